@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The build compiles the gazetteer and the ontology, so it runs again when what they are made from changes.
+BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py geonames/build.py geonames/places.py \
+	server/language/ontology_build.py server/language/tokens.py
+
+.PHONY: run test lint benchmark lock
+
+run: .venv/installed
+	@$(BIN)/hereabouts serve $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev node_modules/.package-lock.json
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent lint
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock: .venv/installed-dev
+	echo "-e ." | $(BIN)/uv pip compile - --quiet --universal --python-version 3.11 --no-header -o requirements.txt
+	grep -v '^-e' requirements.txt | $(BIN)/uv pip compile --group dev --constraint - --quiet --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hereabouts needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet -r requirements-dev.txt
+	@touch $@
+
+node_modules/.package-lock.json: package-lock.json | .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm ci --ignore-scripts --no-audit --no-fund

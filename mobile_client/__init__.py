@@ -1,0 +1,1 @@
+"""The web client: native ES modules, styles and templates."""

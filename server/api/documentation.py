@@ -1,0 +1,19 @@
+"""The OpenAPI description and its browsable page. Their library is slow to import, so that waits for a reader."""
+
+from django.http import HttpRequest, HttpResponse
+
+
+def schema(request: HttpRequest) -> HttpResponse:
+    from drf_spectacular.views import SpectacularJSONAPIView
+
+    return SpectacularJSONAPIView.as_view()(request)
+
+
+def browsable(request: HttpRequest) -> HttpResponse:
+    from drf_spectacular.views import SpectacularSwaggerSplitView
+
+    response: HttpResponse = SpectacularSwaggerSplitView.as_view()(request)
+    response["Content-Security-Policy"] = (
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+    )
+    return response

@@ -1,0 +1,116 @@
+"""Resources as GeoJSON."""
+
+import re
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import shapely
+
+from server.catalog.reading import SourceInfo
+from server.catalog.records import Entry, Record
+from server.language.ontology import ontology
+from server.search.engine import Page, Result
+from server.search.hours import is_open
+
+Json = dict[str, Any]
+
+_PUBLIC_ID = re.compile(r"(g?)([1-9][0-9]{0,14})")
+
+
+class View(NamedTuple):
+    lang: str = ""
+    with_distance: bool = False
+    explain: bool = False
+
+
+def public_id(resource: int) -> str:
+    """A gazetteer place's is "g" and its GeoNames id."""
+    return str(resource) if resource > 0 else f"g{-resource}"
+
+
+def internal_id(text: str) -> int | None:
+    found = _PUBLIC_ID.fullmatch(text)
+    return found and int(found[2]) * (-1 if found[1] else 1)
+
+
+def collection(page: Page, view: View, next_url: str | None = None) -> Json:
+    sources = {result.source.credit: result.source for result in page.results if result.source.credit}
+    return {
+        "type": "FeatureCollection",
+        "features": [result_feature(result, page.at, view) for result in page.results],
+        "next": next_url,
+        "credits": [credit_of(source) for source in sources.values()],
+    }
+
+
+def result_feature(result: Result, at: datetime, view: View) -> Json:
+    entry, location, distance = result.match
+    geometry = location and {"type": "Point", "coordinates": [round(location.lon, 7), round(location.lat, 7)]}
+    feature = _feature(entry, result.source, at, view, geometry)
+    if location and view.with_distance:
+        feature["properties"]["distance"] = round(distance, 2)
+    if view.explain:
+        feature["properties"]["score"] = result.score and {**result.score._asdict(), "total": result.score.total}
+    return feature
+
+
+def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View) -> Json:
+    locations = entry.record.locations
+    shapes = [location.geometry for location in locations]
+    if len(shapes) > 1:
+        all_points = all(location.wkb is None for location in locations)
+        shapes = [shapely.MultiPoint(shapes) if all_points else shapely.GeometryCollection(shapes)]
+    feature = _feature(
+        entry, source, at, view, shapely.orient_polygons(shapes[0]).__geo_interface__ if shapes else None
+    )
+    feature["properties"] |= {
+        "point": [round(locations[0].lon, 7), round(locations[0].lat, 7)] if locations else None,
+        "other_names": entry.record.other_names,
+        "credit": credit_of(source),
+    }
+    return feature
+
+
+def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometry: Json | None) -> Json:
+    record = entry.record
+    return {
+        "type": "Feature",
+        "id": public_id(entry.id),
+        "geometry": geometry,
+        "properties": {
+            "id": public_id(entry.id),
+            "kind": record.kind,
+            "name": _name_in(view.lang, record),
+            "label": _label(record),
+            "categories": record.categories,
+            "address": record.address.line,
+            "distance": None,
+            "open": is_open(record, at),
+            "status": {},
+            "url": record.url or None,
+            "source": source.name,
+            "source_id": record.source_id,
+            "tags": record.tags,
+        },
+    }
+
+
+def _name_in(lang: str, record: Record) -> str:
+    if not lang or record.kind == "address":
+        return record.name
+    language = re.split("[-_]", lang)[0].lower()
+    return record.tags.get(f"name:{lang}") or record.tags.get(f"name:{language}") or record.name
+
+
+def _label(record: Record) -> str:
+    """What kind of thing it is, in a word or two of English."""
+    if record.kind == "locality":
+        place = record.tags.get("place") or next(iter(record.categories), "").removeprefix("place/")
+        return "Area" if not place or "/" in place else place.capitalize()
+    if record.kind == "place" and record.categories:
+        return ontology().labels.get(record.categories[0], "Place")
+    return record.kind.capitalize()
+
+
+def credit_of(source: SourceInfo) -> Json:
+    return {"text": source.credit, "url": source.credit_url}

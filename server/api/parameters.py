@@ -1,0 +1,122 @@
+"""Query parameters, checked once for the API and the shell."""
+
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+from server.api.features import View
+from server.catalog.records import KINDS, Kind
+from server.geo.box import Box, Point
+from server.search.parse import MAX_CHARACTERS
+from server.search.query import Request
+
+EARLIEST, LATEST = datetime(1900, 1, 2, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+
+
+class Number(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        number = super().to_internal_value(data)
+        if not math.isfinite(number):
+            self.fail("invalid")
+        return number
+
+
+def latitude(**options: Any) -> Number:
+    return Number(min_value=-90, max_value=90, help_text="Latitude, in degrees.", **options)
+
+
+def longitude(**options: Any) -> Number:
+    return Number(min_value=-180, max_value=180, help_text="Longitude, in degrees.", **options)
+
+
+class Moment(serializers.DateTimeField):
+    def to_internal_value(self, value: Any) -> datetime:
+        if isinstance(value, str) and "T" in value:
+            value = value.replace(" ", "+")  # an offset's plus sign, left unescaped in a URL
+        moment = super().to_internal_value(value)
+        if not EARLIEST <= moment <= LATEST:
+            raise ValidationError("The year is out of range.")
+        return moment
+
+
+class ViewParameters(serializers.Serializer[Any]):
+    lang = serializers.RegexField(
+        r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$",
+        required=False,
+        max_length=35,
+        help_text="Show names in this language where they have one, as in `sv`.",
+        error_messages={"invalid": "Give a language code, such as sv or zh-Hant."},
+    )
+
+    @property
+    def view(self) -> View:
+        given = self.validated_data
+        return View(given.get("lang", ""), with_distance="lat" in given, explain=given.get("explain", False))
+
+
+class ReverseParameters(ViewParameters):
+    lat = latitude()
+    lon = longitude()
+
+
+class SearchParameters(ViewParameters):
+    q = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=MAX_CHARACTERS,
+        help_text="A kind of place, a name, an address or a town. Empty lists whatever the other parameters select.",
+    )
+    lat = latitude(required=False)
+    lon = longitude(required=False)
+    radius = Number(required=False, min_value=0, help_text="Only results within this many metres of the position.")
+    bbox = serializers.CharField(required=False, help_text="Only results that touch the box west,south,east,north.")
+    kind = serializers.CharField(
+        required=False, help_text=f"Only these kinds, with commas between: {', '.join(KINDS)}."
+    )
+    source = serializers.CharField(required=False, help_text="Only results from the source of this name.")
+    at = Moment(required=False, help_text='The moment meant by "now". Without an offset it is UTC.')
+    limit = serializers.IntegerField(default=20, min_value=1, max_value=100, help_text="Results on a page, 1 to 100.")
+    cursor = serializers.CharField(required=False, max_length=200, help_text="Set by `next`.")
+    explain = serializers.BooleanField(default=False, help_text="Add each ranked result's score, part by part.")
+
+    def validate_bbox(self, text: str) -> Box | None:
+        if not text:
+            return None
+        try:
+            box = Box(*map(float, text.split(",")))
+        except (TypeError, ValueError):
+            raise ValidationError("Give four numbers: west,south,east,north.") from None
+        if not (-180 <= box.west <= 180 and -180 <= box.east <= 180 and -90 <= box.south <= box.north <= 90):
+            raise ValidationError("Give west,south,east,north, within ±180 and ±90, with south not above north.")
+        return box
+
+    def validate_kind(self, text: str) -> frozenset[Kind]:
+        given = {kind.strip() for kind in text.split(",")}
+        if not given.issubset(KINDS):
+            raise ValidationError(f"The kinds are {', '.join(KINDS)}.")
+        return frozenset(kind for kind in KINDS if kind in given)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("lat" in attrs) != ("lon" in attrs):
+            raise ValidationError("Give both lat and lon, or neither.")
+        if "radius" in attrs and "lat" not in attrs:
+            raise ValidationError("A radius needs a position to measure from.")
+        return attrs
+
+    @property
+    def request(self) -> Request:
+        given = self.validated_data
+        return Request(
+            text=given["q"],
+            near=Point(given["lon"], given["lat"]) if "lat" in given else None,
+            radius=given.get("radius"),
+            box=given.get("bbox"),
+            kinds=given.get("kind", frozenset()),
+            source=given.get("source", ""),
+            at=given.get("at"),
+            limit=given["limit"],
+            cursor=given.get("cursor", ""),
+        )

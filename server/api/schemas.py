@@ -1,0 +1,84 @@
+"""Describes the replies for OpenAPI. `features` makes them, and a test holds the two together."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from server.api.problems import MEDIA_TYPE, Problem
+from server.catalog.records import KINDS
+
+REFUSED = {(400, MEDIA_TYPE): Problem}
+NOT_FOUND = {(404, MEDIA_TYPE): Problem}
+
+
+def numbers(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), **options)
+
+
+class Credit(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    url = serializers.CharField()
+
+
+class Score(serializers.Serializer[Any]):
+    text = serializers.FloatField()
+    prominence = serializers.FloatField()
+    distance = serializers.FloatField()
+    total = serializers.FloatField()
+
+
+class Properties(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    kind = serializers.ChoiceField(KINDS)
+    name = serializers.CharField(help_text="Empty for an unnamed place, such as a toilet.")
+    label = serializers.CharField(help_text="What kind of thing it is, in English.")  # type: ignore[assignment]
+    categories = serializers.ListField(child=serializers.CharField(), help_text="The main one first.")
+    address = serializers.CharField()
+    distance = serializers.FloatField(allow_null=True, help_text="Metres from the given position; 0 inside an area.")
+    open = serializers.BooleanField(allow_null=True, help_text="Null when the hours are not known.")
+    status = serializers.DictField(help_text="Live values.")
+    url = serializers.CharField(allow_null=True)
+    source = serializers.CharField()  # type: ignore[assignment]
+    source_id = serializers.CharField()
+    tags = serializers.DictField(child=serializers.CharField(), help_text="The source's own fields.")
+    score = Score(required=False, allow_null=True, help_text="With `explain`. Null where distance alone decided.")
+
+
+class FullProperties(Properties):
+    point = numbers(allow_null=True, help_text="Where its marker goes: longitude, latitude.")
+    other_names = serializers.ListField(child=serializers.CharField())
+    credit = Credit()
+
+
+class Feature(serializers.Serializer[Any]):
+    type = serializers.CharField(help_text='"Feature"')
+    id = serializers.CharField()
+    geometry = serializers.DictField(allow_null=True, help_text="GeoJSON. Null for a resource without a location.")
+    properties = Properties()
+
+
+class FullFeature(Feature):
+    properties = FullProperties()
+
+
+class FeatureCollection(serializers.Serializer[Any]):
+    type = serializers.CharField(help_text='"FeatureCollection"')
+    features = Feature(many=True)
+    next = serializers.CharField(allow_null=True, help_text="The address of the next page.")
+    credits = Credit(many=True, help_text="To be shown with the results.")
+
+
+class Region(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    demo = serializers.BooleanField()
+    bbox = numbers()
+    centre = numbers()
+    tiles = serializers.CharField(allow_null=True, help_text="The path of its vector tiles, with {z}/{x}/{y}.")
+    credit = Credit()
+
+
+class MapDescription(serializers.Serializer[Any]):
+    style = serializers.CharField(allow_null=True, help_text="An outside style, if the operator named one.")  # type: ignore[assignment]
+    world_tiles = serializers.CharField()
+    regions = Region(many=True, help_text="What is loaded, most recent first.")

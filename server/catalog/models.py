@@ -1,0 +1,50 @@
+from django.db import models
+
+from server.accounts.viewers import Visibility
+
+
+class Source(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    type = models.CharField(max_length=20)
+    visibility = models.CharField(max_length=10, choices=Visibility)
+    credit = models.TextField(blank=True)
+    credit_url = models.TextField(blank=True)
+    # These describe the last finished load.
+    loaded_at = models.DateTimeField(null=True)
+    counts = models.JSONField(default=dict)
+    box = models.JSONField(null=True)  # west, south, east, north
+    centre = models.JSONField(null=True)  # lon, lat
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Resource(models.Model):
+    """Written only by `catalog.writing`. An id is never used twice."""
+
+    source = models.ForeignKey(Source, models.PROTECT, db_column="source", db_index=False, related_name="resources")
+    own_id = models.TextField()  # the source's id for it
+    record = models.TextField()  # `catalog.records.Record` as JSON
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "own_id"], name="one_resource_per_own_id")]
+
+    def __str__(self) -> str:
+        return self.own_id
+
+
+class Consumer(models.TextChoices):
+    INDEX = "index"
+
+
+class Change(models.Model):
+    """Tells one consumer to look at a resource again. The resource may be gone by then."""
+
+    consumer = models.CharField(max_length=10, choices=Consumer)
+    resource = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["consumer", "id"], name="changes_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.consumer} {self.resource}"

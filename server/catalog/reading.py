@@ -1,0 +1,71 @@
+"""Reads from the catalogue."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from server.accounts.viewers import Viewer
+from server.catalog.records import Entry, decode
+from server.catalog.sql import placeholders, rows
+from server.geo.box import Box, Point
+
+_decode_numbers = msgspec.json.Decoder(list[float]).decode
+
+
+class SourceInfo(NamedTuple):
+    id: int
+    name: str
+    type: str
+    credit: str
+    credit_url: str
+    box: Box | None = None
+    centre: Point | None = None
+
+
+class Sources(NamedTuple):
+    """The sources that one viewer may see, most recently loaded first."""
+
+    by_id: dict[int, SourceInfo]
+    some_are_hidden: bool
+
+    @property
+    def home(self) -> Point | None:
+        """Where to look when nobody says where they are."""
+        return next((source.centre for source in self.by_id.values() if source.centre), None)
+
+
+def sources_for(viewer: Viewer) -> Sources:
+    found = rows(
+        "SELECT visibility, box, centre, id, name, type, credit, credit_url FROM catalog_source"
+        " ORDER BY loaded_at DESC NULLS LAST, id DESC"
+    )
+    visible = {
+        fields[0]: SourceInfo._make(
+            (*fields, Box(*_decode_numbers(box)) if box else None, Point(*_decode_numbers(centre)) if centre else None)
+        )
+        for visibility, box, centre, *fields in found
+        if viewer.sees(visibility)
+    }
+    return Sources(visible, len(visible) < len(found))
+
+
+def entries(ids: Sequence[int]) -> list[Entry]:
+    """Those that still exist, in any order and whoever may see them."""
+    if not ids:
+        return []
+    found = rows(f"SELECT id, source, record FROM catalog_resource WHERE id IN ({placeholders(ids)})", *ids)
+    return [Entry(resource, source, decode(record)) for resource, source, record in found]
+
+
+def entry_by_own_id(source: int, own_id: str) -> Entry | None:
+    found = rows("SELECT id, record FROM catalog_resource WHERE source = %s AND own_id = %s", source, own_id)
+    return next((Entry(resource, source, decode(record)) for resource, record in found), None)
+
+
+def all_entries(page_size: int) -> Iterator[list[Entry]]:
+    last = 0
+    query = "SELECT id, source, record FROM catalog_resource WHERE id > %s ORDER BY id LIMIT %s"
+    while page := rows(query, last, page_size):
+        yield [Entry(resource, source, decode(record)) for resource, source, record in page]
+        last = page[-1][0]

@@ -1,0 +1,77 @@
+"""A resource as a typed value. `Record` is also the stored format: give every new field a default."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+
+from server.geo.location import Location
+
+Kind = Literal["place", "address", "street", "locality", "page", "feed", "event"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+HOUSE_NUMBER_FIRST = frozenset(
+    {"AU", "CA", "FR", "GB", "GG", "HK", "IE", "IM", "IN", "JE", "KE", "LK", "LU", "MA", "MC", "MT", "MY", "NG", "NZ"}
+    | {"PH", "PK", "SG", "TH", "US", "VN", "ZA"}
+)
+
+
+class Address(msgspec.Struct, frozen=True, omit_defaults=True):
+    street: str = ""
+    house_number: str = ""
+    postcode: str = ""
+    town: str = ""
+    region: str = ""
+    country: str = ""
+    country_code: str = ""
+
+    @property
+    def house(self) -> str:
+        """The street and the number, in the country's order."""
+        parts = [self.street, self.house_number]
+        return " ".join(reversed(parts) if self.country_code in HOUSE_NUMBER_FIRST else parts).strip()
+
+    @property
+    def line(self) -> str:
+        town = f"{self.postcode} {self.town}".strip()
+        return ", ".join(filter(None, (self.house, town or self.region, self.country)))
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a source says about one thing."""
+
+    source_id: str
+    kind: Kind
+    name: str = ""
+    other_names: tuple[str, ...] = ()  # translations, old and short names, brands
+    text: str = ""
+    categories: tuple[str, ...] = ()  # the main one first
+    tags: dict[str, str] = {}
+    address: Address = Address()
+    url: str = ""
+    locations: tuple[Location, ...] = ()
+    starts: datetime | None = None
+    ends: datetime | None = None
+    time_zone: str = ""  # in which its opening hours are meant
+    prominence: float = 0.0  # from 0, for most things, to 1 for a world city
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.other_names) if self.name else self.other_names
+
+
+class Entry(NamedTuple):
+    """A record that has a place in the catalogue."""
+
+    id: int
+    source: int
+    record: Record
+
+
+_encoder = msgspec.json.Encoder(order="deterministic")
+decode = msgspec.json.Decoder(Record).decode
+
+
+def encode(record: Record) -> str:
+    """Equal records give equal text, which is how a load tells that nothing changed."""
+    return _encoder.encode(record).decode()

@@ -1,0 +1,42 @@
+"""The `hereabouts` command."""
+
+import os
+import re
+import sys
+from importlib.metadata import version
+
+from server.catalog.errors import Refusal
+
+USAGE = """\
+Hereabouts: search what is around you.
+
+  hereabouts serve [--host H] [--port P] [--no-demo]    start the server
+  hereabouts load FILE [--name NAME]                    load or update an OpenStreetMap file
+  hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
+  hereabouts source list | remove NAME                  see or remove what is loaded
+  hereabouts reindex                                    rebuild the index and any missing map
+
+`hereabouts COMMAND --help` says more. HEREABOUTS_DATA sets the data folder."""
+
+_NEGATIVE_COORDINATES = re.compile(r"-[\d.]+,[-+\d., ]*")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(USAGE)
+        return
+    if arguments == ["--version"]:
+        print(version("hereabouts"))
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
+    # argparse would take a position south of the equator for an option, unless it has a space in it.
+    arguments = [f" {argument}" if _NEGATIVE_COORDINATES.fullmatch(argument) else argument for argument in arguments]
+    try:
+        from django.core.management import execute_from_command_line
+
+        execute_from_command_line(["hereabouts", *arguments])
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except KeyboardInterrupt:
+        sys.exit("Stopped.")

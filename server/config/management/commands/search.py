@@ -1,0 +1,53 @@
+from typing import Any
+
+import msgspec
+from django.core.management.base import CommandParser
+from django.http import QueryDict
+
+from server.accounts.viewers import Viewer
+from server.api.features import collection
+from server.api.parameters import SearchParameters
+from server.api.problems import describe
+from server.catalog.errors import Refusal
+from server.config.management.base import HereaboutsCommand
+from server.config.terminal import print_table
+from server.search.engine import search
+
+PASSED_ON = ("radius", "bbox", "kind", "source", "at", "lang", "limit")
+
+
+class Command(HereaboutsCommand):
+    help = "Searches every source, private ones included. The options mean what they do in GET /api/v1/search."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("text", nargs="+", help="a kind of place, a name, an address or a town")
+        parser.add_argument("--near", metavar="LAT,LON", help="where you are")
+        for name in PASSED_ON:
+            parser.add_argument(f"--{name}", help=str(SearchParameters().fields[name].help_text))
+        parser.add_argument("--json", action="store_true", help="print GeoJSON, as the API gives it")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        given = QueryDict(mutable=True)
+        given.update({name: options[name] for name in PASSED_ON if options[name]}, q=" ".join(options["text"]))
+        if options["near"]:
+            if options["near"].count(",") != 1:
+                raise Refusal("--near takes a latitude and a longitude, as in --near 60.17,24.94.")
+            given["lat"], given["lon"] = options["near"].split(",")
+        parameters = SearchParameters(data=given)
+        if not parameters.is_valid():
+            raise Refusal(describe(parameters.errors))
+        found = collection(search(parameters.request, Viewer.OPERATOR), parameters.view)
+        if options["json"]:
+            self.say(msgspec.json.encode(found).decode())
+        elif found["features"]:
+            rows = (_row(feature["properties"]) for feature in found["features"])
+            print_table(("Distance", "Name", "Kind", "Address", "Open"), rows, ["Distance"])
+        else:
+            self.say("Nothing found.")
+
+
+def _row(result: dict[str, Any]) -> list[str]:
+    metres = result["distance"]
+    distance = "" if metres is None else f"{metres:.0f} m" if metres < 999.5 else f"{metres / 1000:,.1f} km"
+    is_open = {True: "open", False: "closed", None: ""}[result["open"]]
+    return [distance, result["name"], result["label"], result["address"], is_open]

@@ -1,0 +1,69 @@
+import http.client
+import socket
+import threading
+import time
+from contextlib import closing, suppress
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from server.catalog.errors import Refusal
+from server.config import background
+from server.config.management.base import HereaboutsCommand
+from server.sources import demo
+
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Command(HereaboutsCommand):
+    help = "Starts the server."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free port")
+        parser.add_argument("--no-demo", action="store_true", help="leave an empty catalogue empty")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        host, port = options["host"], _free_port(options["host"], options["port"])
+        if not options["no_demo"]:
+            demo.load_once(self.progress)
+        self.progress.finish()
+        background.start()
+        threading.Thread(target=self._announce, args=(EVERY_ADDRESS.get(host, host), port), daemon=True).start()
+        uvicorn.run(
+            "server.config.asgi:application",
+            host=host,
+            port=port,
+            workers=settings.WORKERS,
+            lifespan="off",
+            ws="none",
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            timeout_graceful_shutdown=5,
+        )
+
+    def _announce(self, host: str, port: int) -> None:
+        while not _answers(host, port):
+            time.sleep(0.05)
+        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self.say(f"Hereabouts is running at {address}/ (Ctrl-C stops it)\nIts data is in {settings.DATA_FOLDER}")
+
+
+def _free_port(host: str, port: int) -> int:
+    """Fails now, and in plain words, rather than after the demo has loaded."""
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+            return int(listener.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")
+        raise Refusal(f"Cannot listen on {host}, port {port}: {reason}. --host and --port choose another.") from error
+
+
+def _answers(host: str, port: int) -> bool:
+    with suppress(OSError, http.client.HTTPException), closing(http.client.HTTPConnection(host, port)) as connection:
+        connection.request("GET", "/healthz", headers={"Host": "localhost"})
+        return connection.getresponse().status == 200
+    return False

@@ -1,0 +1,95 @@
+"""Django's settings. What an operator can set is in `environment`."""
+
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import mobile_client
+from server.config.data_folder import open_data_folder
+from server.config.environment import origin_of, read_environment
+
+_environment = read_environment()
+_client = Path(mobile_client.__file__).parent
+
+DATA_FOLDER = _environment.data
+PUBLIC_URL = _environment.url
+MAP_STYLE = _environment.map_style
+MAP_ORIGINS = [origin_of(url) for url in (MAP_STYLE, *_environment.map_hosts) if url]
+WORKERS = _environment.workers
+
+DEBUG = False
+SECRET_KEY = open_data_folder(DATA_FOLDER)
+# `middleware.known_hosts_only` checks instead, as Django's list cannot say "any IP address".
+ALLOWED_HOSTS = ["*"]
+PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname
+
+INSTALLED_APPS = [
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "server.catalog",
+    "server.config",
+]
+MIDDLEWARE = [
+    "server.config.middleware.log_requests",
+    "server.config.middleware.known_hosts_only",
+    "server.config.middleware.content_security_policy",
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+]
+ROOT_URLCONF = "server.config.urls"
+TEMPLATES = [
+    {"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [_client / "templates"], "APP_DIRS": True}
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_FOLDER / "catalogue.sqlite",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA synchronous=FULL"},
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_client / "static"]
+WHITENOISE_USE_FINDERS = True  # there is no step that collects static files
+# Outside tile servers insist on knowing which site asks.
+SECURE_REFERRER_POLICY = "strict-origin-when-cross-origin" if MAP_STYLE else "same-origin"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "server.api.json.AlwaysJson",
+    "DEFAULT_RENDERER_CLASSES": ["server.api.json.JsonRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "server.api.problems.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Hereabouts",
+    "DESCRIPTION": "Search for what is around you. Distances are metres, times ISO 8601 and errors RFC 9457.",
+    "VERSION": version("hereabouts"),
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"discreet": {"()": "server.config.logs.DiscreetFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "server": {"level": "INFO"},
+        # Django's messages quote the path, and a tile's path is a position. `log_requests` reports instead.
+        "django": {"handlers": [], "level": "CRITICAL"},
+    },
+}

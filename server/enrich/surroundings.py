@@ -1,0 +1,100 @@
+"""Gives a position its town, region and country: from boundaries where there are any, else from the gazetteer."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+import shapely
+from rtree.index import Index as RTree
+
+from server.catalog.records import Address, Record
+from server.geo.box import Point
+from server.geo.cells import Cell
+from server.search import localities
+from server.search.world import gazetteer
+
+CELL_LEVEL = 15  # about 600 metres: the answer is worked out once for each cell that no boundary crosses
+
+
+class Boundaries:
+    """Areas by position. Only their boxes stay in memory; `fetch` gives an area's record by its key."""
+
+    def __init__(self, keys: Iterable[int], fetch: Callable[[int], Record]) -> None:
+        self._fetch = fetch
+        self._area = lru_cache(maxsize=256)(self._read_area)
+        self._in_cell = lru_cache(maxsize=4_096)(self._look_in_cell)
+        self._boxes = RTree()
+        for key in keys:
+            for location in fetch(key).locations:
+                for half in location.box.halves():
+                    self._boxes.insert(key, half)
+
+    def around(self, point: Point) -> tuple[int, ...]:
+        """The keys of the areas that hold the point, smallest first."""
+        return tuple(
+            key
+            for key, holds_cell in self._in_cell(Cell.at(point, CELL_LEVEL))
+            if holds_cell or shapely.intersects_xy(self._area(key)[1], *point)
+        )
+
+    def record(self, key: int) -> Record:
+        return self._area(key)[0]
+
+    def _look_in_cell(self, cell: Cell) -> list[tuple[int, bool]]:
+        keys = sorted(set(self._boxes.intersection(cell.box)), key=lambda key: (self._area(key)[1].area, key))
+        return [(key, self._area(key)[1].contains(shapely.box(*cell.box))) for key in keys]
+
+    def _read_area(self, key: int) -> tuple[Record, shapely.Geometry]:
+        record = self._fetch(key)
+        shape = record.locations[0].geometry
+        shapely.prepare(shape)
+        return record, shape
+
+
+class Surroundings:
+    def __init__(self, boundaries: Boundaries) -> None:
+        self._boundaries = boundaries
+        self._stated = lru_cache(maxsize=4_096)(self._read_boundaries)
+
+    def stated_at(self, point: Point) -> Address:
+        """Only what the boundaries say."""
+        return self._stated(self._boundaries.around(point))
+
+    def complete(self, address: Address, point: Point) -> Address:
+        """What the address already says stands."""
+        stated, guessed = self.stated_at(point), _guess(Cell.at(point, CELL_LEVEL))
+        codes = (stated.country_code, address.country_code, guessed.country_code)
+        country = next(filter(None, map(gazetteer().country, codes)), None)
+        if country and country.country_code != guessed.country_code:
+            guessed = Address()
+        return Address(
+            street=address.street,
+            house_number=address.house_number,
+            postcode=address.postcode,
+            town=address.town or stated.town or guessed.town,
+            region=stated.region or guessed.region,
+            country=country.name if country else stated.country,
+            country_code=country.country_code if country else "",
+        )
+
+    def _read_boundaries(self, keys: tuple[int, ...]) -> Address:
+        areas = [self._boundaries.record(key) for key in keys]
+        town = localities.town_among(areas)
+        region = localities.at_level(areas, localities.REGION_LEVEL)
+        country = localities.at_level(areas, localities.COUNTRY_LEVEL)
+        return Address(
+            town=town.name if town else "",
+            region=region.name if region else "",
+            country=country.name if country else "",
+            country_code=localities.country_code_of(country) if country else "",
+        )
+
+
+@lru_cache(maxsize=4_096)
+def _guess(cell: Cell) -> Address:
+    centre = cell.box.centre
+    town, region, country = gazetteer().at(centre.lat, centre.lon)
+    return Address(
+        town=town.name if town else "",
+        region=region.name if region else "",
+        country_code=country.country_code if country else "",
+    )

@@ -1,0 +1,1 @@
+"""Z-curve keys, quadtree covers and geodesic tests."""

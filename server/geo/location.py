@@ -1,0 +1,76 @@
+"""Where something is: a point, a line or an area."""
+
+from collections.abc import Iterator
+
+import msgspec
+import shapely
+
+from server.geo.antimeridian import split_at_antimeridian
+from server.geo.box import Box, Point
+from server.geo.geodesic import distance, distance_to_shape
+
+
+class Location(msgspec.Struct, frozen=True, array_like=True):
+    """Stored by field position: new fields go last, with a default."""
+
+    lon: float
+    lat: float
+    precision: float = 0.0  # how far off it may be, in metres
+    wkb: bytes | None = None  # of a line or an area, for which `lon` and `lat` place the marker
+
+    @classmethod
+    def of(cls, geometry: shapely.Geometry, precision: float = 0.0) -> tuple["Location", ...]:
+        """One location for each point in the geometry, one for all its lines and one for all its areas."""
+        if geometry.is_empty:
+            return ()
+        geometry = split_at_antimeridian(geometry)
+        if isinstance(geometry, shapely.MultiPoint | shapely.GeometryCollection):
+            return tuple(location for part in geometry.geoms for location in cls.of(part, precision))
+        if isinstance(geometry, shapely.Point):
+            return (cls(geometry.x, geometry.y, precision),)
+        marker = _marker_of(geometry)
+        return (cls(marker.x, marker.y, precision, geometry.wkb),)
+
+    @property
+    def point(self) -> Point:
+        return Point(self.lon, self.lat)
+
+    @property
+    def geometry(self) -> shapely.Geometry:
+        return shapely.Point(self.lon, self.lat) if self.wkb is None else shapely.from_wkb(self.wkb)
+
+    @property
+    def box(self) -> Box:
+        if self.wkb is None:
+            return Box(self.lon, self.lat, self.lon, self.lat)
+        return box_of(self.geometry)
+
+    def distance_from(self, origin: Point) -> float:
+        if self.wkb is None:
+            return distance(origin, self.point)
+        return distance_to_shape(origin, self.geometry)
+
+    def touches(self, box: Box) -> bool:
+        if self.wkb is None:
+            return box.contains(self.point)
+        return bool(shapely.intersects(self.geometry, list(_outlines(box))).any())
+
+
+def box_of(geometry: shapely.Geometry) -> Box:
+    box = Box(*geometry.bounds)
+    if box.width <= 180:
+        return box
+    return Box.enclosing(Box(*part.bounds) for part in shapely.get_parts(geometry))
+
+
+def _marker_of(shape: shapely.Geometry) -> shapely.Point:
+    if shapely.get_dimensions(shape) == 1:
+        return shape.interpolate(0.5, normalized=True)
+    centroid = shape.centroid
+    return centroid if shape.contains(centroid) else shape.point_on_surface()
+
+
+def _outlines(box: Box) -> Iterator[shapely.Geometry]:
+    for half in box.halves():
+        # A box without width or height is a line or a point, not a polygon.
+        yield shapely.box(*half).convex_hull

@@ -1,0 +1,1 @@
+"""Finds candidates for a search. It can be deleted and rebuilt from the catalogue."""

@@ -1,0 +1,51 @@
+"""Keeps the index in step with the catalogue."""
+
+from server.catalog import changes, reading
+from server.catalog.locks import fair_lock
+from server.catalog.models import Consumer, Resource
+from server.catalog.progress import SILENT, Progress
+from server.index.current import current_index, is_usable, replacement
+
+BATCH_SIZE = 2_000
+# Compacting rewrites the whole index, so it pays only after a change of about this share of it.
+COMPACT_AFTER_SHARE = 0.1
+
+
+def index_one_batch() -> int:
+    """Returns how many changes it handled. Handling one twice, after a crash, does no harm."""
+    with fair_lock("index"):
+        pending = changes.pending(Consumer.INDEX, BATCH_SIZE)
+        if pending:
+            ids = {change.resource for change in pending}
+            entries = reading.entries(list(ids))
+            current_index().update(entries, ids.difference(entry.id for entry in entries))
+            changes.acknowledge(pending)
+    return len(pending)
+
+
+def catch_up(progress: Progress = SILENT, *, changed: int = 0) -> None:
+    """Returns once everything written so far is searchable. `changed` is how much the caller has just written."""
+    if waiting := changes.count_pending(Consumer.INDEX):
+        progress.start("Indexing", waiting)
+    while handled := index_one_batch():
+        progress.advance(handled)
+    if changed and changed >= COMPACT_AFTER_SHARE * Resource.objects.count():
+        progress.start("Compacting the index")
+        with fair_lock("index"):
+            current_index().compact()
+
+
+def rebuild(progress: Progress = SILENT, *, only_if_broken: bool = False) -> None:
+    """Changes made meanwhile wait in the queue, and then go to the new index."""
+    if only_if_broken and is_usable():
+        return
+    with fair_lock("index"):
+        if only_if_broken and is_usable():
+            return
+        with replacement() as index:
+            if total := Resource.objects.count():
+                progress.start("Rebuilding the index", total)
+            for entries in reading.all_entries(BATCH_SIZE):
+                index.update(entries)
+                progress.advance(len(entries))
+            index.compact()

@@ -1,0 +1,43 @@
+"""What search asks of an index. It returns candidates and nothing more: matching and ranking are search's."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from server.catalog.records import Entry
+from server.geo.box import Box, Point
+from server.geo.geodesic import HALF_MERIDIAN
+from server.index.terms import Clause
+
+
+class Candidate(NamedTuple):
+    """Ordered as results are. Neither this resource nor any later one sorts before `(at_least, id)`."""
+
+    at_least: float  # metres; for a point, its exact distance
+    id: int
+
+
+BEFORE_ALL = Candidate(-1.0, 0)
+
+
+class Scope(NamedTuple):
+    origin: Point
+    radius: float = HALF_MERIDIAN
+    box: Box | None = None
+
+
+class Index(Protocol):
+    def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
+        """Adds or replaces the entries, and forgets the removed ids."""
+
+    def compact(self) -> None:
+        """Worth calling after many updates."""
+
+    def has_any(self, clause: Clause) -> bool: ...
+
+    def nearest(self, clause: Clause, scope: Scope, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
+        """Each located resource in scope once, lazily. `wanted` is a hint; what sorts before `after` may be left out."""
+
+    def most_prominent(self, clause: Clause, limit: int) -> list[int]: ...
+
+    def unlocated(self, clause: Clause, after: int = 0) -> Iterator[int]:
+        """Resources without a location, by id."""

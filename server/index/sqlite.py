@@ -1,0 +1,149 @@
+"""The embedded index: SQLite's FTS5, with a z-curve key as the row id."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from server.catalog.records import Entry
+from server.geo.box import Box
+from server.geo.cells import Cell, cover
+from server.geo.location import Location
+from server.index import keys
+from server.index.interface import BEFORE_ALL, Candidate, Scope
+from server.index.terms import MARKS, Clause, terms_of
+from server.index.walk import Row, Walk
+
+SCHEMA = f"""
+PRAGMA journal_mode=WAL;
+CREATE VIRTUAL TABLE postings USING fts5 (
+    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '{MARKS}'"
+);
+-- Small pages make it cheap to skip to a cell in a long posting list.
+INSERT INTO postings (postings, rank) VALUES ('pgsz', 500);
+CREATE TABLE circles (key INTEGER PRIMARY KEY, resource INTEGER, lon REAL, lat REAL, radius REAL);
+-- FTS5 keeps no content here, so it can forget a row only when told what the row held.
+CREATE TABLE filed (resource INTEGER PRIMARY KEY, terms TEXT, keys TEXT);
+"""
+_UNLOCATED_PAGE_SIZE = 200
+
+
+class SqliteIndex:
+    """One connection, for one thread. Only one process may update at a time."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        self._database = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=60)
+        self._database.execute("PRAGMA cache_size=-8000")
+        if create:
+            self._database.executescript(SCHEMA)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
+        with self._database as database:
+            self._forget([*removed, *(entry.id for entry in entries)])
+            postings, filed = [], []
+            for entry in entries:
+                terms = " ".join(terms_of(entry))
+                row_ids = self._file(entry)
+                postings += [(key, terms) for key in row_ids]
+                filed.append((entry.id, terms, " ".join(map(str, row_ids))))
+            # FTS5 writes a new segment whenever a row id is lower than the one before.
+            database.executemany("INSERT INTO postings (rowid, terms) VALUES (?, ?)", sorted(postings))
+            database.executemany("INSERT INTO filed VALUES (?, ?, ?)", filed)
+
+    def compact(self) -> None:
+        with self._database as database:
+            database.execute("INSERT INTO postings (postings) VALUES ('optimize')")
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def has_any(self, clause: Clause) -> bool:
+        return bool(self._keys(clause, 0, keys.UNLOCATED_END, 1))
+
+    def nearest(self, clause: Clause, scope: Scope, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
+        return Walk(_Postings(self._database, _expression(clause)), scope, after).candidates(wanted)
+
+    def most_prominent(self, clause: Clause, limit: int) -> list[int]:
+        return [keys.resource_of(key) for key in self._keys(clause, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
+
+    def unlocated(self, clause: Clause, after: int = 0) -> Iterator[int]:
+        last = keys.UNLOCATED_START + after
+        while page := self._keys(clause, last + 1, keys.UNLOCATED_END, _UNLOCATED_PAGE_SIZE):
+            yield from map(keys.resource_of, page)
+            last = page[-1]
+
+    def _keys(self, clause: Clause, start: int, end: int, limit: int) -> list[int]:
+        query = "SELECT rowid FROM postings WHERE postings MATCH ? AND rowid >= ? AND rowid < ? ORDER BY rowid LIMIT ?"
+        return [key for (key,) in self._database.execute(query, (_expression(clause), start, end, limit))]
+
+    def _forget(self, resources: list[int]) -> None:
+        among = "FROM filed WHERE resource IN (SELECT value FROM json_each(?))"
+        ids = (json.dumps(resources),)
+        found = self._database.execute(f"SELECT keys, terms {among}", ids)
+        postings = sorted((int(key), terms) for row_ids, terms in found for key in row_ids.split())
+        self._database.executemany("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", postings)
+        self._database.executemany("DELETE FROM circles WHERE key = ?", [(key,) for key, _ in postings])
+        self._database.execute(f"DELETE {among}", ids)
+
+    def _file(self, entry: Entry) -> list[int]:
+        record = entry.record
+        row_ids = [key for location in record.locations for key in self._file_location(entry.id, location)]
+        if not record.locations:
+            row_ids.append(keys.UNLOCATED_START + entry.id)
+        if record.prominence > 0:
+            row_ids.append(keys.prominent_key(entry.id, record.prominence))
+        return row_ids
+
+    def _file_location(self, resource: int, location: Location) -> Iterator[int]:
+        if location.wkb is None:
+            cells, circle = [Cell.at(location.point)], (location.lon, location.lat, 0.0)
+        else:
+            box: Box = location.box
+            cells, circle = cover(box), (*box.centre, box.radius)
+        for cell in cells:
+            key = self._free_slot(cell)
+            self._database.execute("INSERT INTO circles VALUES (?, ?, ?, ?, ?)", (key, resource, *circle))
+            yield key
+
+    def _free_slot(self, cell: Cell) -> int:
+        """In the cell or, once that is full, in an ancestor, which every search of the cell reads too."""
+        while True:
+            first = cell.key << keys.SLOT_BITS
+            query = "SELECT coalesce(max(key) + 1, ?1) FROM circles WHERE key >= ?1 AND key < ?2"
+            key: int = self._database.execute(query, (first, first + keys.SLOTS)).fetchone()[0]
+            if key < first + keys.SLOTS:
+                return key
+            cell = cell.ancestor(cell.level - 1)
+
+
+class _Postings:
+    def __init__(self, database: sqlite3.Connection, expression: str) -> None:
+        self._database = database
+        self._expression = expression
+
+    def read(self, start: int, end: int, limit: int = -1, *, backwards: bool = False) -> list[Row]:
+        return self._database.execute(
+            "SELECT circles.* FROM postings CROSS JOIN circles ON key = postings.rowid"
+            " WHERE postings MATCH ? AND postings.rowid >= ? AND postings.rowid < ?"
+            f" ORDER BY postings.rowid {'DESC' if backwards else 'ASC'} LIMIT ?",
+            (self._expression, start, end, limit),
+        ).fetchall()
+
+    def occupied(self, starts: list[int]) -> list[int]:
+        if not starts:
+            return []
+        query = (
+            "SELECT value FROM json_each(?)"
+            " WHERE EXISTS (SELECT 1 FROM circles WHERE circles.key >= value AND circles.key < value + ?)"
+        )
+        return [start for (start,) in self._database.execute(query, (str(starts), keys.SLOTS))]
+
+
+@lru_cache(maxsize=64)
+def _expression(clause: Clause) -> str:
+    """Every term is quoted, so nothing that a user types is read as FTS5 syntax."""
+    groups = (" OR ".join('"' + term.replace('"', '""') + '"' for term in group) for group in clause)
+    return " AND ".join(f"({group})" for group in groups)

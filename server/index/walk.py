@@ -1,0 +1,120 @@
+"""Walks the quadtree outwards from a position, reading only the cells that can hold the next nearest resource."""
+
+import heapq
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from server.geo.box import Box
+from server.geo.cells import LEVEL_BITS, MAX_LEVEL, ROOT, Cell, cover
+from server.geo.geodesic import WGS84, distance_range
+from server.index.interface import Candidate, Scope
+from server.index.keys import LOCATED_END, SLOT_BITS, SLOTS
+
+Row = tuple[int, int, float, float, float]  # key, resource, and the lon, lat and radius of a circle around it
+
+PAGE_SIZE = 48  # a cell with more hits than this is split
+CROWD_PAGE_SIZE = 2_000  # for one that cannot be split
+SMALLEST_REACH = 20.0
+GROWTH = 4
+_CELL, _RESOURCE = 0, 1  # at equal distances cells are opened first, so that resources leave in the order of their ids
+
+
+class Postings(Protocol):
+    """The rows that satisfy one clause."""
+
+    def read(self, start: int, end: int, limit: int = -1, *, backwards: bool = False) -> list[Row]: ...
+
+    def occupied(self, starts: list[int]) -> list[int]:
+        """Which of these cells, given by their first slots, have anything filed at their own level."""
+
+
+class Walk:
+    def __init__(self, postings: Postings, scope: Scope, after: Candidate) -> None:
+        self._postings = postings
+        self._origin, self._radius, self._box = scope
+        self._after = after
+        self._heap: list[tuple[Any, ...]] = []
+        if self._box:
+            self._radius = min(self._radius, distance_range(self._origin, self._box)[1])
+
+    def candidates(self, wanted: int) -> Iterator[Candidate]:
+        seen: set[int] = set()
+        reach = self._first_reach(wanted)
+        while True:
+            cells = cover(Box.around(self._origin, reach))
+            if cells == [ROOT]:
+                reach = self._radius
+            heap = self._start_from(cells)
+            while heap and heap[0][0] <= reach:
+                item = heapq.heappop(heap)
+                if item[1] == _CELL:
+                    self._open(*item[2:])
+                elif item[2] not in seen:
+                    seen.add(item[2])
+                    yield Candidate(item[0], item[2])
+            if reach >= self._radius:
+                return
+            reach = min(reach * GROWTH, self._radius)
+
+    def _first_reach(self, wanted: int) -> float:
+        """Neighbours along the curve are usually neighbours on the ground, so they show how far to look."""
+        key = Cell.at(self._origin).key << SLOT_BITS
+        rows = self._postings.read(key, LOCATED_END, wanted) + self._postings.read(0, key, wanted, backwards=True)
+        if len(rows) < wanted:
+            return self._radius
+        reach = sorted(self._distances(rows))[wanted - 1]
+        return min(max(reach, SMALLEST_REACH, self._after.at_least * 1.5), self._radius)
+
+    def _start_from(self, cells: list[Cell]) -> list[tuple[Any, ...]]:
+        self._heap = []
+        for cell in cells:
+            self._push_cell(cell, 0)
+        # Whatever is larger than these cells is filed under their ancestors.
+        ancestors = {
+            (key >> shift << shift | level) << SLOT_BITS
+            for key in [cell.key for cell in cells]
+            for level in range(cells[0].level)
+            for shift in [2 * (MAX_LEVEL - level) + LEVEL_BITS]
+        }
+        for start in self._postings.occupied(list(ancestors)):
+            self._push_rows(self._postings.read(start, start + SLOTS))
+        return self._heap
+
+    def _push_cell(self, cell: Cell, unread_from: int) -> None:
+        start, end = cell.key_range
+        start, end = max(start << SLOT_BITS, unread_from), end << SLOT_BITS
+        if start >= end:
+            return
+        box = cell.box
+        # A shape that touches the box may come nearest in the next cell, outside it.
+        if self._box and not box.grown(box.width, box.width / 2).intersects(self._box):
+            return
+        nearest, farthest = distance_range(self._origin, box)
+        if farthest >= self._after.at_least:
+            heapq.heappush(self._heap, (nearest, _CELL, cell, start, end))
+
+    def _open(self, cell: Cell, start: int, end: int) -> None:
+        page_size = CROWD_PAGE_SIZE if cell.level == MAX_LEVEL else PAGE_SIZE
+        rows = self._postings.read(start, end, page_size)
+        self._push_rows(rows)
+        if len(rows) < page_size:
+            return
+        unread_from = rows[-1][0] + 1
+        if unread_from >> SLOT_BITS == cell.key:
+            self._push_cell(cell, unread_from)
+        elif cell.level < MAX_LEVEL:
+            for child in cell.children():
+                self._push_cell(child, unread_from)
+
+    def _push_rows(self, rows: list[Row]) -> None:
+        if box := self._box:
+            rows = [row for row in rows if row[4] or box.contains(row[2:4])]
+        heap, after = self._heap, self._after
+        for (_, resource, _, _, radius), distance in zip(rows, self._distances(rows), strict=True):
+            if (distance + radius, resource) > after:
+                heapq.heappush(heap, (max(distance - radius, 0.0) if radius else distance, _RESOURCE, resource))
+
+    def _distances(self, rows: list[Row]) -> list[float]:
+        lon, lat = self._origin
+        inverse = WGS84.inv
+        return [inverse(lon, lat, row[2], row[3])[2] for row in rows]

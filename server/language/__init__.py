@@ -1,0 +1,1 @@
+"""Folding, tokens and the ontology of kinds of place."""

@@ -1,0 +1,1 @@
+"""Parse, retrieve, match, rank."""

@@ -1,0 +1,35 @@
+"""Where the next page starts."""
+
+import base64
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+
+from server.catalog.errors import Refusal
+
+_LARGEST_ID = 2**47
+
+
+class Cursor(msgspec.Struct, frozen=True, array_like=True):
+    at: Annotated[datetime, msgspec.Meta(tz=True)]
+    reading: Annotated[int, msgspec.Meta(ge=0)]
+    # The last result's sort key: by score among the ranked results, and after those by distance.
+    ranked: bool
+    value: float
+    id: Annotated[int, msgspec.Meta(ge=-_LARGEST_ID, le=_LARGEST_ID)]
+
+    def encode(self) -> str:
+        return base64.urlsafe_b64encode(msgspec.msgpack.encode(self)).decode().rstrip("=")
+
+    @classmethod
+    def decode(cls, text: str) -> "Cursor":
+        try:
+            return msgspec.msgpack.decode(base64.urlsafe_b64decode(text + "=="), type=cls)
+        except (ValueError, msgspec.DecodeError):
+            raise BadCursor from None
+
+
+class BadCursor(Refusal):
+    def __init__(self) -> None:
+        super().__init__("The cursor is not from this search. Follow `next` as it was given.")

@@ -1,0 +1,143 @@
+"""Runs a search from text to a page of results."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from geonames import name_key
+from server.accounts.viewers import Viewer
+from server.catalog import reading as catalog
+from server.catalog.reading import SourceInfo, Sources
+from server.catalog.records import Entry
+from server.geo.box import Point
+from server.geo.geodesic import distance
+from server.index.current import current_index
+from server.index.interface import BEFORE_ALL, Candidate
+from server.index.terms import whole_name_term
+from server.search import world
+from server.search.cursors import BadCursor, Cursor
+from server.search.parse import parse
+from server.search.query import Match, Query, Request
+from server.search.ranking import Score, score
+from server.search.retrieval import Retrieval
+
+# The lists of candidates that a name search ranks. They do not depend on the page, which keeps paging stable.
+NEAREST_CANDIDATES = 20
+WHOLE_NAME_CANDIDATES = 10
+PROMINENT_CANDIDATES = 8
+
+# A town named like a kind of place ("Bar", "Tours") is what people mean when it is this near or this large.
+NAMESAKE_TOWN_METRES = 25_000
+NAMESAKE_TOWN_POPULATION = 100_000
+
+NOWHERE = Point(0.0, 0.0)
+
+
+class Result(NamedTuple):
+    match: Match
+    source: SourceInfo
+    score: Score | None = None  # None where only distance decided
+
+
+class Page(NamedTuple):
+    results: list[Result]
+    at: datetime
+    cursor: str | None = None  # of the next page
+
+
+def search(request: Request, viewer: Viewer) -> Page:
+    cursor = Cursor.decode(request.cursor) if request.cursor else None
+    at = cursor.at if cursor else request.at or timezone.now()
+    sources = catalog.sources_for(viewer)
+    known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
+    retrievals = _retrievals(request, sources, known, at)
+    if not retrievals:
+        return Page([], at)
+    chosen = cursor.reading if cursor else _choose(retrievals)
+    if chosen >= len(retrievals):
+        raise BadCursor
+
+    found = list(islice(_in_order(retrievals[chosen], request.limit + 1, cursor), request.limit + 1))
+    results = [Result(match, known[match.entry.source], points) for match, points in found[: request.limit]]
+    if len(found) <= request.limit:
+        return Page(results, at)
+    match, _, points = results[-1]
+    following = Cursor(at, chosen, points is not None, -points.total if points else match.distance, match.entry.id)
+    return Page(results, at, following.encode())
+
+
+def look_up(resource: int, viewer: Viewer) -> tuple[Entry, SourceInfo] | None:
+    if resource < 0:
+        place = world.gazetteer().get(-resource)
+        return place and (world.entry_of(place, world.gazetteer().names_of(place)), world.GEONAMES)
+    sources = catalog.sources_for(viewer).by_id
+    return next(
+        ((entry, sources[entry.source]) for entry in catalog.entries([resource]) if entry.source in sources), None
+    )
+
+
+def _retrievals(request: Request, sources: Sources, known: dict[int, SourceInfo], at: datetime) -> list[Retrieval]:
+    """One for each reading."""
+    wanted = frozenset(id for id, source in known.items() if request.source in ("", source.name))
+    origin = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
+    index = current_index()
+    return [
+        Retrieval(index, sources, Query(reading, wanted, request.kinds, origin, request.radius, request.box), at)
+        for reading in parse(request.text)
+    ]
+
+
+def _choose(retrievals: list[Retrieval]) -> int:
+    """A kind of place is read as a name only when nothing of that kind is loaded, or a town is likelier."""
+    for position, retrieval in enumerate(retrievals[:-1]):
+        if retrieval.index.has_any(retrieval.clause) and not _names_a_likely_town(retrieval.query):
+            return position
+    return len(retrievals) - 1
+
+
+def _names_a_likely_town(query: Query) -> bool:
+    name = "".join(query.reading.words)
+    return any(
+        place.kind == "town"
+        and name_key(place.name) == name
+        and (
+            place.population >= NAMESAKE_TOWN_POPULATION
+            or distance(query.origin, Point(place.lon, place.lat)) <= NAMESAKE_TOWN_METRES
+        )
+        for place, _ in world.gazetteer().named(name)
+    )
+
+
+def _in_order(retrieval: Retrieval, wanted: int, cursor: Cursor | None) -> Iterator[tuple[Match, Score | None]]:
+    """The ranked candidates, if the reading is ranked, and then every other match by distance."""
+    ranked = _ranked(retrieval) if retrieval.query.reading.ranked else []
+    for match, points in ranked:
+        if cursor is None or (cursor.ranked and (-points.total, match.entry.id) > (cursor.value, cursor.id)):
+            yield match, points
+    shown = {match.entry.id for match, _ in ranked}
+    after = Candidate(cursor.value, cursor.id) if cursor and not cursor.ranked else BEFORE_ALL
+    for match in retrieval.by_distance(wanted, after):
+        if match.entry.id not in shown:
+            yield match, None
+
+
+def _ranked(retrieval: Retrieval) -> list[tuple[Match, Score]]:
+    index, clause, scope, reading = retrieval.index, retrieval.clause, retrieval.scope, retrieval.query.reading
+    ids = {found.id for found in islice(index.nearest(clause, scope, NEAREST_CANDIDATES), NEAREST_CANDIDATES)}
+    if len(ids) == NEAREST_CANDIDATES:  # otherwise these are all that have a location
+        # The first words alone may be the name, and the rest its street or town.
+        names = frozenset(whole_name_term(reading.words[:end]) for end in range(1, len(reading.words) + 1))
+        named = index.nearest((names, *clause), scope, WHOLE_NAME_CANDIDATES)
+        ids.update(found.id for found in islice(named, WHOLE_NAME_CANDIDATES))
+        ids.update(index.most_prominent(clause, PROMINENT_CANDIDATES))
+    ids.update(islice(index.unlocated(clause), NEAREST_CANDIDATES))
+    found = retrieval.fetch(list(ids))
+
+    localities = [match for match in found if match.entry.record.kind == "locality"]
+    towns = retrieval.matching({entry.id: entry for entry in world.entries_named(reading.words)}.values())
+    found += [town for town in towns if not world.is_loaded_too(town, localities)]
+    scored = [(match, score(reading, match)) for match in found]
+    return sorted(scored, key=lambda pair: (-pair[1].total, pair[0].entry.id))

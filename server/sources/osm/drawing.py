@@ -1,0 +1,61 @@
+"""Draws the base map in a second process, so that a load uses two cores and gives the memory back."""
+
+import multiprocessing
+import signal
+from multiprocessing.sharedctypes import Synchronized
+from pathlib import Path
+from types import TracebackType
+
+from server.catalog.errors import Refusal
+from server.catalog.progress import Progress
+
+
+class MapDrawing:
+    def __init__(self, extract: Path, folder: Path) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._tiles = folder / "tiles.mbtiles"
+        self._done = context.Value("q", 0)
+        self._process = context.Process(target=_draw, args=(extract, self._tiles, folder, self._done), daemon=True)
+        folder.mkdir()
+
+    def __enter__(self) -> "MapDrawing":
+        self._process.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._process.kill()
+        self._process.join()
+
+    def move_to(self, target: Path, progress: Progress) -> None:
+        """Waits for the tiles."""
+        progress.start("Drawing the map")
+        reported = 0
+        while self._process.is_alive():
+            self._process.join(0.2)
+            done = self._done.value
+            progress.advance(done - reported)
+            reported = done
+        if self._process.exitcode:
+            raise Refusal(
+                "The places are searchable, but the map could not be drawn. `hereabouts reindex` tries again."
+            )
+        target.parent.mkdir(exist_ok=True)
+        self._tiles.replace(target)
+
+
+class _SharedCount(Progress):
+    def __init__(self, done: "Synchronized[int]") -> None:
+        self._done = done
+
+    def advance(self, count: int = 1) -> None:
+        self._done.value += count
+
+
+def _draw(extract: Path, tiles: Path, folder: Path, done: "Synchronized[int]") -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loading process hears Ctrl-C too, and ends this one
+    from server.sources.osm.basemap import draw_map  # geopandas stays out of the loading process
+
+    try:
+        draw_map(extract, tiles, folder, _SharedCount(done))
+    except Refusal:  # the loading process reads the same file, and says what is wrong with it
+        raise SystemExit(1) from None

@@ -1,0 +1,147 @@
+"""Turns an OpenStreetMap file into records. Objects wait on disk until the boundaries, which come last, are known."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import shapely
+from msgspec.structs import replace
+
+from server.catalog.progress import SILENT, Progress
+from server.catalog.records import Kind, Record, decode, encode
+from server.catalog.scratch import scratch_database
+from server.enrich.surroundings import Boundaries, Surroundings
+from server.geo.box import Point
+from server.geo.cells import Cell
+from server.geo.location import Location
+from server.search import localities
+from server.sources.osm.joining import joined
+from server.sources.osm.reader import OsmObject, Reader
+from server.sources.osm.records import bare_record, finished
+from server.sources.osm.tags import Role, address_of, role_of
+
+SCHEMA = """
+CREATE TABLE objects (role TEXT, is_area INTEGER, cell INTEGER, name TEXT, town TEXT, number INTEGER, record TEXT);
+CREATE TABLE houses (street TEXT, number TEXT, lon REAL, lat REAL, PRIMARY KEY (street, number, lon, lat)) WITHOUT ROWID;
+"""
+KIND_OF_ROLE: dict[Role, Kind] = {
+    Role.PLACE: "place",
+    Role.WATERWAY: "place",
+    Role.ADDRESS: "address",
+    Role.STREET: "street",
+    Role.LOCALITY: "locality",
+}
+SAME_HOUSE_DEGREES = 0.003
+LEVEL_OF_PLACE = {"country": localities.COUNTRY_LEVEL, "state": localities.REGION_LEVEL}
+
+
+class Importer:
+    def __init__(self, path: Path, folder: Path, progress: Progress = SILENT) -> None:
+        self._reader = Reader(path, folder, lambda tags: role_of(tags) is not None, progress)
+        self._scratch = scratch_database(folder / "objects.sqlite", SCHEMA)
+        self._progress = progress
+        self.skipped: Counter[str] = self._reader.skipped
+        self.incomplete = 0
+
+    def records(self) -> Iterator[Record]:
+        with closing(self._scratch):
+            rows = filter(None, map(self._row, self._reader.objects()))
+            self._scratch.executemany("INSERT INTO objects VALUES (?, ?, ?, ?, '', ?, ?)", rows)
+            self._scratch.execute("CREATE INDEX by_role ON objects (role, cell)")
+            self._progress.start("Placing", self._scratch.execute("SELECT count(*) FROM objects").fetchone()[0])
+            self._merge_town_centres_into_their_areas()
+            surroundings = Surroundings(self._boundaries())
+            for record in self._whole_objects(surroundings):
+                yield finished(record, surroundings)
+
+    def _row(self, item: OsmObject) -> tuple[object, ...] | None:
+        role = role_of(item.tags)
+        assert role, "the reader passes on only what has a role"
+        is_point = isinstance(item.geometry, Point)
+        is_area = not is_point and bool(shapely.get_dimensions(item.geometry) == 2)
+        if role is Role.LOCALITY and not is_area and not item.id.startswith("node"):
+            self.skipped["pieces of boundaries that do not close in this file"] += 1
+            return None
+        if role is Role.ADDRESS and not address_of(item.tags).street:
+            self.skipped["house numbers without a street"] += 1
+            return None
+        if role is Role.STREET and item.id.startswith("node"):
+            role = Role.PLACE
+        self.incomplete += not item.whole
+        locations = (Location(*item.geometry),) if is_point else Location.of(item.geometry)
+        if role is Role.ADDRESS:  # a house is found by its middle, which keeps the commonest record small
+            locations = (Location(*locations[0].point),)
+        record = bare_record(item.id, KIND_OF_ROLE[role], item.tags, locations)
+        number = abs(int(item.id.partition("/")[2]))
+        return role, is_area, Cell.at(locations[0].point).key, record.name, number, encode(record)
+
+    def _boundaries(self) -> Boundaries:
+        keys = self._scratch.execute("SELECT rowid FROM objects WHERE role = ? AND is_area", (Role.LOCALITY,))
+        return Boundaries((key for (key,) in keys), self._record)
+
+    def _merge_town_centres_into_their_areas(self) -> None:
+        """A town is often mapped twice, as a point and as a boundary. It becomes one record, marked at the point."""
+        boundaries = self._boundaries()
+        query = "SELECT rowid FROM objects WHERE role = ? AND NOT is_area ORDER BY cell"
+        for (key,) in self._scratch.execute(query, (Role.LOCALITY,)).fetchall():
+            centre = self._record(key)
+            for area_key in boundaries.around(centre.locations[0].point):
+                if _is_centre_of(centre, boundaries.record(area_key)):
+                    area = self._record(area_key)
+                    location = replace(centre.locations[0], wkb=area.locations[0].wkb)
+                    merged = bare_record(area.source_id, "locality", centre.tags | area.tags, [location])
+                    self._scratch.execute("UPDATE objects SET record = ? WHERE rowid = ?", (encode(merged), area_key))
+                    self._scratch.execute("DELETE FROM objects WHERE rowid = ?", (key,))
+                    self._progress.advance()
+                    break
+
+    def _whole_objects(self, surroundings: Surroundings) -> Iterator[Record]:
+        yield from self._with_role(Role.LOCALITY)
+        for address in self._with_role(Role.ADDRESS):
+            self._remember_house(address)
+            yield address
+        for place in self._with_role(Role.PLACE):
+            yield place
+            # Often a shop or a named building is all that carries an address.
+            if "addr:housenumber" in place.tags and self._remember_house(place):
+                tags = {key: value for key, value in place.tags.items() if key.startswith("addr:")}
+                yield bare_record(f"{place.source_id}/address", "address", tags, [Location(*place.locations[0].point)])
+        # A street that runs on into the next town is another street there, with its own numbers.
+        for (key,) in self._scratch.execute("SELECT rowid FROM objects WHERE role = ?", (Role.STREET,)):
+            town = surroundings.stated_at(self._record(key).locations[0].point).town
+            self._scratch.execute("UPDATE objects SET town = ? WHERE rowid = ?", (town, key))
+        query = "SELECT role, name, town, record FROM objects WHERE role IN (?, ?) ORDER BY role, name, town, number"
+        for _, rows in groupby(self._scratch.execute(query, (Role.STREET, Role.WATERWAY)), key=lambda row: row[:3]):
+            pieces = [decode(row[3]) for row in rows]
+            yield from joined(pieces)
+            self._progress.advance(len(pieces))
+
+    def _remember_house(self, record: Record) -> bool:
+        """Whether it is a full address, and one that was not known."""
+        address, (lon, lat) = address_of(record.tags), record.locations[0].point
+        known = self._scratch.execute(
+            "SELECT 1 FROM houses WHERE street = ?1 AND number = ?2"
+            " AND lon BETWEEN ?3 - ?5 AND ?3 + ?5 AND lat BETWEEN ?4 - ?5 AND ?4 + ?5",
+            (address.street, address.house_number, lon, lat, SAME_HOUSE_DEGREES),
+        ).fetchone()
+        if known or not address.street:
+            return False
+        self._scratch.execute(
+            "INSERT INTO houses VALUES (?, ?, ?, ?)", (address.street, address.house_number, lon, lat)
+        )
+        return True
+
+    def _with_role(self, role: Role) -> Iterator[Record]:
+        for (record,) in self._scratch.execute("SELECT record FROM objects WHERE role = ? ORDER BY cell", (role,)):
+            self._progress.advance()
+            yield decode(record)
+
+    def _record(self, key: int) -> Record:
+        return decode(self._scratch.execute("SELECT record FROM objects WHERE rowid = ?", (key,)).fetchone()[0])
+
+
+def _is_centre_of(centre: Record, area: Record) -> bool:
+    level = LEVEL_OF_PLACE.get(centre.tags.get("place", ""))
+    return centre.name in area.names and (level is None or level == localities.admin_level(area))

@@ -1,0 +1,67 @@
+"""Makes one catalogue record from tags and locations."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from tzfpy import get_tz
+
+from server.catalog.records import Address, Kind, Record
+from server.enrich.surroundings import Surroundings
+from server.geo.location import Location
+from server.language.ontology import ontology
+from server.search import localities
+from server.sources.osm import prominence
+from server.sources.osm.tags import Tags, address_of, names_of, text_of, url_of
+
+ABOVE_TOWNS = {"country", "state", "region", "province", "county", *localities.SETTLEMENTS}
+
+
+def bare_record(id: str, kind: Kind, tags: Tags, locations: Sequence[Location]) -> Record:
+    """Without what only its surroundings can tell."""
+    name, *other_names = names_of(tags) or [""]
+    return Record(
+        source_id=id, kind=kind, name=name, other_names=tuple(other_names), tags=tags, locations=tuple(locations)
+    )
+
+
+def finished(record: Record, surroundings: Surroundings) -> Record:
+    tags, position = record.tags, record.locations[0].point
+    address = surroundings.complete(address_of(tags), position)
+    if record.kind == "address":
+        return replace(record, name=address.house, other_names=(), address=address)
+    if record.kind == "locality":
+        return replace(
+            record,
+            categories=_categories(tags),
+            address=_around_locality(record, address),
+            url=url_of(tags),
+            prominence=prominence.of_locality(tags, record.name, position),
+        )
+    if record.kind == "street":
+        address = replace(address, street=record.name, house_number="")
+    return replace(
+        record,
+        text=text_of(tags),
+        categories=_categories(tags),
+        address=address,
+        url=url_of(tags),
+        time_zone=get_tz(*position) if "opening_hours" in tags else "",
+        prominence=prominence.of_place(tags, len(record.other_names)),
+    )
+
+
+def _categories(tags: Tags) -> tuple[str, ...]:
+    """A bare family such as "amenity" is kept only for want of better, but any shop is a "shop"."""
+    found = ontology().categories_of(tags)
+    specific = tuple(category for category in found if "/" in category or category in {"shop", "office"})
+    return specific or found
+
+
+def _around_locality(record: Record, address: Address) -> Address:
+    """A town is not in a town, nor a country in a region."""
+    level = localities.admin_level(record)
+    if level == localities.COUNTRY_LEVEL or record.tags.get("place") == "country":
+        return Address(country_code=localities.country_code_of(record) or address.country_code)
+    if (level and level <= localities.MUNICIPAL_LEVELS[-1]) or record.tags.get("place") in ABOVE_TOWNS:
+        address = replace(address, town="")
+    return replace(address, street="", house_number="", postcode="")
