@@ -88,10 +88,12 @@ class Gazetteer:
         towns = [(metres, town) for metres, town in towns if town.country_code == country.country_code]
         if not towns:
             return Whereabouts(None, None, country)
+        region_id = towns[0][1].region_id
+        towns += self._towns_around(lat, lon, _LARGEST_REACH_METRES, _SMALLEST_METROPOLIS)
+        towns = [(metres, town) for metres, town in towns if town.region_id == region_id]
         _, nearest = min(towns, key=lambda pair: pair[0] - pair[1].reach)
         # GeoNames lists a city's districts as towns, so the largest town that reaches here is the answer.
-        towns += self._towns_around(lat, lon, _LARGEST_REACH_METRES, _SMALLEST_METROPOLIS)
-        reaching = [town for metres, town in towns if metres <= town.reach and town.region_id == nearest.region_id]
+        reaching = [town for metres, town in towns if metres <= town.reach]
         town = max(reaching, key=lambda town: town.population, default=nearest)
         return Whereabouts(town, self.region_of(town), country)
 
@@ -123,7 +125,7 @@ class Gazetteer:
         for metres, town in towns:
             if town.country_code in nearby or (inside is None and metres <= _COASTAL_WATERS_METRES):
                 return self.country(town.country_code)
-        return self.country(inside) if inside else None
+        return self.country(inside or min(filter(None, nearby), default=""))
 
     def _towns_around(self, lat: float, lon: float, radius: float, population: int = 0) -> list[tuple[float, Place]]:
         """Nearest first, with their distances on a sphere."""

@@ -8,6 +8,7 @@ import shapely
 
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry, Record
+from server.geo.location import Location
 from server.language.ontology import ontology
 from server.search.engine import Page, Result
 from server.search.hours import is_open
@@ -45,7 +46,7 @@ def collection(page: Page, view: View, next_url: str | None = None) -> Json:
 
 def result_feature(result: Result, at: datetime, view: View) -> Json:
     entry, location, distance = result.match
-    geometry = location and {"type": "Point", "coordinates": [round(location.lon, 7), round(location.lat, 7)]}
+    geometry = {"type": "Point", "coordinates": _coordinates(location)} if location else None
     feature = _feature(entry, result.source, at, view, geometry)
     if location and view.with_distance:
         feature["properties"]["distance"] = round(distance, 2)
@@ -64,7 +65,7 @@ def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View) -> 
         entry, source, at, view, shapely.orient_polygons(shapes[0]).__geo_interface__ if shapes else None
     )
     feature["properties"] |= {
-        "point": [round(locations[0].lon, 7), round(locations[0].lat, 7)] if locations else None,
+        "point": _coordinates(locations[0]) if locations else None,
         "other_names": entry.record.other_names,
         "credit": credit_of(source),
     }
@@ -93,6 +94,10 @@ def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometr
             "tags": record.tags,
         },
     }
+
+
+def _coordinates(location: Location) -> list[float]:
+    return [round(location.lon, 7), round(location.lat, 7)]
 
 
 def _name_in(lang: str, record: Record) -> str:

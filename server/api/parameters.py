@@ -76,7 +76,7 @@ class SearchParameters(ViewParameters):
     kind = serializers.CharField(
         required=False, help_text=f"Only these kinds, with commas between: {', '.join(KINDS)}."
     )
-    source = serializers.CharField(required=False, help_text="Only results from the source of this name.")
+    source = serializers.CharField(required=False, help_text="Only results from the source of this name.")  # type: ignore[assignment]
     at = Moment(required=False, help_text='The moment meant by "now". Without an offset it is UTC.')
     limit = serializers.IntegerField(default=20, min_value=1, max_value=100, help_text="Results on a page, 1 to 100.")
     cursor = serializers.CharField(required=False, max_length=200, help_text="Set by `next`.")

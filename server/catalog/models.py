@@ -15,6 +15,8 @@ class Source(models.Model):
     box = models.JSONField(null=True)  # west, south, east, north
     centre = models.JSONField(null=True)  # lon, lat
 
+    resources: "models.Manager[Resource]"
+
     def __str__(self) -> str:
         return self.name
 

@@ -9,7 +9,8 @@ from django.db import connection
 def rows(query: str, *parameters: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(query, parameters)
-        return cursor.fetchall()
+        found: list[tuple[Any, ...]] = cursor.fetchall()
+    return found
 
 
 def execute_for_each(statement: str, parameters: Sequence[Sequence[Any]]) -> None:

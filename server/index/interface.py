@@ -35,7 +35,7 @@ class Index(Protocol):
     def has_any(self, clause: Clause) -> bool: ...
 
     def nearest(self, clause: Clause, scope: Scope, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
-        """Each located resource in scope once, lazily. `wanted` is a hint; what sorts before `after` may be left out."""
+        """Each located resource in scope once, lazily. `wanted` is a hint; those before `after` may be left out."""
 
     def most_prominent(self, clause: Clause, limit: int) -> list[int]: ...
 

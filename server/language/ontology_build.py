@@ -20,7 +20,7 @@ IGNORED_FAMILIES = {
     *("internet_access", "line", "network", "noexit", "point", "relation", "type"),
 }
 # With these keys the tag's value is the kind's plain name: "pharmacy", where the preset says "Pharmacy Counter".
-KEYS_NAMING_A_KIND = {"amenity", "leisure", "tourism"}
+KEYS_NAMING_A_KIND = {"amenity", "education", "leisure", "tourism"}
 # With these it names what is on offer, which other kinds may offer too: "coffee", "pizza".
 KEYS_NAMING_AN_OFFER = {"craft", "cuisine", "healthcare", "historic", "shop", "sport"}
 # Tags that mean the same as a preset but that the schema does not list for it.
@@ -32,6 +32,7 @@ EQUIVALENT_TAGS = {
     "amenity/clinic": [{"healthcare": "clinic"}],
     "amenity/hospital": [{"healthcare": "hospital"}],
     "boundary/administrative": [{"boundary": "administrative"}],
+    "public_transport/platform/bus_point": [{"highway": "bus_stop"}],
     "public_transport/platform/tram_point": [{"railway": "tram_stop"}],
     "public_transport/station_subway": [{"railway": "station", "station": "subway"}],
 }
@@ -47,26 +48,32 @@ def build_ontology(package: Path) -> None:
         for category, preset in _read(package / "dist/presets.json").items()
         if category.partition("/")[0] not in IGNORED_FAMILIES
     }
-    english_names, other_names, related_terms = (defaultdict[str, set[str]](set) for _ in range(3))
+    english, regional_english, other_names, related_terms = (defaultdict[str, set[str]](set) for _ in range(4))
     labels = {}
     for language, category, strings in _translations(package, presets):
-        english = language.partition("-")[0] == "en"
-        names = [strings.get("name", ""), *strings.get("aliases", "").splitlines()]
-        for name in map(phrase, names):
-            for form in _inflections(name) if english else [name]:
-                (english_names if english else other_names)[form].add(category)
-        if english:
-            for term in strings.get("terms", "").split(","):
-                related_terms[phrase(term)].add(category)
+        names = [*strings.get("name", "").split(" / "), *strings.get("aliases", "").splitlines()]
+        if language.partition("-")[0] != "en":
+            for name in names:
+                other_names[phrase(name)].add(category)
+            continue
+        for form in (form for name in names for form in _inflections(phrase(name))):
+            (english if language == "en" else regional_english)[form].add(category)
+        for term in strings.get("terms", "").split(","):
+            related_terms[phrase(term)].add(category)
         if language == "en":
-            labels[category] = strings["name"]
+            labels[category] = names[0]
     for category, preset in presets.items():
         key, value = list(preset["tags"].items())[-1]
-        for form in _inflections(phrase(value)) if value != "yes" else ():
-            if key in KEYS_NAMING_A_KIND and len(preset["tags"]) == 1:
-                english_names[form].add(category)
-            elif key in KEYS_NAMING_AN_OFFER:
-                related_terms[form].add(category)
+        if value in ("yes", ANY_VALUE):
+            continue
+        names_the_kind = key in KEYS_NAMING_A_KIND and len(preset["tags"]) == 1
+        if names_the_kind or key in KEYS_NAMING_AN_OFFER:
+            for form in _inflections(phrase(value)):
+                (english if names_the_kind else related_terms)[form].add(category)
+        if names_the_kind and phrase(labels.get(category, "")).startswith(f"{phrase(value)} "):
+            labels[category] = phrase(value).title()
+    # "Petrol station" is welcome, but one country's "pharmacy" must not widen everybody's.
+    english_names = {**regional_english, **english}
 
     rules = list(_rules(presets, _read(package / "dist/deprecated.json")))
     tables = [_finished(table) for table in (english_names, other_names, related_terms)]

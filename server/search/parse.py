@@ -10,7 +10,7 @@ MAX_CHARACTERS = 300
 MAX_WORDS = 40
 LONGEST_KIND_IN_WORDS = 6
 # Every search is of what is near, so saying so changes nothing.
-LEADING_FILLERS = (("nearest",), ("closest",), ("nearby",))
+LEADING_FILLERS: tuple[tuple[str, ...], ...] = (("nearest",), ("closest",), ("nearby",))
 TRAILING_FILLERS = (("near", "me"), ("near", "here"), ("around", "me"), ("nearby",))
 
 
@@ -50,8 +50,10 @@ def _as_kind(words: tuple[str, ...], categories: tuple[str, ...]) -> Reading:
 def _as_name(words: tuple[str, ...]) -> Reading:
     """Each word is in a name, or says what kind of place it is, or where. "Where" alone is not enough."""
     whole = " ".join(words)
-    categories = frozenset(ontology().named(whole) + ontology().related_terms.get(whole, ()))
-    subjects = [{word, *map(category_term, categories)} for word in words]
+    named, suggested = frozenset(ontology().named(whole)), frozenset(ontology().related_terms.get(whole, ()))
+    if named:
+        suggested = frozenset()
+    subjects = [{word, *map(category_term, named | suggested)} for word in words]
     for start in range(len(words)):
         for end in range(start + 1, min(start + LONGEST_KIND_IN_WORDS, len(words)) + 1):
             for category in ontology().named(" ".join(words[start:end])):
@@ -60,4 +62,4 @@ def _as_name(words: tuple[str, ...]) -> Reading:
     groups = [frozenset[str]().union(*subjects)]
     if len(words) > 1:
         groups += [frozenset({*subject, address_term(word)}) for word, subject in zip(words, subjects, strict=True)]
-    return Reading(tuple(dict.fromkeys(groups)), words, categories, ranked=True)
+    return Reading(tuple(dict.fromkeys(groups)), words, named, suggested, ranked=True)

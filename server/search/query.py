@@ -28,7 +28,8 @@ class Reading(NamedTuple):
 
     clause: Clause
     words: tuple[str, ...] = ()
-    categories: frozenset[str] = frozenset()  # the kinds of place that the whole text names or suggests
+    named_kinds: frozenset[str] = frozenset()  # the categories that the whole text is a name of
+    suggested_kinds: frozenset[str] = frozenset()  # and those that it is merely related to
     ranked: bool = False  # by score; otherwise strictly nearest first
 
 

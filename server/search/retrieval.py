@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from server.catalog import reading as catalog
+from server.catalog.batches import batches
 from server.catalog.reading import Sources
 from server.catalog.records import KINDS, Entry
-from server.catalog.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.interface import BEFORE_ALL, Candidate, Index, Scope
 from server.index.terms import Clause, kind_term, source_term

@@ -53,7 +53,7 @@ async function search({ more = false } = {}) {
   const from = originIsUser ? "Distances are from you." : "Distances are from where the map was.";
   draw(found.features.length ? from : `Nothing found for “${q}”. Try whole words, or fewer of them.`);
   if (!more) {
-    byId("listing").scrollIntoView();
+    byId("sheet").scrollTop = 0;
     map?.frame(found.features, origin);
   }
 }

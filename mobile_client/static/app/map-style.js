@@ -4,6 +4,7 @@ const LAND = "#f3f0e9";
 const WATER = "#a9d2e4";
 const FONT = ["Noto Sans", "Roboto", "Helvetica Neue", "Arial"];
 const WORLD_MAX_ZOOM = 10;
+const OWN_NAMES_ZOOM = 11; // from here on, a loaded region names its own towns
 const REGION_ZOOMS = { minzoom: 8, maxzoom: 14 };
 
 const ofKind = (...kinds) => ["in", ["get", "kind"], ["literal", kinds]];
@@ -71,8 +72,8 @@ const REGION_LABELS = [
   }),
   label(["landmark"], 11, "#4c6a58", { minzoom: 14, layout: { "text-padding": 14 } }),
   label(["district"], 12, "#6a6480", { maxzoom: 16, layout: { "text-transform": "uppercase" } }),
-  label(["town"], 14, "#33302b", { maxzoom: 15 }),
-  label(["city"], 17, "#33302b", { maxzoom: 14 }),
+  label(["town"], 14, "#33302b", { minzoom: OWN_NAMES_ZOOM, maxzoom: 15 }),
+  label(["city"], 17, "#33302b", { minzoom: OWN_NAMES_ZOOM, maxzoom: 14 }),
 ];
 
 const WORLD_SHAPES = [fill("land", LAND), { ...line("land", "#c5bdb0", 0.7), maxzoom: REGION_ZOOMS.minzoom + 2 }];
@@ -80,7 +81,6 @@ const WORLD_SHAPES = [fill("land", LAND), { ...line("land", "#c5bdb0", 0.7), max
 function worldLabels(regions) {
   const layout = { "symbol-sort-key": ["-", 0, ["get", "population"]], "text-padding": 8 };
   const towns = label(["town"], ["step", ["get", "population"], 11, 50_000, 13, 500_000, 15], "#33302b", { layout });
-  // Close up, a loaded region names its own towns.
   const elsewhere = regions
     .filter(({ bbox: [west, , east] }) => west < east)
     .map(({ bbox: [west, south, east, north] }) => {
@@ -88,8 +88,8 @@ function worldLabels(regions) {
       return ["!", ["within", { type: "Polygon", coordinates: [ring] }]];
     });
   return [
-    { ...towns, maxzoom: 12 },
-    { ...towns, minzoom: 12, filter: ["all", towns.filter, ...elsewhere] },
+    { ...towns, maxzoom: OWN_NAMES_ZOOM },
+    { ...towns, minzoom: OWN_NAMES_ZOOM, filter: ["all", towns.filter, ...elsewhere] },
     label(["country"], 12, "#7a7085", { maxzoom: 7, layout: { ...layout, "text-transform": "uppercase" } }),
   ];
 }

@@ -60,9 +60,8 @@ LINES: Rules = [
     ("stream", 13, "waterway", {"stream"}),
 ]
 LABELS: Rules = [
-    ("city", 8, "place", {"city"}),
-    ("town", 9, "place", {"town"}),
-    ("town", 10, "place", {"village"}),
+    ("city", 11, "place", {"city"}),
+    ("town", 11, "place", {"town", "village"}),
     ("district", 12, "place", {"suburb", "borough", "hamlet"}),
     ("district", 14, "place", {"quarter", "neighbourhood"}),
     ("landmark", 13, "railway", {"station"}),

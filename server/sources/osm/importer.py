@@ -24,7 +24,7 @@ from server.sources.osm.tags import Role, address_of, role_of
 
 SCHEMA = """
 CREATE TABLE objects (role TEXT, is_area INTEGER, cell INTEGER, name TEXT, town TEXT, number INTEGER, record TEXT);
-CREATE TABLE houses (street TEXT, number TEXT, lon REAL, lat REAL, PRIMARY KEY (street, number, lon, lat)) WITHOUT ROWID;
+CREATE TABLE houses (street TEXT, number TEXT, lon REAL, lat REAL, PRIMARY KEY (street, number, lon, lat));
 """
 KIND_OF_ROLE: dict[Role, Kind] = {
     Role.PLACE: "place",
@@ -61,7 +61,11 @@ class Importer:
         assert role, "the reader passes on only what has a role"
         is_point = isinstance(item.geometry, Point)
         is_area = not is_point and bool(shapely.get_dimensions(item.geometry) == 2)
-        if role is Role.LOCALITY and not is_area and not item.id.startswith("node"):
+        if (
+            (role is Role.LOCALITY or item.tags.get("type") == "boundary")
+            and not is_area
+            and not item.id.startswith("node")
+        ):
             self.skipped["pieces of boundaries that do not close in this file"] += 1
             return None
         if role is Role.ADDRESS and not address_of(item.tags).street:

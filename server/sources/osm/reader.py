@@ -147,7 +147,7 @@ class Reader:
 
     def _runs_of(self, way: int) -> list[Run]:
         row = self._scratch.execute("SELECT runs FROM member_ways WHERE id = ?", (way,)).fetchone()
-        return json.loads(row[0]) if row else []  # type: ignore[no-any-return]
+        return json.loads(row[0]) if row else []
 
     def _position_of(self, node: Any) -> tuple[float, float] | None:
         position = node.location
@@ -204,7 +204,9 @@ def _assemble(ways: list[tuple[str, list[Run]]]) -> tuple[shapely.Geometry, bool
     outer = [line for role, runs in ways if role != "inner" for line in _lines(runs)]
     inner = [line for role, runs in ways if role == "inner" for line in _lines(runs)]
     whole = all(len(runs) == 1 for _, runs in ways)
-    if shapely.build_area(shapely.union_all(outer)).is_empty:
+    outline = shapely.union_all(outer)
+    # One closed islet must not stand for a whole coast that does not close.
+    if shapely.build_area(outline).length <= outline.length / 2:
         return shapely.line_merge(shapely.MultiLineString(outer)), False
     area = shapely.build_area(shapely.union_all(outer + inner))
     # Holes whose own outline is missing would otherwise turn into islands.

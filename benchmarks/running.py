@@ -1,0 +1,47 @@
+"""Runs the real command, as a user would."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+COMMAND = Path(sys.executable).with_name("hereabouts")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the resident memory of the command and all its processes together
+
+
+def environment(data: Path) -> dict[str, str]:
+    return {**os.environ, "HEREABOUTS_DATA": str(data)}
+
+
+def run(data: Path, *arguments: str | Path) -> Cost:
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([COMMAND, *arguments], env=environment(data), stdout=sys.stderr)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"`hereabouts {arguments[0]}` failed.")
+    return Cost(time.perf_counter() - started, peak / 1e6)
+
+
+@contextmanager
+def serving(data: Path) -> Iterator[str]:
+    """Gives the server's address once it has printed it."""
+    command = [str(COMMAND), "serve", "--port", "0"]
+    with subprocess.Popen(command, env=environment(data), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert server.stdout
+            yield next(word for line in server.stdout for word in line.decode().split() if word.startswith("http://"))
+        finally:
+            server.terminate()

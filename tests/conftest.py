@@ -1,0 +1,25 @@
+"""Tests in this process share one real data folder, which is emptied after each test that fills it."""
+
+import os
+import shutil
+import tempfile
+
+import django
+from hypothesis import HealthCheck, settings
+
+for variable in [name for name in os.environ if name.startswith("HEREABOUTS_")]:
+    del os.environ[variable]
+os.environ["HEREABOUTS_DATA"] = DATA = tempfile.mkdtemp(prefix="hereabouts-tests-")
+os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
+django.setup()
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+pytest_plugins = ["tests.support.fixtures"]
+
+
+def pytest_unconfigure():
+    shutil.rmtree(DATA, ignore_errors=True)

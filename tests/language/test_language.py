@@ -1,0 +1,62 @@
+import unicodedata
+
+import pytest
+
+from server.language.ontology import ontology
+from server.language.tokens import words
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ana’s Fish-Bar", "anas fish bar"),
+        ("ANA'S", "anas"),
+        ("Vendœuvres, Bélâbre", "vendoeuvres belabre"),
+        (unicodedata.normalize("NFD", "Städtle 5a"), "stadtle 5a"),
+        ("Landstraße", "landstrasse"),
+        ("Аптека", "apteka"),
+        ("7-Eleven便利店", "7 eleven 便 利 店"),
+        ('" * ( %', ""),
+    ],
+)
+def test_words(text, expected):
+    assert " ".join(words(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("tags", "main", "also"),
+    [
+        (
+            {"amenity": "restaurant", "cuisine": "kebab; pizza"},
+            None,
+            {"amenity/restaurant", "amenity/restaurant/pizza"},
+        ),
+        ({"amenity": "cafe", "building": "church"}, "amenity/cafe", {"building/church"}),
+        ({"amenity": "bank", "atm": "yes"}, "amenity/bank", {"amenity/atm"}),
+        ({"amenity": "car_repair"}, "shop/car_repair", set()),
+    ],
+)
+def test_tags_give_categories(tags, main, also):
+    categories = ontology().categories_of(tags)
+    assert main in (None, categories[0])
+    assert also <= set(categories)
+
+
+def test_a_tag_that_says_no_gives_no_category():
+    assert ontology().categories_of({"shop": "no", "atm": "no"}) == ()
+
+
+@pytest.mark.parametrize(
+    ("phrase", "category"),
+    [
+        ("pharmacy", "amenity/pharmacy"),
+        ("pharmacies", "amenity/pharmacy"),
+        ("toilet", "amenity/toilets"),
+        ("petrol station", "amenity/fuel"),
+        ("parks", "leisure/park"),
+        ("parking", "amenity/parking"),
+        ("apteekki", "amenity/pharmacy"),
+    ],
+)
+def test_a_phrase_names_just_its_kind(phrase, category):
+    assert ontology().named(phrase) == (category,)

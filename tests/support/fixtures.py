@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.test import Client
+
+from server.catalog.models import Source
+from server.config.preparation import prepare
+from server.sources.removal import remove
+from tests.support.installation import Installation
+
+SAMPLES = Path(__file__).parents[3] / "shared" / "data"
+
+
+def missing(reason):
+    """What a developer may lack, CI must have."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def empty_catalogue():
+    for name in Source.objects.values_list("name", flat=True):
+        remove(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prepared():
+    prepare()
+
+
+@pytest.fixture
+def catalogue():
+    yield
+    empty_catalogue()
+
+
+@pytest.fixture(scope="module")
+def module_catalogue():
+    yield
+    empty_catalogue()
+
+
+@pytest.fixture
+def client():
+    return Client(headers={"host": "localhost"})
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if not SAMPLES.is_dir():
+        missing(f"The sample data is not at {SAMPLES}.")
+    return SAMPLES
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """A data folder of its own, used through the real command."""
+    return Installation(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def demo_server(tmp_path_factory):
+    """A first start, with every default."""
+    with Installation(tmp_path_factory.mktemp("demo") / "data").serve() as server:
+        yield server

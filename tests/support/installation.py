@@ -1,0 +1,65 @@
+"""The real command and the real server, in processes of their own."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+COMMAND = Path(sys.executable).with_name("hereabouts")
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+class Installation:
+    def __init__(self, data, command=COMMAND):
+        self.data, self.command = data, command
+        self.environment = {**os.environ, "HEREABOUTS_DATA": str(data)}
+
+    def start(self, *arguments, **options):
+        command = [self.command, *map(str, arguments)]
+        return subprocess.Popen(command, env=self.environment, cwd=self.data.parent, text=True, **options)
+
+    def run(self, *arguments, succeeds=True):
+        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        stdout, stderr = process.communicate(timeout=120)
+        assert (process.returncode == 0) == succeeds, stderr
+        assert "Traceback" not in stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    @contextmanager
+    def serve(self, *arguments, port=0):
+        log = self.data.with_name("server.log")
+        with log.open("w") as output:
+            process = self.start("serve", "--port", port, *arguments, stdout=output, stderr=output)
+        try:
+
+            def address():
+                assert process.poll() is None, log.read_text()
+                return re.search(r"running at (http://\S+)/", log.read_text())
+
+            with httpx.Client(base_url=wait_until(address)[1], trust_env=False, timeout=30) as http:
+                yield Server(self, process, http, log)
+        finally:
+            process.terminate()
+            process.wait(30)
+
+
+class Server:
+    def __init__(self, installation, process, http, log):
+        self.installation, self.process, self.http, self.log = installation, process, http, log
+        self.url = str(http.base_url).rstrip("/")
+
+    def search(self, q="", **parameters):
+        reply = self.http.get("/api/v1/search", params={"q": q, **parameters})
+        return [feature["properties"] for feature in reply.raise_for_status().json()["features"]]
