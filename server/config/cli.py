@@ -1,5 +1,6 @@
 """The `hereabouts` command."""
 
+import io
 import os
 import re
 import sys
@@ -29,6 +30,8 @@ def main() -> None:
     if arguments == ["--version"]:
         print(version("hereabouts"))
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names come in every script, and terminals do not
     os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
     # argparse would take a position south of the equator for an option, unless it has a space in it.
     arguments = [f" {argument}" if _NEGATIVE_COORDINATES.fullmatch(argument) else argument for argument in arguments]

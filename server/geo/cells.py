@@ -1,5 +1,6 @@
 """Quadtree cells over longitude and latitude, numbered along the z-curve."""
 
+import math
 from typing import NamedTuple
 
 from server.geo.box import Box, Point
@@ -59,16 +60,14 @@ class Cell(NamedTuple):
 ROOT = Cell(0, 0, 0)
 
 
-def cover(box: Box) -> list[Cell]:
-    """At most two by two cells of one level that together hold the box."""
-    extent = max(box.width / 360, (box.north - box.south) / 180)
-    # Cells at least as large as the box always do, and one level finer often does.
-    finest = MAX_LEVEL if extent < 2**-MAX_LEVEL else min(int(1 / extent).bit_length(), MAX_LEVEL)
-    for level in range(finest, 0, -1):
+def cover(box: Box, across: int = 2) -> list[Cell]:
+    """The smallest cells of one level that hold the box with at most `across` of them in each direction."""
+    extent = max(box.width / 360, (box.north - box.south) / 180, 2**-MAX_LEVEL)
+    for level in range(min(int(math.log2(across / extent)), MAX_LEVEL), 0, -1):
         first = Cell.at(Point(box.west, box.south), level)
         last = Cell.at(Point(box.east, box.north), level)
         side = 1 << level
-        columns = range(first.x, last.x + (side if box.west > box.east else 0) + 1)
-        if len(columns) <= 2 and last.y - first.y < 2:
+        columns = range(first.x, last.x + (side if box.west > box.east else 0) + 1)[:side]
+        if len(columns) <= across and last.y - first.y < across:
             return [Cell(level, x % side, y) for y in range(first.y, last.y + 1) for x in columns]
     return [ROOT]

@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from server.catalog.records import Entry
@@ -20,8 +19,10 @@ PRAGMA journal_mode=WAL;
 CREATE VIRTUAL TABLE postings USING fts5 (
     terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '{MARKS}'"
 );
--- Small pages make it cheap to skip to a cell in a long posting list.
-INSERT INTO postings (postings, rank) VALUES ('pgsz', 500);
+-- Skipping to a cell walks a list of pages and then one page. This size keeps both short.
+INSERT INTO postings (postings, rank) VALUES ('pgsz', 1000);
+-- Every term that was ever filed.
+CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE circles (key INTEGER PRIMARY KEY, resource INTEGER, lon REAL, lat REAL, radius REAL);
 -- FTS5 keeps no content here, so it can forget a row only when told what the row held.
 CREATE TABLE filed (resource INTEGER PRIMARY KEY, terms TEXT, keys TEXT);
@@ -45,15 +46,17 @@ class SqliteIndex:
     def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
         with self._database as database:
             self._forget([*removed, *(entry.id for entry in entries)])
-            postings, filed = [], []
+            postings, filed, vocabulary = [], [], set[str]()
             for entry in entries:
-                terms = " ".join(terms_of(entry))
+                vocabulary |= (own_terms := terms_of(entry))
+                terms = " ".join(own_terms)
                 row_ids = self._file(entry)
                 postings += [(key, terms) for key in row_ids]
                 filed.append((entry.id, terms, " ".join(map(str, row_ids))))
             # FTS5 writes a new segment whenever a row id is lower than the one before.
             database.executemany("INSERT INTO postings (rowid, terms) VALUES (?, ?)", sorted(postings))
             database.executemany("INSERT INTO filed VALUES (?, ?, ?)", filed)
+            database.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?)", zip(sorted(vocabulary)))
 
     def compact(self) -> None:
         with self._database as database:
@@ -64,7 +67,8 @@ class SqliteIndex:
         return bool(self._keys(clause, 0, keys.UNLOCATED_END, 1))
 
     def nearest(self, clause: Clause, scope: Scope, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
-        return Walk(_Postings(self._database, _expression(clause)), scope, after).candidates(wanted)
+        if expression := self._expression(clause):
+            yield from Walk(_Postings(self._database, expression), scope, after).candidates(wanted)
 
     def most_prominent(self, clause: Clause, limit: int) -> list[int]:
         return [keys.resource_of(key) for key in self._keys(clause, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
@@ -77,7 +81,18 @@ class SqliteIndex:
 
     def _keys(self, clause: Clause, start: int, end: int, limit: int) -> list[int]:
         query = "SELECT rowid FROM postings WHERE postings MATCH ? AND rowid >= ? AND rowid < ? ORDER BY rowid LIMIT ?"
-        return [key for (key,) in self._database.execute(query, (_expression(clause), start, end, limit))]
+        expression = self._expression(clause)
+        return [key for (key,) in self._database.execute(query, (expression, start, end, limit))] if expression else []
+
+    def _expression(self, clause: Clause) -> str:
+        """For MATCH, or empty if nothing can match. FTS5 pays for each term at each step, so idle ones are left out."""
+        query = "SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value"
+        terms = json.dumps([term for group in clause for term in group])
+        known = {term for (term,) in self._database.execute(query, (terms,))}
+        groups = {group & known for group in clause}
+        needed = [group for group in groups if not any(other < group for other in groups)]
+        # Quoted, so that nothing a user types is read as syntax. No known term has a quote in it.
+        return " AND ".join('("' + '" OR "'.join(group) + '")' for group in needed if group)
 
     def _forget(self, resources: list[int]) -> None:
         among = "FROM filed WHERE resource IN (SELECT value FROM json_each(?))"
@@ -124,11 +139,11 @@ class _Postings:
         self._database = database
         self._expression = expression
 
-    def read(self, start: int, end: int, limit: int = -1, *, backwards: bool = False) -> list[Row]:
+    def read(self, start: int, end: int, limit: int = -1) -> list[Row]:
         return self._database.execute(
             "SELECT circles.* FROM postings CROSS JOIN circles ON key = postings.rowid"
             " WHERE postings MATCH ? AND postings.rowid >= ? AND postings.rowid < ?"
-            f" ORDER BY postings.rowid {'DESC' if backwards else 'ASC'} LIMIT ?",
+            " ORDER BY postings.rowid LIMIT ?",
             (self._expression, start, end, limit),
         ).fetchall()
 
@@ -140,10 +155,3 @@ class _Postings:
             " WHERE EXISTS (SELECT 1 FROM circles WHERE circles.key >= value AND circles.key < value + ?)"
         )
         return [start for (start,) in self._database.execute(query, (str(starts), keys.SLOTS))]
-
-
-@lru_cache(maxsize=64)
-def _expression(clause: Clause) -> str:
-    """Every term is quoted, so nothing that a user types is read as FTS5 syntax."""
-    groups = (" OR ".join('"' + term.replace('"', '""') + '"' for term in group) for group in clause)
-    return " AND ".join(f"({group})" for group in groups)

@@ -1,28 +1,32 @@
 """Walks the quadtree outwards from a position, reading only the cells that can hold the next nearest resource."""
 
 import heapq
+import math
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from server.geo.box import Box
-from server.geo.cells import LEVEL_BITS, MAX_LEVEL, ROOT, Cell, cover
+from server.geo.box import MAX_EARTH_RADIUS, Box
+from server.geo.cells import LEVEL_BITS, MAX_LEVEL, Cell, cover
 from server.geo.geodesic import WGS84, distance_range
 from server.index.interface import Candidate, Scope
 from server.index.keys import LOCATED_END, SLOT_BITS, SLOTS
 
 Row = tuple[int, int, float, float, float]  # key, resource, and the lon, lat and radius of a circle around it
 
-PAGE_SIZE = 48  # a cell with more hits than this is split
+PAGE_SIZE = 20  # a cell with more hits than this is split
 CROWD_PAGE_SIZE = 2_000  # for one that cannot be split
 SMALLEST_REACH = 20.0
-GROWTH = 4
+GROWTH = 3
+COVER_SIDE = 3
+PROBE_SIZE = 6
+REACH_MARGIN = 1.3
 _CELL, _RESOURCE = 0, 1  # at equal distances cells are opened first, so that resources leave in the order of their ids
 
 
 class Postings(Protocol):
     """The rows that satisfy one clause."""
 
-    def read(self, start: int, end: int, limit: int = -1, *, backwards: bool = False) -> list[Row]: ...
+    def read(self, start: int, end: int, limit: int = -1) -> list[Row]: ...
 
     def occupied(self, starts: list[int]) -> list[int]:
         """Which of these cells, given by their first slots, have anything filed at their own level."""
@@ -41,8 +45,8 @@ class Walk:
         seen: set[int] = set()
         reach = self._first_reach(wanted)
         while True:
-            cells = cover(Box.around(self._origin, reach))
-            if cells == [ROOT]:
+            cells = cover(Box.around(self._origin, reach), COVER_SIDE)
+            if len(cells) == 4 ** cells[0].level:  # the whole world
                 reach = self._radius
             heap = self._start_from(cells)
             while heap and heap[0][0] <= reach:
@@ -57,13 +61,15 @@ class Walk:
             reach = min(reach * GROWTH, self._radius)
 
     def _first_reach(self, wanted: int) -> float:
-        """Neighbours along the curve are usually neighbours on the ground, so they show how far to look."""
+        """How far along the curve the next few hits lie shows how densely they lie on the ground."""
         key = Cell.at(self._origin).key << SLOT_BITS
-        rows = self._postings.read(key, LOCATED_END, wanted) + self._postings.read(0, key, wanted, backwards=True)
-        if len(rows) < wanted:
+        rows = self._postings.read(key, LOCATED_END, PROBE_SIZE)
+        if len(rows) < PROBE_SIZE:
             return self._radius
-        reach = sorted(self._distances(rows))[wanted - 1]
-        return min(max(reach, SMALLEST_REACH, self._after.at_least * 1.5), self._radius)
+        square_degrees = (rows[-1][0] - key) / LOCATED_END * 360 * 180 * wanted / PROBE_SIZE
+        degrees = math.sqrt(square_degrees * math.cos(math.radians(self._origin.lat)) / math.pi)
+        reach = math.radians(degrees) * MAX_EARTH_RADIUS * REACH_MARGIN
+        return min(max(reach, SMALLEST_REACH, self._after.at_least * REACH_MARGIN), self._radius)
 
     def _start_from(self, cells: list[Cell]) -> list[tuple[Any, ...]]:
         self._heap = []

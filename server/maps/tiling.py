@@ -88,6 +88,7 @@ def _draw(rows: list[tuple[str, str | None, bytes]], box: tuple[float, ...], zoo
         path,
         driver="MBTiles",
         layer=LAYER,
+        encoding="utf-8",
         dataset_options={
             "MINZOOM": zoom,
             "MAXZOOM": zoom,

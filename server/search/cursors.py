@@ -1,6 +1,7 @@
 """Where the next page starts."""
 
 import base64
+import math
 from datetime import datetime
 from typing import Annotated
 
@@ -25,9 +26,12 @@ class Cursor(msgspec.Struct, frozen=True, array_like=True):
     @classmethod
     def decode(cls, text: str) -> "Cursor":
         try:
-            return msgspec.msgpack.decode(base64.urlsafe_b64decode(text + "=="), type=cls)
+            cursor = msgspec.msgpack.decode(base64.urlsafe_b64decode(text + "=="), type=cls)
         except (ValueError, msgspec.DecodeError):
             raise BadCursor from None
+        if math.isnan(cursor.value):
+            raise BadCursor
+        return cursor
 
 
 class BadCursor(Refusal):

@@ -25,9 +25,9 @@ from server.search.ranking import Score, score
 from server.search.retrieval import Retrieval
 
 # The lists of candidates that a name search ranks. They do not depend on the page, which keeps paging stable.
-NEAREST_CANDIDATES = 20
-WHOLE_NAME_CANDIDATES = 10
-PROMINENT_CANDIDATES = 8
+NEAREST_CANDIDATES = 14
+WHOLE_NAME_CANDIDATES = 5
+PROMINENT_CANDIDATES = 6
 
 # A town named like a kind of place ("Bar", "Tours") is what people mean when it is this near or this large.
 NAMESAKE_TOWN_METRES = 25_000
@@ -113,20 +113,25 @@ def _names_a_likely_town(query: Query) -> bool:
 
 def _in_order(retrieval: Retrieval, wanted: int, cursor: Cursor | None) -> Iterator[tuple[Match, Score | None]]:
     """The ranked candidates, if the reading is ranked, and then every other match by distance."""
-    ranked = _ranked(retrieval) if retrieval.query.reading.ranked else []
+    is_ranked = retrieval.query.reading.ranked
+    candidates = retrieval.nearest(NEAREST_CANDIDATES if is_ranked else wanted)
+    ranked = _ranked(retrieval, list(islice(candidates, NEAREST_CANDIDATES))) if is_ranked else []
     for match, points in ranked:
         if cursor is None or (cursor.ranked and (-points.total, match.entry.id) > (cursor.value, cursor.id)):
             yield match, points
+    after = BEFORE_ALL
+    if cursor and not cursor.ranked:
+        after = Candidate(cursor.value, cursor.id)
+        candidates = retrieval.nearest(wanted, after)
     shown = {match.entry.id for match, _ in ranked}
-    after = Candidate(cursor.value, cursor.id) if cursor and not cursor.ranked else BEFORE_ALL
-    for match in retrieval.by_distance(wanted, after):
+    for match in retrieval.by_distance(candidates, wanted, after):
         if match.entry.id not in shown:
             yield match, None
 
 
-def _ranked(retrieval: Retrieval) -> list[tuple[Match, Score]]:
+def _ranked(retrieval: Retrieval, nearest: list[Candidate]) -> list[tuple[Match, Score]]:
     index, clause, scope, reading = retrieval.index, retrieval.clause, retrieval.scope, retrieval.query.reading
-    ids = {found.id for found in islice(index.nearest(clause, scope, NEAREST_CANDIDATES), NEAREST_CANDIDATES)}
+    ids = {candidate.id for candidate in nearest}
     if len(ids) == NEAREST_CANDIDATES:  # otherwise these are all that have a location
         # The first words alone may be the name, and the rest its street or town.
         names = frozenset(whole_name_term(reading.words[:end]) for end in range(1, len(reading.words) + 1))

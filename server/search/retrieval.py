@@ -40,19 +40,22 @@ class Retrieval:
     def fetch(self, ids: Sequence[int]) -> list[Match]:
         return self.matching(catalog.entries(ids))
 
-    def by_distance(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Match]:
-        """Every match after `after`, by distance and then id. Those without a location come last."""
+    def nearest(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
+        return self.index.nearest(self.clause, self.scope, wanted, after)
+
+    def by_distance(self, candidates: Iterator[Candidate], wanted: int, after: Candidate) -> Iterator[Match]:
+        """The matches after `after`, by distance and then id, and then all those without a location."""
         if after.at_least < math.inf:
-            yield from self._located(wanted, after)
+            yield from self._located(candidates, wanted, after)
         if self.query.radius is None and self.query.box is None:
             ids = self.index.unlocated(self.clause, after.id if after.at_least == math.inf else 0)
             for batch in batches(ids, wanted):
                 unlocated = (match for match in self.fetch(batch) if match.location is None)
                 yield from sorted(unlocated, key=lambda match: match.entry.id)
 
-    def _located(self, wanted: int, after: Candidate) -> Iterator[Match]:
+    def _located(self, candidates: Iterator[Candidate], wanted: int, after: Candidate) -> Iterator[Match]:
         waiting: list[tuple[float, int, Match]] = []
-        for batch in batches(self.index.nearest(self.clause, self.scope, wanted, after), wanted):
+        for batch in batches(candidates, wanted):
             for match in self.fetch([candidate.id for candidate in batch]):
                 if match.location and (match.distance, match.entry.id) > after:
                     heapq.heappush(waiting, (match.distance, match.entry.id, match))

@@ -1,3 +1,4 @@
+import sys
 from typing import Any
 
 import msgspec
@@ -38,7 +39,7 @@ class Command(HereaboutsCommand):
             raise Refusal(describe(parameters.errors))
         found = collection(search(parameters.request, Viewer.OPERATOR), parameters.view)
         if options["json"]:
-            self.say(msgspec.json.encode(found).decode())
+            sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")  # UTF-8, whatever the terminal speaks
         elif found["features"]:
             rows = (_row(feature["properties"]) for feature in found["features"])
             print_table(("Distance", "Name", "Kind", "Address", "Open"), rows, ["Distance"])
