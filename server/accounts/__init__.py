@@ -1,1 +1,1 @@
-"""Who is asking."""
+"""Users, their tokens and one-time links, and what they may see."""

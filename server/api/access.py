@@ -1,8 +1,87 @@
-from django.http import HttpRequest
+"""Who is calling, and the four kinds of view: open, for users, for administrators and for devices."""
 
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, PermissionDenied
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from server.accounts.models import TokenKind
+from server.accounts.tokens import Caller, caller_with
 from server.accounts.viewers import Viewer
 
+COOKIE = "hereabouts_session"
 
-def viewer_of(request: HttpRequest) -> Viewer:
-    """Nobody signs in over HTTP, so only the shell sees sources that are not public."""
-    return Viewer.ANONYMOUS
+
+def identify(headers: Mapping[str, str], cookies: Mapping[str, str], *, acts: bool) -> Caller | None:
+    """A browser adds its cookie to requests that other sites make too, so whatever `acts` must come from this one."""
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        caller = caller_with(secret.strip())
+        if caller is None:
+            raise AuthenticationFailed("This token is unknown or has been revoked.")
+        return caller
+    origin = headers.get("origin")
+    if (
+        acts
+        and origin is not None
+        and urlsplit(origin).netloc not in (headers.get("host"), settings.PUBLIC_NETLOC or "?")
+    ):
+        raise PermissionDenied("Other sites can call this only with a token.")
+    caller = caller_with(cookies[COOKIE]) if COOKIE in cookies else None
+    return caller if caller and caller.kind == TokenKind.SESSION else None
+
+
+def caller_of(request: HttpRequest) -> Caller | None:
+    return identify(request.headers, request.COOKIES, acts=request.method not in SAFE_METHODS)
+
+
+def as_viewer(caller: Caller | None) -> Viewer:
+    return as_user(caller).viewer if caller or settings.REQUIRE_SIGN_IN else Viewer.ANONYMOUS
+
+
+def as_user(caller: Caller | None) -> Caller:
+    if caller is None:
+        raise NotAuthenticated("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+    if caller.only_reports:
+        raise PermissionDenied("This token can only report positions.")
+    return caller
+
+
+class CallerView(APIView):
+    """Decides for itself what each caller may do."""
+
+    maybe_caller: Caller | None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.maybe_caller = caller_of(request)
+        self.admit()
+
+    def admit(self) -> None:
+        pass
+
+    def get_authenticate_header(self, request: Request) -> str:
+        return "Bearer"  # without one, DRF turns every 401 into a 403
+
+
+class OpenView(CallerView):
+    def admit(self) -> None:
+        self.viewer = as_viewer(self.maybe_caller)
+
+
+class UserView(CallerView):
+    def admit(self) -> None:
+        self.caller = as_user(self.maybe_caller)
+
+
+class AdminView(UserView):
+    def admit(self) -> None:
+        super().admit()
+        if not self.caller.admin:
+            raise PermissionDenied("Only an administrator can do this.")

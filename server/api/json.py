@@ -1,12 +1,17 @@
 """The API speaks JSON alone."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import IO, Any
 
 import msgspec
+from django.conf import settings
+from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
+
+from server.common.errors import TooLarge
 
 
 class JsonRenderer(BaseRenderer):
@@ -20,8 +25,25 @@ class JsonRenderer(BaseRenderer):
         return b"" if data is None else msgspec.json.encode(data, enc_hook=str)
 
 
+class JsonParser(BaseParser):
+    """Whatever the stated type, since curl and small devices state the wrong one."""
+
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        if int(parser_context["request"].headers.get("content-length") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise TooLarge(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        try:
+            return msgspec.json.decode(stream.read())
+        except (ValueError, RecursionError) as error:
+            raise ParseError(f"The body is not JSON ({error}).") from error
+
+
 class AlwaysJson(DefaultContentNegotiation):
     """A client that asks for `application/geo+json` gets its answer rather than a 406."""
+
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
+        return next(iter(parsers))
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None

@@ -7,9 +7,9 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
-from server.api.features import View
 from server.catalog.records import KINDS, Kind
 from server.geo.box import Box, Point
+from server.search.features import View
 from server.search.parse import MAX_CHARACTERS
 from server.search.query import Request
 
@@ -30,6 +30,13 @@ def latitude(**options: Any) -> Number:
 
 def longitude(**options: Any) -> Number:
     return Number(min_value=-180, max_value=180, help_text="Longitude, in degrees.", **options)
+
+
+def kinds_in(text: str) -> frozenset[Kind]:
+    given = {kind.strip() for kind in text.split(",")}
+    if not given.issubset(KINDS):
+        raise ValidationError(f"The kinds are {', '.join(KINDS)}.")
+    return frozenset(kind for kind in KINDS if kind in given)
 
 
 class Moment(serializers.DateTimeField):
@@ -94,10 +101,7 @@ class SearchParameters(ViewParameters):
         return box
 
     def validate_kind(self, text: str) -> frozenset[Kind]:
-        given = {kind.strip() for kind in text.split(",")}
-        if not given.issubset(KINDS):
-            raise ValidationError(f"The kinds are {', '.join(KINDS)}.")
-        return frozenset(kind for kind in KINDS if kind in given)
+        return kinds_in(text)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("lat" in attrs) != ("lon" in attrs):

@@ -10,7 +10,8 @@ from rest_framework import serializers
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.settings import api_settings
 
-from server.catalog.errors import Refusal
+from server.accounts.users import SignUpClosed, WrongPassword
+from server.common.errors import Refusal, TooLarge, TooOften
 from server.index.current import IndexUnavailable
 
 MEDIA_TYPE = "application/problem+json"
@@ -25,9 +26,10 @@ class Problem(serializers.Serializer[Any]):
     detail = serializers.CharField(help_text="What is wrong, in a sentence.")
 
 
-def problem(status: int, detail: str) -> JsonResponse:
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JsonResponse:
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
-    return JsonResponse(body, status=status, content_type=MEDIA_TYPE)
+    headers = headers or ({"WWW-Authenticate": "Bearer"} if status == 401 else {})
+    return JsonResponse(body, status=status, content_type=MEDIA_TYPE, headers=dict(headers))
 
 
 def describe(errors: Any) -> str:
@@ -44,6 +46,14 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonRespon
     match error:
         case IndexUnavailable():
             return problem(503, str(error))
+        case TooOften():
+            return problem(429, str(error), {"Retry-After": str(error.seconds)})
+        case TooLarge():
+            return problem(413, str(error))
+        case WrongPassword():
+            return problem(401, str(error))
+        case SignUpClosed():
+            return problem(403, str(error))
         case Refusal():
             return problem(400, str(error))
         case ValidationError():

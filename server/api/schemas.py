@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
 from server.api.problems import MEDIA_TYPE, Problem
 from server.catalog.records import KINDS
 
+OBJECT = OpenApiTypes.OBJECT
 REFUSED = {(400, MEDIA_TYPE): Problem}
 NOT_FOUND = {(404, MEDIA_TYPE): Problem}
 
@@ -41,6 +43,12 @@ class Properties(serializers.Serializer[Any]):
     source = serializers.CharField()  # type: ignore[assignment]
     source_id = serializers.CharField()
     tags = serializers.DictField(child=serializers.CharField(), help_text="The source's own fields.")
+    text = serializers.CharField(required=False, help_text="This and the next five are an event's.")
+    starts = serializers.DateTimeField(required=False, allow_null=True)
+    ends = serializers.DateTimeField(required=False, allow_null=True)
+    author = serializers.CharField(required=False)
+    official = serializers.BooleanField(required=False)
+    severity = serializers.CharField(required=False, allow_null=True)
     score = Score(required=False, allow_null=True, help_text="With `explain`. Null where distance alone decided.")
 
 
@@ -80,5 +88,6 @@ class Region(serializers.Serializer[Any]):
 
 class MapDescription(serializers.Serializer[Any]):
     style = serializers.CharField(allow_null=True, help_text="An outside style, if the operator named one.")  # type: ignore[assignment]
+    command = serializers.CharField(help_text="How to call `hereabouts` on the server, to load a region.")
     world_tiles = serializers.CharField()
     regions = Region(many=True, help_text="What is loaded, most recent first.")

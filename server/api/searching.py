@@ -1,42 +1,47 @@
 """Search, reverse geocoding and single resources."""
 
-from django.conf import settings
 from django.http import Http404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from server.api import features, schemas
-from server.api.access import viewer_of
+from server.api import schemas
+from server.api.access import OpenView, as_user
+from server.api.inputs import with_parameter
 from server.api.parameters import ReverseParameters, SearchParameters, ViewParameters
+from server.catalog.reading import SourceInfo
+from server.catalog.records import Entry
 from server.geo.box import Point
+from server.search import features
 from server.search.engine import look_up, search
 from server.search.reverse import reverse
+from server.sources import events
 
 
-class Search(APIView):
+class Search(OpenView):
     @extend_schema(parameters=[SearchParameters], responses={200: schemas.FeatureCollection, **schemas.REFUSED})
     def get(self, request: Request) -> Response:
         """A kind of place gives the nearest first. A name gives the best by text, distance and prominence."""
         parameters = SearchParameters(data=request.query_params)
         parameters.is_valid(raise_exception=True)
-        page = search(parameters.request, viewer_of(request))
-        return Response(features.collection(page, parameters.view, page.cursor and _with_cursor(request, page.cursor)))
+        page = search(parameters.request, self.viewer)
+        following = page.cursor and with_parameter(request, "cursor", page.cursor)
+        return Response(features.collection(page, parameters.view, following))
 
 
-class Reverse(APIView):
+class Reverse(OpenView):
     @extend_schema(parameters=[ReverseParameters], responses={200: schemas.FeatureCollection, **schemas.REFUSED})
     def get(self, request: Request) -> Response:
         """The address, street, town and country at a position, as far as they are known."""
         parameters = ReverseParameters(data=request.query_params)
         parameters.is_valid(raise_exception=True)
         position = Point(parameters.validated_data["lon"], parameters.validated_data["lat"])
-        return Response(features.collection(reverse(position, viewer_of(request)), parameters.view))
+        return Response(features.collection(reverse(position, self.viewer), parameters.view))
 
 
-class ResourceDetail(APIView):
+class ResourceDetail(OpenView):
     @extend_schema(
         parameters=[ViewParameters], responses={200: schemas.FullFeature, **schemas.REFUSED, **schemas.NOT_FOUND}
     )
@@ -44,15 +49,21 @@ class ResourceDetail(APIView):
         """One resource, with its full geometry."""
         parameters = ViewParameters(data=request.query_params)
         parameters.is_valid(raise_exception=True)
+        return Response(features.full_feature(*self._found(id), timezone.now(), parameters.view))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: str) -> Response:
+        """Removes a published event: your own or, for an administrator, anyone's."""
+        caller = as_user(self.maybe_caller)
+        entry, source = self._found(id)
+        if not events.may_remove(caller, entry, source.name):
+            raise PermissionDenied("Only a published event can be removed, by its author or an administrator.")
+        events.remove([entry.record.source_id])
+        return Response(status=204)
+
+    def _found(self, id: str) -> tuple[Entry, SourceInfo]:
         resource = features.internal_id(id)
-        found = look_up(resource, viewer_of(request)) if resource else None
+        found = look_up(resource, self.viewer) if resource else None
         if found is None:
             raise Http404
-        return Response(features.full_feature(*found, timezone.now(), parameters.view))
-
-
-def _with_cursor(request: Request, cursor: str) -> str:
-    query = request.query_params.copy()
-    query["cursor"] = cursor
-    path = f"{request.path}?{query.urlencode()}"
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+        return found

@@ -27,9 +27,13 @@ class Resource(models.Model):
     source = models.ForeignKey(Source, models.PROTECT, db_column="source", db_index=False, related_name="resources")
     own_id = models.TextField()  # the source's id for it
     record = models.TextField()  # `catalog.records.Record` as JSON
+    severe_until = models.FloatField(null=True)  # finds the warnings in force without the index
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "own_id"], name="one_resource_per_own_id")]
+        indexes = [
+            models.Index(fields=["severe_until"], name="warnings", condition=models.Q(severe_until__isnull=False))
+        ]
 
     def __str__(self) -> str:
         return self.own_id
@@ -37,6 +41,8 @@ class Resource(models.Model):
 
 class Consumer(models.TextChoices):
     INDEX = "index"
+    ALERTS = "alerts"
+    EVENT_ALERTS = "events"  # a queue of their own, so that they never wait behind a load
 
 
 class Change(models.Model):
@@ -44,6 +50,11 @@ class Change(models.Model):
 
     consumer = models.CharField(max_length=10, choices=Consumer)
     resource = models.BigIntegerField()
+    # For alerts, which must know what began to be true, and when.
+    source = models.BigIntegerField(null=True)
+    at = models.FloatField(null=True)
+    before = models.TextField(blank=True, default="")
+    after = models.TextField(blank=True, default="")
 
     class Meta:
         indexes = [models.Index(fields=["consumer", "id"], name="changes_in_order")]

@@ -7,7 +7,7 @@ import msgspec
 
 from server.accounts.viewers import Viewer
 from server.catalog.records import Entry, decode
-from server.catalog.sql import placeholders, rows
+from server.common.sql import Row, rows, rows_among
 from server.geo.box import Box, Point
 
 _decode_numbers = msgspec.json.Decoder(list[float]).decode
@@ -52,10 +52,11 @@ def sources_for(viewer: Viewer) -> Sources:
 
 def entries(ids: Sequence[int]) -> list[Entry]:
     """Those that still exist, in any order and whoever may see them."""
-    if not ids:
-        return []
-    found = rows(f"SELECT id, source, record FROM catalog_resource WHERE id IN ({placeholders(ids)})", *ids)
-    return [Entry(resource, source, decode(record)) for resource, source, record in found]
+    return _entries(rows_among("SELECT id, source, record FROM catalog_resource WHERE id IN ({})", ids))
+
+
+def warnings_in_force(now: float) -> list[Entry]:
+    return _entries(rows("SELECT id, source, record FROM catalog_resource WHERE severe_until > %s", now))
 
 
 def entry_by_own_id(source: int, own_id: str) -> Entry | None:
@@ -67,5 +68,9 @@ def all_entries(page_size: int) -> Iterator[list[Entry]]:
     last = 0
     query = "SELECT id, source, record FROM catalog_resource WHERE id > %s ORDER BY id LIMIT %s"
     while page := rows(query, last, page_size):
-        yield [Entry(resource, source, decode(record)) for resource, source, record in page]
+        yield _entries(page)
         last = page[-1][0]
+
+
+def _entries(found: list[Row]) -> list[Entry]:
+    return [Entry(resource, source, decode(record)) for resource, source, record in found]

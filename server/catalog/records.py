@@ -10,6 +10,8 @@ from server.geo.location import Location
 Kind = Literal["place", "address", "street", "locality", "page", "feed", "event"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+Severity = Literal["", "minor", "moderate", "severe", "extreme"]
+
 HOUSE_NUMBER_FIRST = frozenset(
     {"AU", "CA", "FR", "GB", "GG", "HK", "IE", "IM", "IN", "JE", "KE", "LK", "LU", "MA", "MC", "MT", "MY", "NG", "NZ"}
     | {"PH", "PK", "SG", "TH", "US", "VN", "ZA"}
@@ -54,6 +56,14 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     ends: datetime | None = None
     time_zone: str = ""  # in which its opening hours are meant
     prominence: float = 0.0  # from 0, for most things, to 1 for a world city
+    author: str = ""
+    official: bool = False  # whether the operator vouches for the author
+    severity: Severity = ""
+
+    @property
+    def is_severe(self) -> bool:
+        """An official warning of danger, which passes digests and quiet hours."""
+        return self.official and self.severity in ("severe", "extreme")
 
     @property
     def names(self) -> tuple[str, ...]:

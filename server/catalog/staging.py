@@ -7,11 +7,11 @@ from pathlib import Path
 from django.utils import timezone
 
 from server.catalog import writing
-from server.catalog.locks import writing as transaction
 from server.catalog.models import Source
-from server.catalog.progress import SILENT, Progress
 from server.catalog.records import Record, encode
-from server.catalog.scratch import scratch_database
+from server.common.locks import writing as transaction
+from server.common.progress import SILENT, Progress
+from server.common.scratch import scratch_database
 from server.geo.box import Box, Point
 from server.geo.cells import Cell
 
@@ -62,18 +62,19 @@ class Staging:
             progress.advance(len(batch))
         if source.resources.count() > outcome.total():
             for own_ids in writing.own_ids_of(source):
-                outcome["removed"] += writing.remove(source, [own_id for own_id in own_ids if not self.has(own_id)])
+                vanished = [own_id for own_id in own_ids if not self.has(own_id)]
+                outcome["removed"] += len(writing.remove(source, vanished))
         source.box, source.centre, source.loaded_at = self.box(), self.centre(), timezone.now()
         with transaction():
             source.save()
         return outcome
 
-    def _in_curve_order(self) -> Iterator[dict[str, str]]:
+    def _in_curve_order(self) -> Iterator[list[writing.Encoded]]:
         """Neighbours then share pages in the catalogue, and reach the index in the order of its keys."""
         self._database.execute("CREATE INDEX IF NOT EXISTS by_cell ON records (cell)")
-        cursor = self._database.execute("SELECT own_id, record FROM records ORDER BY cell")
+        cursor = self._database.execute("SELECT own_id, kind, record FROM records ORDER BY cell")
         while batch := cursor.fetchmany(writing.BATCH_SIZE):
-            yield dict(batch)
+            yield [writing.Encoded(*row) for row in batch]
 
 
 def _keys_per_cell(level: int) -> int:

@@ -1,50 +1,65 @@
 """The one write path. Each call is one short transaction, which also queues the changes it makes."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from server.catalog.locks import writing
-from server.catalog.models import Consumer, Source
-from server.catalog.progress import SILENT, Progress
-from server.catalog.sql import execute_for_each, placeholders, rows
+from server.catalog.models import Change, Consumer, Source
+from server.catalog.records import Record, decode, encode
+from server.common.locks import writing
+from server.common.progress import SILENT, Progress
+from server.common.sql import Row, execute_for_each, insert, rows, rows_among
+from server.common.wakeups import wake
 
 BATCH_SIZE = 1_000
 
 
-def put(source: Source, encoded_records: Mapping[str, str]) -> Counter[str]:
-    """Stores records, given by the source's own ids, and counts the "added", "changed" and "unchanged"."""
+class Encoded(NamedTuple):
+    own_id: str
+    kind: str
+    record: str
+
+    @classmethod
+    def of(cls, record: Record) -> "Encoded":
+        return cls(record.source_id, record.kind, encode(record))
+
+
+def put(source: Source, records: Sequence[Encoded]) -> Counter[str]:
+    """Counts the "added", "changed" and "unchanged"."""
     with writing():
-        stored = _find(source, list(encoded_records), "id, record")
-        added = [own_id for own_id in encoded_records if own_id not in stored]
-        changed = [
-            (encoded_records[own_id], resource)
-            for own_id, (resource, record) in stored.items()
-            if record != encoded_records[own_id]
-        ]
-        execute_for_each(
-            "INSERT INTO catalog_resource (source, own_id, record) VALUES (%s, %s, %s)",
-            [(source.pk, own_id, encoded_records[own_id]) for own_id in added],
+        stored = _find(source, [each.own_id for each in records], "id, record")
+        added = [each for each in records if each.own_id not in stored]
+        changed = [each for each in records if each.own_id in stored and stored[each.own_id][1] != each.record]
+        insert(
+            "catalog_resource (source, own_id, record, severe_until)",
+            [(source.pk, each.own_id, each.record, _severe_until(each)) for each in added],
         )
-        execute_for_each("UPDATE catalog_resource SET record = %s WHERE id = %s", changed)
-        added_ids = sorted(resource for (resource,) in _find(source, added, "id").values())
-        _queue(added_ids + [resource for _, resource in changed])
-    return Counter(added=len(added), changed=len(changed), unchanged=len(stored) - len(changed))
+        execute_for_each(
+            "UPDATE catalog_resource SET record = %s, severe_until = %s WHERE id = %s",
+            [(each.record, _severe_until(each), stored[each.own_id][0]) for each in changed],
+        )
+        stored |= _find(source, [each.own_id for each in added], "id, ''")
+        _queue_for_index([stored[each.own_id][0] for each in added + changed])
+        _queue_for_alerts(source, [(each, stored[each.own_id]) for each in added + changed])
+    return Counter(added=len(added), changed=len(changed), unchanged=len(records) - len(added) - len(changed))
 
 
-def remove(source: Source, own_ids: Sequence[str]) -> int:
+def remove(source: Source, own_ids: Sequence[str]) -> list[int]:
+    """Returns the ids of those that there were."""
     with writing():
-        found = list(_find(source, own_ids, "id").values())
-        execute_for_each("DELETE FROM catalog_resource WHERE id = %s", found)
-        _queue([resource for (resource,) in found])
-    return len(found)
+        query = "DELETE FROM catalog_resource WHERE source = %s AND own_id IN ({}) RETURNING id"
+        removed = [resource for (resource,) in rows_among(query, own_ids, source.pk)]
+        _queue_for_index(removed)
+    return removed
 
 
 def remove_source(source: Source, progress: Progress = SILENT) -> None:
     progress.start("Removing", source.resources.count())
     for own_ids in own_ids_of(source):
-        progress.advance(remove(source, own_ids))
+        progress.advance(len(remove(source, own_ids)))
     with writing():
+        Change.objects.filter(source=source.pk).delete()
         source.delete()
 
 
@@ -57,15 +72,30 @@ def own_ids_of(source: Source) -> Iterator[list[str]]:
         last = batch[-1]
 
 
-def _find(source: Source, own_ids: Sequence[str], columns: str) -> dict[str, tuple[Any, ...]]:
-    if not own_ids:
-        return {}
-    query = f"SELECT own_id, {columns} FROM catalog_resource WHERE source = %s AND own_id IN ({placeholders(own_ids)})"
-    return {row[0]: row[1:] for row in rows(query, source.pk, *own_ids)}
+def _find(source: Source, own_ids: Sequence[str], columns: str) -> dict[str, Row]:
+    query = f"SELECT own_id, {columns} FROM catalog_resource WHERE source = %s AND own_id IN ({{}})"
+    return {row[0]: row[1:] for row in rows_among(query, own_ids, source.pk)}
 
 
-def _queue(resources: Sequence[int]) -> None:
-    execute_for_each(
-        "INSERT INTO catalog_change (consumer, resource) VALUES (%s, %s)",
-        [(consumer, resource) for consumer in Consumer.values for resource in resources],
-    )
+def _severe_until(encoded: Encoded) -> float | None:
+    if encoded.kind != "event" or not (record := decode(encoded.record)).is_severe:
+        return None
+    return record.ends.timestamp() if record.ends else float("inf")
+
+
+def _queue_for_index(resources: Sequence[int]) -> None:
+    consumer = Consumer.INDEX.value
+    insert("catalog_change (consumer, resource, before, after)", [(consumer, id, "", "") for id in resources])
+
+
+def _queue_for_alerts(source: Source, edits: Sequence[tuple[Encoded, Row]]) -> None:
+    """What a source holds at its first load is not news, unless it is an event."""
+    now, consumers = time.time(), {True: Consumer.EVENT_ALERTS.value, False: Consumer.ALERTS.value}
+    queued = [
+        (consumers[after.kind == "event"], resource, source.pk, now, before, after.record)
+        for after, (resource, before) in edits
+        if source.loaded_at or after.kind == "event"
+    ]
+    insert("catalog_change (consumer, resource, source, at, before, after)", queued)
+    if queued:
+        wake("decider")

@@ -1,38 +1,75 @@
 """Work that goes on beside the server."""
 
 import logging
+import multiprocessing
 import threading
 import time
 from collections.abc import Callable
 
-from server.catalog.progress import SILENT
+from server.accounts import users
+from server.alerts import lifecycle, watches
+from server.alerts.decider import Decider
+from server.alerts.models import Channel
+from server.common.progress import SILENT
+from server.common.wakeups import Listener
+from server.config.delivering import deliver_forever
+from server.config.processes import settle_in
 from server.index import indexer
+from server.sources import events
 from server.sources.redrawing import redraw_missing_maps
 
 POLL_SECONDS = 1
+TIDY_SECONDS = 3_600
 
 logger = logging.getLogger(__name__)
 
 
 def start() -> None:
-    threading.Thread(target=_keep_index_current, daemon=True).start()
-    threading.Thread(target=_attempt, args=("Drawing maps", lambda: redraw_missing_maps(SILENT)), daemon=True).start()
+    settle_in()
+    decider, listener = Decider(), Listener("decider")
+
+    def decide() -> None:
+        decider.catch_up()
+        due = watches.next_due()
+        listener.wait(POLL_SECONDS if due is None else min(due - time.time(), POLL_SECONDS))
+
+    _repeat("Deciding", decide, 0)
+    _repeat("Delivering", _deliver, POLL_SECONDS / 4)
+    _repeat("Indexing", _keep_index_current, POLL_SECONDS)
+    _repeat("Ending shares", lifecycle.end_expired_shares, POLL_SECONDS)
+    _repeat("Tidying", _tidy, TIDY_SECONDS)
 
 
 def _keep_index_current() -> None:
     """Commands index their own changes. This finishes after one that was killed, and replaces a deleted index."""
+    indexer.rebuild(only_if_broken=True)
+    indexer.catch_up()
 
-    def step() -> None:
-        indexer.rebuild(only_if_broken=True)
-        indexer.catch_up()
 
-    while True:
-        _attempt("Indexing", step)
+def _deliver() -> None:
+    """The process is started with the first channel, and again if it dies."""
+    if Channel.objects.exists():
+        process = multiprocessing.get_context("spawn").Process(target=deliver_forever, daemon=True)
+        process.start()
+        process.join()
         time.sleep(POLL_SECONDS)
 
 
-def _attempt(name: str, work: Callable[[], None]) -> None:
-    try:
-        work()
-    except Exception:
-        logger.exception("%s failed", name)
+def _tidy() -> None:
+    lifecycle.forget_what_is_too_old()
+    users.forget_expired()
+    events.forget_long_ended()
+    redraw_missing_maps(SILENT)
+
+
+def _repeat(name: str, work: Callable[[], None], pause: float) -> None:
+    def loop() -> None:
+        while True:
+            try:
+                work()
+            except Exception:
+                logger.exception("%s failed", name)
+                time.sleep(POLL_SECONDS)
+            time.sleep(pause)
+
+    threading.Thread(target=loop, name=name, daemon=True).start()

@@ -6,7 +6,7 @@ import re
 import sys
 from importlib.metadata import version
 
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 
 USAGE = """\
 Hereabouts: search what is around you.
@@ -15,6 +15,7 @@ Hereabouts: search what is around you.
   hereabouts load FILE [--name NAME]                    load or update an OpenStreetMap file
   hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
   hereabouts source list | remove NAME                  see or remove what is loaded
+  hereabouts user add NAME [--admin] | invite | ...     manage accounts
   hereabouts reindex                                    rebuild the index and any missing map
 
 `hereabouts COMMAND --help` says more. HEREABOUTS_DATA sets the data folder."""

@@ -1,13 +1,14 @@
 """The `HEREABOUTS_*` variables, each declared once. docs/settings.md describes them."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import platformdirs
 
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 
 PREFIX = "HEREABOUTS_"
 
@@ -18,6 +19,11 @@ class Environment(NamedTuple):
     map_style: str
     map_hosts: list[str]
     workers: int
+    open_sign_up: bool
+    require_sign_in: bool
+    rate_limits: bool
+    private_hosts: list[str]
+    push_contact: str
 
 
 def read_environment() -> Environment:
@@ -25,8 +31,13 @@ def read_environment() -> Environment:
         data=Path(_text("DATA") or platformdirs.user_data_dir("hereabouts")).expanduser().resolve(),
         url=_checked_url("URL", _text("URL")).rstrip("/"),
         map_style=_checked_url("MAP_STYLE", _text("MAP_STYLE")),
-        map_hosts=[_checked_url("MAP_HOSTS", host) for host in _text("MAP_HOSTS").replace(",", " ").split()],
+        map_hosts=[_checked_url("MAP_HOSTS", host) for host in _list("MAP_HOSTS")],
         workers=_count("WORKERS", default=min(os.cpu_count() or 1, 2)),
+        open_sign_up=_switch("SIGN_UP", default=False),
+        require_sign_in=_switch("REQUIRE_SIGN_IN", default=False),
+        rate_limits=_switch("RATE_LIMIT", default=True),
+        private_hosts=[host.lower() for host in _list("PRIVATE_HOSTS")],
+        push_contact=_push_contact(),
     )
 
 
@@ -37,6 +48,28 @@ def origin_of(url: str) -> str:
 
 def _text(name: str) -> str:
     return os.environ.get(PREFIX + name, "").strip()
+
+
+def _list(name: str) -> list[str]:
+    return _text(name).replace(",", " ").split()
+
+
+def _switch(name: str, default: bool) -> bool:
+    text = _text(name).lower()
+    if text not in ("", "on", "off"):
+        raise Refusal(f"{PREFIX}{name} must be on or off.")
+    return text == "on" if text else default
+
+
+def _push_contact() -> str:
+    """Push services want to know whom to write to. Apple's refuses a contact at a local name."""
+    if address := _text("PUSH_CONTACT").removeprefix("mailto:"):
+        if not re.fullmatch(r"[^@\s]+@[\w-]+(\.[\w-]+)+", address):
+            raise Refusal(f"{PREFIX}PUSH_CONTACT must be an email address.")
+        return f"mailto:{address}"
+    host = urlsplit(_text("URL")).hostname or ""
+    is_public_name = re.fullmatch(r"([\w-]+\.)+[a-z]+", host) and not host.endswith((".local", ".invalid"))
+    return f"https://{host}" if is_public_name else "mailto:hereabouts@example.org"
 
 
 def _checked_url(name: str, url: str) -> str:

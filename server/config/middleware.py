@@ -65,6 +65,7 @@ def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         response.setdefault("Content-Security-Policy", policy)
+        response.setdefault("Cache-Control", "no-store")  # replies hold positions; files and tiles say otherwise
         return response
 
     return middleware

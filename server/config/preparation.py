@@ -3,9 +3,9 @@
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from server.catalog.errors import Refusal
-from server.catalog.locks import lock
-from server.catalog.progress import SILENT, Progress
+from server.common.errors import Refusal
+from server.common.locks import lock
+from server.common.progress import SILENT, Progress
 from server.index import indexer
 
 

@@ -16,19 +16,29 @@ PUBLIC_URL = _environment.url
 MAP_STYLE = _environment.map_style
 MAP_ORIGINS = [origin_of(url) for url in (MAP_STYLE, *_environment.map_hosts) if url]
 WORKERS = _environment.workers
+OPEN_SIGN_UP = _environment.open_sign_up
+REQUIRE_SIGN_IN = _environment.require_sign_in
+RATE_LIMITS = _environment.rate_limits
+PRIVATE_HOSTS = _environment.private_hosts
+PUSH_CONTACT = _environment.push_contact
 
 DEBUG = False
 SECRET_KEY = open_data_folder(DATA_FOLDER)
 # `middleware.known_hosts_only` checks instead, as Django's list cannot say "any IP address".
 ALLOWED_HOSTS = ["*"]
 PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname
+PUBLIC_NETLOC = urlsplit(PUBLIC_URL).netloc
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000
 
 INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "server.accounts",
     "server.catalog",
+    "server.tracking",
+    "server.alerts",
     "server.config",
 ]
 MIDDLEWARE = [
@@ -40,6 +50,11 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
 ]
 ROOT_URLCONF = "server.config.urls"
+CHANNEL_LAYERS = {"default": {"BACKEND": "server.api.layer.WakeLayer"}}
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
+]
 TEMPLATES = [
     {"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [_client / "templates"], "APP_DIRS": True}
 ]
@@ -49,7 +64,12 @@ DATABASES = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_FOLDER / "catalogue.sqlite",
         "CONN_MAX_AGE": None,
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA synchronous=FULL"},
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            # What is acknowledged is on disk, and what is deleted is overwritten.
+            "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        },
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -66,6 +86,7 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PERMISSION_CLASSES": [],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "server.api.json.AlwaysJson",
+    "DEFAULT_PARSER_CLASSES": ["server.api.json.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["server.api.json.JsonRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "server.api.problems.handle_exception",
@@ -75,6 +96,8 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Hereabouts",
     "DESCRIPTION": "Search for what is around you. Distances are metres, times ISO 8601 and errors RFC 9457.",
     "VERSION": version("hereabouts"),
+    "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    "SECURITY": [{"token": []}],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
@@ -89,6 +112,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "server": {"level": "INFO"},
+        "uvicorn": {"level": "ERROR"},  # below this, it quotes a websocket's address
         # Django's messages quote the path, and a tile's path is a position. `log_requests` reports instead.
         "django": {"handlers": [], "level": "CRITICAL"},
     },

@@ -11,7 +11,7 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
-from server.catalog.progress import Progress
+from server.common.progress import Progress
 
 _PIPE_WIDTH = 200
 

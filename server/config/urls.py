@@ -1,13 +1,23 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
-from server.api import health, pages, problems, tiles
+from server.api import health, ingest, pages, problems, sockets, tiles
 
 urlpatterns = [
     path("", pages.app),
     path("healthz", health.healthz),
     path("api/v1/", include("server.api.urls")),
-    path("tiles/world/<int:zoom>/<int:x>/<int:y>", tiles.world),
-    path("tiles/<int:source>/<int:version>/<int:zoom>/<int:x>/<int:y>", tiles.extract),
+    path("tiles/world/<int:zoom>/<int:x>/<int:y>", tiles.WorldTile.as_view()),
+    path("tiles/<int:source>/<int:version>/<int:zoom>/<int:x>/<int:y>", tiles.ExtractTile.as_view()),
+    # Apps add a slash or leave it out, and would not follow a redirect.
+    re_path(r"^ingest/owntracks/?$", ingest.owntracks_app),
+    re_path(r"^ingest/osmand/?$", ingest.osmand_app),
+    re_path(r"^ingest/overland/?$", ingest.overland_app),
+    re_path(r"^ingest/traccar/?$", ingest.traccar_server),
+]
+
+socket_patterns = [
+    path("ws/alerts", sockets.AlertsSocket.as_asgi()),
+    path("ws/positions", sockets.PositionsSocket.as_asgi()),
 ]
 
 handler400 = problems.bad_request

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import shapely
+from msgspec.structs import replace
 from rtree.index import Index as RTree
 
 from server.catalog.records import Address, Record
@@ -45,9 +46,7 @@ class Boundaries:
 
     def _read_area(self, key: int) -> tuple[Record, shapely.Geometry]:
         record = self._fetch(key)
-        shape = record.locations[0].geometry
-        shapely.prepare(shape)
-        return record, shape
+        return record, record.locations[0].geometry
 
 
 class Surroundings:
@@ -87,6 +86,13 @@ class Surroundings:
             country=country.name if country else "",
             country_code=localities.country_code_of(country) if country else "",
         )
+
+
+def guessed_address(point: Point) -> Address:
+    """From the gazetteer alone."""
+    guessed = _guess(Cell.at(point, CELL_LEVEL))
+    country = gazetteer().country(guessed.country_code)
+    return replace(guessed, country=country.name if country else "")
 
 
 @lru_cache(maxsize=4_096)

@@ -1,6 +1,8 @@
 """Where something is: a point, a line or an area."""
 
+import threading
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 import shapely
@@ -37,7 +39,7 @@ class Location(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def geometry(self) -> shapely.Geometry:
-        return shapely.Point(self.lon, self.lat) if self.wkb is None else shapely.from_wkb(self.wkb)
+        return shapely.Point(self.lon, self.lat) if self.wkb is None else _shape(self.wkb, threading.get_ident())
 
     @property
     def box(self) -> Box:
@@ -54,6 +56,14 @@ class Location(msgspec.Struct, frozen=True, array_like=True):
         if self.wkb is None:
             return box.contains(self.point)
         return bool(shapely.intersects(self.geometry, list(_outlines(box))).any())
+
+
+@lru_cache(maxsize=256)
+def _shape(wkb: bytes, thread: int) -> shapely.Geometry:
+    """Prepared for many tests, which makes it unsafe to share between threads."""
+    shape = shapely.from_wkb(wkb)
+    shapely.prepare(shape)
+    return shape
 
 
 def box_of(geometry: shapely.Geometry) -> Box:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 from server.index.interface import Index
 from server.index.sqlite import SqliteIndex
 

@@ -1,10 +1,13 @@
 """Keeps the index in step with the catalogue."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 from server.catalog import changes, reading
-from server.catalog.locks import fair_lock
 from server.catalog.models import Consumer, Resource
-from server.catalog.progress import SILENT, Progress
-from server.index.current import current_index, is_usable, replacement
+from server.common.locks import fair_lock
+from server.common.progress import SILENT, Progress
+from server.index.current import IndexUnavailable, current_index, is_usable, replacement
 
 BATCH_SIZE = 2_000
 # Compacting rewrites the whole index, so it pays only after a change of about this share of it.
@@ -16,11 +19,21 @@ def index_one_batch() -> int:
     with fair_lock("index"):
         pending = changes.pending(Consumer.INDEX, BATCH_SIZE)
         if pending:
-            ids = {change.resource for change in pending}
-            entries = reading.entries(list(ids))
-            current_index().update(entries, ids.difference(entry.id for entry in entries))
-            changes.acknowledge(pending)
+            _update({change.resource for change in pending})
+            changes.acknowledge(change.change for change in pending)
     return len(pending)
+
+
+def index_now(resources: Iterable[int]) -> None:
+    """Ahead of the queue, which has these too and so makes up for an index that is being rebuilt."""
+    with suppress(IndexUnavailable):
+        _update(set(resources))
+
+
+def _update(ids: set[int]) -> None:
+    with fair_lock("index-file"):
+        entries = reading.entries(list(ids))
+        current_index().update(entries, ids.difference(entry.id for entry in entries))
 
 
 def catch_up(progress: Progress = SILENT, *, changed: int = 0) -> None:
@@ -31,7 +44,7 @@ def catch_up(progress: Progress = SILENT, *, changed: int = 0) -> None:
         progress.advance(handled)
     if changed and changed >= COMPACT_AFTER_SHARE * Resource.objects.count():
         progress.start("Compacting the index")
-        with fair_lock("index"):
+        with fair_lock("index-file"):
             current_index().compact()
 
 

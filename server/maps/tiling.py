@@ -9,9 +9,9 @@ from typing import NamedTuple
 import geopandas
 import shapely
 
-from server.catalog.batches import batches
-from server.catalog.progress import SILENT, Progress
-from server.catalog.scratch import scratch_database
+from server.common.batches import batches
+from server.common.progress import SILENT, Progress
+from server.common.scratch import scratch_database
 from server.maps.grid import LAYER, MARGIN, MAX_ZOOM, MIN_ZOOM, Tile
 
 FEATURES_PER_BLOCK = 40_000  # GDAL needs about a kilobyte for each

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 
 _LARGEST_ID = 2**47
 

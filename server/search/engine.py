@@ -7,20 +7,16 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from geonames import name_key
 from server.accounts.viewers import Viewer
 from server.catalog import reading as catalog
-from server.catalog.reading import SourceInfo, Sources
+from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
-from server.geo.box import Point
-from server.geo.geodesic import distance
-from server.index.current import current_index
 from server.index.interface import BEFORE_ALL, Candidate
 from server.index.terms import whole_name_term
 from server.search import world
 from server.search.cursors import BadCursor, Cursor
-from server.search.parse import parse
-from server.search.query import Match, Query, Request
+from server.search.planning import Plan
+from server.search.query import Match, Request
 from server.search.ranking import Score, score
 from server.search.retrieval import Retrieval
 
@@ -28,12 +24,6 @@ from server.search.retrieval import Retrieval
 NEAREST_CANDIDATES = 14
 WHOLE_NAME_CANDIDATES = 5
 PROMINENT_CANDIDATES = 6
-
-# A town named like a kind of place ("Bar", "Tours") is what people mean when it is this near or this large.
-NAMESAKE_TOWN_METRES = 25_000
-NAMESAKE_TOWN_POPULATION = 100_000
-
-NOWHERE = Point(0.0, 0.0)
 
 
 class Result(NamedTuple):
@@ -51,17 +41,15 @@ class Page(NamedTuple):
 def search(request: Request, viewer: Viewer) -> Page:
     cursor = Cursor.decode(request.cursor) if request.cursor else None
     at = cursor.at if cursor else request.at or timezone.now()
-    sources = catalog.sources_for(viewer)
-    known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
-    retrievals = _retrievals(request, sources, known, at)
-    if not retrievals:
+    plan = Plan(request, catalog.sources_for(viewer))
+    if not plan.queries:
         return Page([], at)
-    chosen = cursor.reading if cursor else _choose(retrievals)
-    if chosen >= len(retrievals):
+    chosen = cursor.reading if cursor else plan.chosen
+    if chosen >= len(plan.queries):
         raise BadCursor
 
-    found = list(islice(_in_order(retrievals[chosen], request.limit + 1, cursor), request.limit + 1))
-    results = [Result(match, known[match.entry.source], points) for match, points in found[: request.limit]]
+    found = list(islice(_in_order(plan.retrieval(at, chosen), request.limit + 1, cursor), request.limit + 1))
+    results = [Result(match, plan.known[match.entry.source], points) for match, points in found[: request.limit]]
     if len(found) <= request.limit:
         return Page(results, at)
     match, _, points = results[-1]
@@ -76,38 +64,6 @@ def look_up(resource: int, viewer: Viewer) -> tuple[Entry, SourceInfo] | None:
     sources = catalog.sources_for(viewer).by_id
     return next(
         ((entry, sources[entry.source]) for entry in catalog.entries([resource]) if entry.source in sources), None
-    )
-
-
-def _retrievals(request: Request, sources: Sources, known: dict[int, SourceInfo], at: datetime) -> list[Retrieval]:
-    """One for each reading."""
-    wanted = frozenset(id for id, source in known.items() if request.source in ("", source.name))
-    origin = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
-    index = current_index()
-    return [
-        Retrieval(index, sources, Query(reading, wanted, request.kinds, origin, request.radius, request.box), at)
-        for reading in parse(request.text)
-    ]
-
-
-def _choose(retrievals: list[Retrieval]) -> int:
-    """A kind of place is read as a name only when nothing of that kind is loaded, or a town is likelier."""
-    for position, retrieval in enumerate(retrievals[:-1]):
-        if retrieval.index.has_any(retrieval.clause) and not _names_a_likely_town(retrieval.query):
-            return position
-    return len(retrievals) - 1
-
-
-def _names_a_likely_town(query: Query) -> bool:
-    name = "".join(query.reading.words)
-    return any(
-        place.kind == "town"
-        and name_key(place.name) == name
-        and (
-            place.population >= NAMESAKE_TOWN_POPULATION
-            or distance(query.origin, Point(place.lon, place.lat)) <= NAMESAKE_TOWN_METRES
-        )
-        for place, _ in world.gazetteer().named(name)
     )
 
 

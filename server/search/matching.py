@@ -9,7 +9,7 @@ from server.search.query import Match, Query
 
 
 def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
-    """With a box, only the locations that touch it count."""
+    """With a box or an area, only the locations that touch it count."""
     record = entry.record
     if entry.source not in query.sources or (query.kinds and record.kind not in query.kinds):
         return None
@@ -19,7 +19,9 @@ def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
         return None
     nearest, least = None, math.inf
     for location in record.locations:
-        if query.box is None or location.touches(query.box):
+        if (query.box is None or location.touches(query.box)) and (
+            query.within is None or query.within.intersects(location.geometry)
+        ):
             distance = location.distance_from(query.origin)
             if distance < least:
                 nearest, least = location, distance

@@ -1,6 +1,8 @@
 """Reads typed text as a kind of place or as a name."""
 
-from server.catalog.errors import Refusal
+from functools import lru_cache
+
+from server.common.errors import Refusal
 from server.index.terms import address_term, category_term, prose_term
 from server.language.ontology import ontology
 from server.language.tokens import words as words_of
@@ -14,6 +16,7 @@ LEADING_FILLERS: tuple[tuple[str, ...], ...] = (("nearest",), ("closest",), ("ne
 TRAILING_FILLERS = (("near", "me"), ("near", "here"), ("around", "me"), ("nearby",))
 
 
+@lru_cache(maxsize=1_024)  # one event is put to thousands of subscriptions with the same few texts
 def parse(text: str) -> list[Reading]:
     """The readings, likeliest first. Text without any word in it has none."""
     text = text.strip()

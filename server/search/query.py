@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+import shapely
+
 from server.catalog.records import Entry, Kind
 from server.geo.box import Box, Point
 from server.geo.location import Location
@@ -16,6 +18,7 @@ class Request:
     near: Point | None = None
     radius: float | None = None
     box: Box | None = None
+    within: shapely.Geometry | None = None  # polygons inside `box`
     kinds: frozenset[Kind] = frozenset()
     source: str = ""
     at: datetime | None = None
@@ -42,6 +45,7 @@ class Query(NamedTuple):
     origin: Point
     radius: float | None
     box: Box | None
+    within: shapely.Geometry | None
 
 
 class Match(NamedTuple):

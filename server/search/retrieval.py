@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from server.catalog import reading as catalog
-from server.catalog.batches import batches
 from server.catalog.reading import Sources
 from server.catalog.records import KINDS, Entry
+from server.common.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.interface import BEFORE_ALL, Candidate, Index, Scope
 from server.index.terms import Clause, kind_term, source_term
@@ -22,12 +22,7 @@ class Retrieval:
     def __init__(self, index: Index, sources: Sources, query: Query, at: datetime) -> None:
         self.index, self.query, self._at = index, query, at
         self.scope = Scope(query.origin, HALF_MERIDIAN if query.radius is None else query.radius, query.box)
-        self.clause = query.reading.clause
-        if query.kinds:
-            self.clause += (frozenset(map(kind_term, query.kinds)),)
-        if sources.some_are_hidden or not query.sources.issuperset(sources.by_id):
-            self.clause += (frozenset(map(source_term, query.sources or [0])),)
-        self.clause = self.clause or _ANYTHING
+        self.clause = clause_for(query, sources)
         self._newer_overlapping = _newer_overlapping_extracts(sources, query.sources)
 
     def matching(self, entries: Iterable[Entry]) -> list[Match]:
@@ -70,6 +65,16 @@ class Retrieval:
             and (newer.record.kind, newer.record.name) == (entry.record.kind, entry.record.name)
             for source in self._newer_overlapping.get(entry.source, ())
         )
+
+
+def clause_for(query: Query, sources: Sources) -> Clause:
+    """Everything in the query that the index can test."""
+    clause = query.reading.clause
+    if query.kinds:
+        clause += (frozenset(map(kind_term, query.kinds)),)
+    if sources.some_are_hidden or not query.sources.issuperset(sources.by_id):
+        clause += (frozenset(map(source_term, query.sources)),)
+    return clause or _ANYTHING
 
 
 def _newer_overlapping_extracts(sources: Sources, wanted: frozenset[int]) -> dict[int, list[int]]:

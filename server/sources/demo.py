@@ -4,7 +4,7 @@ from django.conf import settings
 
 from fixtures import DEMO_EXTRACT
 from server.catalog.models import Source
-from server.catalog.progress import Progress
+from server.common.progress import Progress
 
 NAME = "demo"
 

@@ -1,5 +1,5 @@
 from server.catalog.models import Source
-from server.catalog.progress import Progress
+from server.common.progress import Progress
 from server.maps.store import tiles_path
 from server.sources.osm.drawing import MapDrawing
 from server.sources.workspace import kept_files, workspace

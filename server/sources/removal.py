@@ -1,7 +1,7 @@
-from server.catalog.errors import Refusal
 from server.catalog.models import Source
-from server.catalog.progress import SILENT, Progress
 from server.catalog.writing import remove_source
+from server.common.errors import Refusal
+from server.common.progress import SILENT, Progress
 from server.index import indexer
 from server.maps.store import tiles_path
 from server.sources.workspace import kept_files, workspace

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from server.catalog.errors import Refusal
-from server.catalog.locks import lock
+from server.common.errors import Refusal
+from server.common.locks import lock
 
 
 @contextmanager

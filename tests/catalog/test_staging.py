@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 
 from server.catalog import changes, writing
-from server.catalog.locks import fair_lock, lock
 from server.catalog.models import Consumer, Resource
+from server.common.locks import fair_lock, lock
 from tests.support.installation import wait_until
 from tests.support.worlds import names, place, store
 

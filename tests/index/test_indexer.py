@@ -5,7 +5,7 @@ from django.conf import settings
 
 from server.catalog import changes
 from server.catalog.models import Consumer
-from server.catalog.progress import Progress
+from server.common.progress import Progress
 from server.index import current, indexer, keys
 from tests.support.worlds import names, place, store
 

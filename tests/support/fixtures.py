@@ -1,13 +1,18 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
 from django.test import Client
 
+from server.accounts.models import Allowance, Link, User
+from server.alerts import lifecycle
 from server.catalog.models import Source
 from server.config.preparation import prepare
 from server.sources.removal import remove
 from tests.support.installation import Installation
+from tests.support.people import Person
+from tests.support.receivers import Receiver
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "data"
 
@@ -62,3 +67,41 @@ def demo_server(tmp_path_factory):
     """A first start, with every default."""
     with Installation(tmp_path_factory.mktemp("demo") / "data").serve() as server:
         yield server
+
+
+@pytest.fixture
+def person(catalogue):
+    """Makes users, and deletes them afterwards."""
+    yield Person
+    for user in User.objects.all():
+        lifecycle.delete_user(user)
+    for model in (Link, Allowance):
+        model.objects.all().delete()
+
+
+@pytest.fixture
+def owner(person):
+    return person("owner")
+
+
+@pytest.fixture
+def van(owner):
+    return owner.device()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Moves the time on."""
+    real, offset = time.time, [0]
+    monkeypatch.setattr(time, "time", lambda: real() + offset[0])
+
+    def advance(seconds):
+        offset[0] += seconds
+
+    return advance
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as running:
+        yield running

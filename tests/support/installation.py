@@ -1,5 +1,6 @@
 """The real command and the real server, in processes of their own."""
 
+import json
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+from websockets.sync.client import connect
 
 COMMAND = Path(sys.executable).with_name("hereabouts")
 
@@ -63,3 +65,39 @@ class Server:
     def search(self, q="", **parameters):
         reply = self.http.get("/api/v1/search", params={"q": q, **parameters})
         return [feature["properties"] for feature in reply.raise_for_status().json()["features"]]
+
+    def add_user(self, name, *options):
+        return self.client(json.loads(self.installation.run("user", "add", name, "--json", *options).stdout)["token"])
+
+    def client(self, token):
+        return Remote(self, token)
+
+
+class Remote:
+    """Whoever holds a token, over the network."""
+
+    def __init__(self, server, token):
+        self.server, self.token = server, token
+        self.headers = {"authorization": f"Bearer {token}"} if token else {}
+
+    def request(self, method, path, body=None):
+        path = path if path.startswith("/") else f"/api/v1/{path}"
+        return self.server.http.request(method, path, json=body, headers=self.headers)
+
+    def get(self, path):
+        return self.request("GET", path).raise_for_status().json()
+
+    def post(self, path, body=None, **fields):
+        reply = self.request("POST", path, fields if body is None else body)
+        assert reply.is_success, reply.text
+        return reply.json() if reply.content else None
+
+    def device(self, name="Van"):
+        created = self.post("devices", name=name)
+        device = Remote(self.server, created["token"])
+        device.id = created["id"]
+        return device
+
+    def socket(self, path, **headers):
+        url = self.server.url.replace("http", "ws") + path
+        return connect(url, additional_headers={**self.headers, **headers}, proxy=None)

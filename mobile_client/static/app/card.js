@@ -1,10 +1,13 @@
 import { byId, element, link } from "./dom.js";
-import { dotted, formatDistance, openBadge, titleOf } from "./format.js";
+import { dotted, formatDistance, formatTime, openBadge, titleOf } from "./format.js";
 
 export function showCard(place, onBack) {
   const { tags } = place;
   const phone = (tags.phone ?? tags["contact:phone"])?.split(";")[0];
   const details = [
+    ["Details", place.text],
+    ["When", place.starts && `${formatTime(place.starts)} to ${formatTime(place.ends)}`],
+    ["From", place.author && `${place.author} (${place.official ? "official" : "unofficial"})`],
     ["Address", place.address],
     ["Hours", tags.opening_hours?.split(/;\s*/).join("\n")],
     ["Cuisine", tags.cuisine?.replaceAll("_", " ").replaceAll(";", ", ")],
@@ -16,10 +19,10 @@ export function showCard(place, onBack) {
 
   const facts = dotted(openBadge(place), place.name && place.label, formatDistance(place.distance));
   byId("card").replaceChildren(
-    element("button", { type: "button", className: "back", onclick: onBack }, "‹ Results"),
+    element("button", { type: "button", className: "back", onclick: onBack }, "‹ Back"),
     element("h1", { dir: "auto" }, titleOf(place)),
     element("p", { className: "facts" }, ...facts),
     element("dl", {}, ...details.flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)])),
-    element("p", { className: "credit" }, place.credit && link(place.credit.url, place.credit.text)),
+    element("p", { className: "credit" }, place.credit?.text && link(place.credit.url, place.credit.text)),
   );
 }

@@ -7,9 +7,12 @@ export function formatDistance(metres) {
   return `${(metres / 1000).toLocaleString("en", { maximumFractionDigits: metres < 10_000 ? 1 : 0 })} km`;
 }
 
+export const formatTime = (text) => new Date(text).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
 export const titleOf = (place) => place.name || place.label;
 
 export function openBadge(place) {
+  if (place.author) return element("span", {}, place.official ? "Official" : "Unofficial");
   if (place.open === null) return null;
   return element("span", { className: place.open ? "open" : "closed" }, place.open ? "Open" : "Closed");
 }

@@ -3,7 +3,7 @@ import { element } from "./dom.js";
 import { titleOf } from "./format.js";
 import { baseStyle } from "./map-style.js";
 
-const STREET_ZOOM = 14.5;
+const STREET_ZOOM = 15;
 const PLACE_ZOOM = 16.5;
 const LOCALITY_ZOOMS = { Country: 4, Region: 6, City: 10 };
 const TOWN_ZOOM = 11.5;
@@ -58,7 +58,8 @@ export class ResultMap {
       if (!feature.geometry) continue;
       const properties = { type: "button", className: "marker", tabIndex: -1, ariaLabel: titleOf(feature.properties) };
       const button = element("button", { ...properties, onclick: () => onOpen(feature) }, String(index + 1));
-      const marker = new maplibre.Marker({ element: button }).setLngLat(feature.geometry.coordinates);
+      const offset = [0, feature.properties.kind === "locality" ? -24 : 0]; // clear of the town's own label
+      const marker = new maplibre.Marker({ element: button, offset }).setLngLat(feature.geometry.coordinates);
       this.#markers.set(feature.id, marker.addTo(this.#map));
     }
   }
@@ -80,13 +81,19 @@ export class ResultMap {
   /** Null selects nothing. */
   select(feature) {
     for (const [id, marker] of this.#markers) marker.getElement().classList.toggle("selected", id === feature?.id);
-    this.outline(NOTHING);
+    this.outline(null);
     if (feature?.geometry) this.#centreOn(feature);
   }
 
+  /** Draws a line or an area, and backs away far enough to show all of it. */
   async outline(geometry) {
     await this.#styled;
     this.#map.getSource("outline").setData(geometry ?? NOTHING);
+    const numbers = geometry?.coordinates?.flat(3) ?? [];
+    if (numbers.length <= 2) return;
+    const bounds = new maplibre.LngLatBounds();
+    for (let index = 0; index < numbers.length; index += 2) bounds.extend(numbers.slice(index, index + 2));
+    this.#map.fitBounds(bounds, { padding: PADDING, maxZoom: PLACE_ZOOM, maxDuration: 1200 });
   }
 
   #centreOn({ geometry, properties }) {

@@ -5,13 +5,15 @@ const REASONS = {
 };
 const INSECURE = "Browsers give a position only over HTTPS or on this machine. Move the map to where you are.";
 
-/** Resolves to [lon, lat]. */
+export const explain = ({ code }) => REASONS[code];
+
+/** Resolves to [lon, lat, accuracy]. */
 export function locate() {
   return new Promise((resolve, reject) => {
     if (!window.isSecureContext) throw new Error(INSECURE);
     navigator.geolocation.getCurrentPosition(
-      ({ coords }) => resolve([coords.longitude, coords.latitude]),
-      ({ code }) => reject(new Error(REASONS[code])),
+      ({ coords }) => resolve([coords.longitude, coords.latitude, coords.accuracy]),
+      (error) => reject(new Error(explain(error))),
       { enableHighAccuracy: true, timeout: 15_000 },
     );
   });

@@ -1,8 +1,9 @@
 import { byId, element, link } from "./dom.js";
 import { dotted, formatDistance, openBadge, titleOf } from "./format.js";
 
-export function showResults({ features, credits, hasMore, status }, onOpen) {
+export function showResults({ q, features, credits, hasMore, status }, onOpen) {
   byId("status").textContent = status;
+  byId("alert-me").hidden = !q;
   byId("shortcuts").hidden = features.length > 0;
   byId("results").replaceChildren(...features.map((feature, index) => row(feature, index + 1, onOpen)));
   byId("more").hidden = !hasMore;

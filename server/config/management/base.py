@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError
 
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 from server.config.preparation import prepare
 from server.config.terminal import TerminalProgress
 

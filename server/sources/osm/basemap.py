@@ -6,7 +6,7 @@ from pathlib import Path
 
 import shapely
 
-from server.catalog.progress import SILENT, Progress
+from server.common.progress import SILENT, Progress
 from server.geo.antimeridian import split_at_antimeridian
 from server.geo.box import Box, Point
 from server.geo.cells import Cell

@@ -6,8 +6,8 @@ from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from types import TracebackType
 
-from server.catalog.errors import Refusal
-from server.catalog.progress import Progress
+from server.common.errors import Refusal
+from server.common.progress import Progress
 
 
 class MapDrawing:

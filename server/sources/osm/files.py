@@ -5,7 +5,7 @@ from pathlib import Path
 
 import osmium
 
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 
 # Endings as people name their files, and the format that libosmium reads each as.
 FORMATS = {

@@ -9,9 +9,9 @@ from pathlib import Path
 import shapely
 from msgspec.structs import replace
 
-from server.catalog.progress import SILENT, Progress
 from server.catalog.records import Kind, Record, decode, encode
-from server.catalog.scratch import scratch_database
+from server.common.progress import SILENT, Progress
+from server.common.scratch import scratch_database
 from server.enrich.surroundings import Boundaries, Surroundings
 from server.geo.box import Point
 from server.geo.cells import Cell

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from server.accounts.viewers import Visibility
-from server.catalog.errors import Refusal
-from server.catalog.locks import writing
 from server.catalog.models import Source
-from server.catalog.progress import SILENT, Progress
 from server.catalog.staging import Staging
 from server.catalog.writing import own_ids_of
+from server.common.errors import Refusal
+from server.common.locks import writing
+from server.common.progress import SILENT, Progress
 from server.geo.box import Box
 from server.index import indexer
 from server.maps.store import tiles_path

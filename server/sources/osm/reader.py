@@ -16,9 +16,9 @@ import osmium
 import shapely
 from osmium.osm import NODE, RELATION, WAY
 
-from server.catalog.errors import Refusal
-from server.catalog.progress import SILENT, Progress
-from server.catalog.scratch import scratch_database
+from server.common.errors import Refusal
+from server.common.progress import SILENT, Progress
+from server.common.scratch import scratch_database
 from server.geo.box import Point
 from server.sources.osm.files import header_of
 from server.sources.osm.tags import Tags, is_area

@@ -5,9 +5,9 @@ import pytest
 from django.conf import settings
 
 from fixtures import DEMO_EXTRACT
-from server.catalog.errors import Refusal
 from server.catalog.models import Resource, Source
-from server.catalog.progress import SILENT
+from server.common.errors import Refusal
+from server.common.progress import SILENT
 from server.maps.store import tiles_path
 from server.sources.osm.loading import load
 from server.sources.redrawing import redraw_missing_maps

@@ -6,13 +6,13 @@ from django.core.management.base import CommandParser
 from django.http import QueryDict
 
 from server.accounts.viewers import Viewer
-from server.api.features import collection
 from server.api.parameters import SearchParameters
 from server.api.problems import describe
-from server.catalog.errors import Refusal
+from server.common.errors import Refusal
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import print_table
 from server.search.engine import search
+from server.search.features import collection
 
 PASSED_ON = ("radius", "bbox", "kind", "source", "at", "lang", "limit")
 

@@ -9,7 +9,9 @@ import uvicorn
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from server.catalog.errors import Refusal
+from server.accounts import users
+from server.accounts.models import Purpose
+from server.common.errors import Refusal
 from server.config import background
 from server.config.management.base import HereaboutsCommand
 from server.sources import demo
@@ -38,7 +40,9 @@ class Command(HereaboutsCommand):
             port=port,
             workers=settings.WORKERS,
             lifespan="off",
-            ws="none",
+            ws="websockets-sansio",
+            ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+            ws_per_message_deflate=False,  # it would cost each socket more memory than all the rest
             access_log=False,
             log_config=None,
             server_header=False,
@@ -49,7 +53,12 @@ class Command(HereaboutsCommand):
         while not _answers(host, port):
             time.sleep(0.05)
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        self.say(f"Hereabouts is running at {address}/ (Ctrl-C stops it)\nIts data is in {settings.DATA_FOLDER}")
+        (settings.DATA_FOLDER / "address").write_text(address)  # for the links that commands print
+        lines = [f"Hereabouts is running at {address}/ (Ctrl-C stops it)", f"Its data is in {settings.DATA_FOLDER}"]
+        if not users.has_admin():
+            link = f"{settings.PUBLIC_URL or address}{users.new_link(Purpose.SETUP)}"
+            lines.append(f"To create the administrator, open this link, which works once: {link}")
+        self.say("\n".join(lines))
 
 
 def _free_port(host: str, port: int) -> int:

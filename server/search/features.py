@@ -8,6 +8,7 @@ import shapely
 
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry, Record
+from server.common.times import iso
 from server.geo.location import Location
 from server.language.ontology import ontology
 from server.search.engine import Page, Result
@@ -92,7 +93,19 @@ def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometr
             "source": source.name,
             "source_id": record.source_id,
             "tags": record.tags,
+            **(_event_properties(record) if record.kind == "event" else {}),
         },
+    }
+
+
+def _event_properties(record: Record) -> Json:
+    return {
+        "text": record.text,
+        "starts": record.starts and iso(record.starts.timestamp()),
+        "ends": record.ends and iso(record.ends.timestamp()),
+        "author": record.author,
+        "official": record.official,
+        "severity": record.severity or None,
     }
 
 

@@ -1,0 +1,1 @@
+"""Subscriptions, deciding what they catch, the inbox and delivery."""

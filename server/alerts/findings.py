@@ -1,0 +1,67 @@
+"""What a subscription has caught, and how that is put into words."""
+
+from typing import Any, NamedTuple
+
+from server.alerts.registry import Armed
+from server.common.times import duration, iso
+
+LONGEST_TEXT = 300
+
+
+class Tracked(NamedTuple):
+    """A device."""
+
+    id: int
+    owner: int
+    group: str
+    name: str
+
+
+class Finding(NamedTuple):
+    subscription: Armed
+    time: float  # when it happened
+    device: Tracked | None = None
+    area: int | None = None
+    resource: dict[str, Any] | None = None  # a Feature
+    fix_age: float | None = None
+    urgent: bool = False
+
+    def as_json(self, number: int, now: float) -> dict[str, Any]:
+        subscription = self.subscription
+        area = None if self.area is None else subscription.target.areas[self.area].name or None
+        title, text = self._words(area or subscription.definition.name)
+        return {
+            "id": number,
+            "subscription": subscription.id,
+            "on": subscription.target.on,
+            "time": iso(self.time),
+            "created": iso(now),
+            "title": title,
+            "text": text[:LONGEST_TEXT],
+            "urgent": self.urgent,
+            "device": self.device and self.device.id,
+            "area": area,
+            "fix_age": None if self.fix_age is None else round(self.fix_age, 1),
+            "resource": self.resource,
+        }
+
+    def _words(self, area: str) -> tuple[str, str]:
+        """Never coordinates: these words go to third parties' notification services."""
+        target, device = self.subscription.target, self.device.name if self.device else ""
+        if self.resource:
+            found = self.resource["properties"]
+            title = found["name"] or found["label"]
+            if found.get("author"):
+                standing = "Official" if found["official"] else "Unofficial"
+                return title, f"{standing}, from {found['author']}. {found['text']}".strip()
+            where = f"near {device}" if device else f"in {area or 'your area'}"
+            return title, f"{found['label']} {where}"
+        area = area or "the area"
+        last_fix = "" if self.fix_age is None else f"Its last position was {duration(self.fix_age)} old."
+        titles = {
+            "enter": f"{device} entered {area}",
+            "leave": f"{device} left {area}",
+            "dwell": f"{device} has been in {area} for {duration(target.seconds)}",
+            "silent": f"{device} has not reported for {duration(target.seconds)}",
+        }
+        return titles[target.on], last_fix

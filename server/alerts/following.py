@@ -1,0 +1,82 @@
+"""A circle that follows a device: each matching resource alerts once for each approach."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from server.alerts.findings import Finding, Tracked
+from server.alerts.queries import Questions
+from server.alerts.registry import Armed
+from server.catalog.records import Entry
+from server.common.sql import insert, rows, rows_among
+from server.common.times import moment
+from server.geo.areas import Circle
+from server.geo.geodesic import distance
+from server.search.query import Match
+from server.tracking.fixes import Fix
+
+# An approach ends once the resource is this much farther than the radius, so that hovering at the edge is one.
+RELEASE_SHARE = 0.25
+LEAST_RELEASE_METRES = 50
+BELIEVED_ACCURACY_METRES = 100  # or the radius, if that is larger
+MOST_NEARBY = 500
+STRETCH_SECONDS = 60
+
+_APPROACH = "alerts_approach (subscription_id, device_id, resource)"
+
+
+def is_believed(subscription: Armed, fix: Fix) -> bool:
+    return (fix.accuracy or 0) <= max(subscription.target.radius, BELIEVED_ACCURACY_METRES)
+
+
+def follow(questions: Questions, subscription: Armed, device: Tracked, fixes: Sequence[Fix]) -> list[Finding]:
+    radius = subscription.target.radius
+    release = radius + max(radius * RELEASE_SHARE, LEAST_RELEASE_METRES)
+    query = "SELECT resource FROM alerts_approach WHERE subscription_id = %s AND device_id = %s"
+    before = {resource for (resource,) in rows(query, subscription.id, device.id)}
+    near, findings = set(before), []
+    for stretch in _stretches([fix for fix in fixes if is_believed(subscription, fix)], radius):
+        # One search serves all the fixes of a stretch, and `matches` then decides for each.
+        reach = release + max(distance(stretch[0].point, fix.point) + (fix.accuracy or 0) for fix in stretch)
+        found = questions.all_matching(subscription, Circle(stretch[0].point, reach), moment(stretch[0].time))
+        entries = [match.entry for match in islice(found, MOST_NEARBY)]
+        near &= {entry.id for entry in entries}
+        for fix in stretch:
+            for entry in entries:
+                gap = _gap(entry, fix)
+                if gap > release + (fix.accuracy or 0):
+                    near.discard(entry.id)
+                elif gap <= radius and entry.id not in near and (match := _match(questions, subscription, entry, fix)):
+                    near.add(entry.id)
+                    findings.append(questions.finding(subscription, match, fix.time, device))
+    ended = "DELETE FROM alerts_approach WHERE subscription_id = %s AND device_id = %s AND resource IN ({})"
+    rows_among(ended, before - near, subscription.id, device.id)
+    insert(_APPROACH, [(subscription.id, device.id, resource) for resource in near - before])
+    return findings
+
+
+def begin_approach(subscription: int, device: int, resource: int) -> bool:
+    """For a resource that has come to a device. False if the device was near it already."""
+    query = f"INSERT INTO {_APPROACH} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING RETURNING id"
+    return bool(rows(query, subscription, device, resource))
+
+
+def _gap(entry: Entry, fix: Fix) -> float:
+    return min(location.distance_from(fix.point) for location in entry.record.locations)
+
+
+def _match(questions: Questions, subscription: Armed, entry: Entry, fix: Fix) -> Match | None:
+    return questions.matching(subscription, Circle(fix.point, subscription.target.radius), entry, moment(fix.time))
+
+
+def _stretches(fixes: Sequence[Fix], metres: float) -> Iterator[Sequence[Fix]]:
+    """Runs of fixes that are close to their first, in space and in time."""
+    start = 0
+    for end in range(1, len(fixes) + 1):
+        first = fixes[start]
+        if (
+            end == len(fixes)
+            or fixes[end].time - first.time > STRETCH_SECONDS
+            or distance(first.point, fixes[end].point) > metres
+        ):
+            yield fixes[start:end]
+            start = end

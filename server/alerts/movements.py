@@ -1,0 +1,55 @@
+"""What a report of positions means for the subscriptions that watch its device."""
+
+import logging
+
+from server.alerts import following, watches
+from server.alerts.findings import Finding, Tracked
+from server.alerts.journeys import Happenings, Journey
+from server.alerts.queries import Questions
+from server.alerts.registry import Registry
+from server.common.wakeups import wake
+from server.index.current import IndexUnavailable
+from server.tracking import reports
+from server.tracking.fixes import Fix
+from server.tracking.sharing import audience_of, live_topic
+
+logger = logging.getLogger(__name__)
+
+
+def decide(registry: Registry, questions: Questions, report: reports.Pending) -> list[Finding]:
+    device = Tracked(report.device, report.owner, report.group, report.name)
+    audience = audience_of(device.id, device.owner)
+    journey = Journey(registry, device, audience, report.id, report.received)
+    previous, fixes = Fix.decode(report.previous), reports.fixes_in_order(report)
+    findings = []
+
+    if previous and report.earliest < previous.time and (backlog := reports.take_backlog(report, previous)):
+        findings += _wanted(registry, device, journey.replay(*backlog))
+    if fixes:
+        before = watches.stays_of(device.id)
+        after = dict(before)
+        findings += _wanted(registry, device, journey.travel(after, previous, fixes))
+        watches.save_stays(registry, device.id, before, after, fixes[-1], report.received)
+        wake("sockets", map(live_topic, audience))
+
+    for subscription in registry.attached_to(device.id, device.owner, device.group):
+        if (window := journey.window_of(subscription)) is None:
+            continue
+        if subscription.target.on == "silent":
+            due = report.received + subscription.target.seconds
+            watches.save([watches.Timer(subscription.id, device.id, watches.SILENCE, report.received, due)])
+            continue
+        try:
+            findings += following.follow(questions, subscription, device, list(filter(window.shows, fixes)))
+        except IndexUnavailable:  # fences must not wait for it, and the next fix finds what is still near
+            logger.warning("A following subscription missed some fixes, as the index is being rebuilt")
+    return findings
+
+
+def _wanted(registry: Registry, device: Tracked, happened: Happenings) -> list[Finding]:
+    return [
+        Finding(registry.by_id[id], transition.time, device, area, fix_age=transition.fix_age)
+        for (id, area), transitions in happened.items()
+        for transition in transitions
+        if transition.on == registry.by_id[id].target.on
+    ]

@@ -1,0 +1,48 @@
+"""Plain SQL for the paths where the ORM would cost more than the query."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from django.db import connection
+
+from server.common.batches import batches
+
+Row = tuple[Any, ...]
+
+_VALUES_PER_STATEMENT = 10_000
+
+
+def rows(query: str, *parameters: Any) -> list[Row]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        found: list[Row] = cursor.fetchall() if cursor.description else []
+    return found
+
+
+def rows_among(query: str, values: Iterable[Any], *parameters: Any) -> list[Row]:
+    """For a query that ends its parameters with `IN ({})`, which stands for any number of values."""
+    return [
+        row
+        for batch in batches(values, _VALUES_PER_STATEMENT)
+        for row in rows(query.format(_placeholders(len(batch))), *parameters, *batch)
+    ]
+
+
+def execute_for_each(statement: str, parameters: Sequence[Sequence[Any]]) -> None:
+    if parameters:
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, parameters)
+
+
+def insert(target: str, values: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
+    """Many rows a statement. Row by row, a thread waits for the interpreter after each, holding the write lock."""
+    if values:
+        row = f"({_placeholders(len(values[0]))})"
+        conflict = f" ON CONFLICT {on_conflict}" if on_conflict else ""
+        for batch in batches(values, _VALUES_PER_STATEMENT // len(values[0])):
+            rows(f"INSERT INTO {target} VALUES {', '.join([row] * len(batch))}{conflict}", *chain.from_iterable(batch))
+
+
+def _placeholders(count: int) -> str:
+    return ", ".join(["%s"] * count)

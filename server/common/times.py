@@ -1,0 +1,18 @@
+"""Positions and alerts keep time as seconds since 1970."""
+
+from datetime import UTC, datetime
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def iso(seconds: float) -> str:
+    return moment(seconds).isoformat(timespec="milliseconds").removesuffix("+00:00").removesuffix(".000") + "Z"
+
+
+def duration(seconds: float) -> str:
+    """For people."""
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7_200 else f"{seconds / 3_600:.0f} h"

@@ -1,0 +1,28 @@
+"""What each of the server's processes does first."""
+
+import multiprocessing
+import os
+import resource
+import sys
+import threading
+from contextlib import suppress
+
+MOST_OPEN_FILES = 65_536
+# SQLite lets go of the interpreter for every row. At the default 5 ms, a busy thread makes each row wait that long.
+THREAD_SWITCH_SECONDS = 0.0005
+
+
+def settle_in() -> None:
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+    usual, highest = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # each socket is an open file
+        wanted = MOST_OPEN_FILES if highest == resource.RLIM_INFINITY else min(MOST_OPEN_FILES, highest)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, wanted), highest))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A process that outlived a killed `serve` would keep the port from the next one."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

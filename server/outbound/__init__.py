@@ -1,0 +1,1 @@
+"""The one address policy, and the HTTP client that enforces it."""

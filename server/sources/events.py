@@ -1,0 +1,106 @@
+"""Events that people and sensors publish. They are resources of one source, each under its author's own key."""
+
+import secrets
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import shapely
+from django.utils import timezone
+
+from server.accounts import limits
+from server.accounts.tokens import Caller
+from server.accounts.viewers import Visibility
+from server.catalog import reading, writing
+from server.catalog.models import Source
+from server.catalog.records import Entry, Record, Severity, decode
+from server.common.errors import Refusal
+from server.common.locks import writing as transaction
+from server.enrich.surroundings import guessed_address
+from server.geo.box import Box
+from server.geo.location import Location
+from server.index import indexer
+from server.sources.names import EVENTS
+
+USUAL_LENGTH = timedelta(days=1)
+KEPT_AFTER_ENDING = timedelta(days=30)
+UNOFFICIAL_REACH_METRES = 10_000
+
+
+class Announcement(NamedTuple):
+    name: str
+    geometry: shapely.Geometry
+    text: str = ""
+    key: str = ""
+    starts: datetime | None = None
+    ends: datetime | None = None
+    severity: Severity = ""
+
+
+def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
+    """Returns the event, which is searchable, and whether it is new. One with the same key is replaced."""
+    locations = Location.of(event.geometry)
+    if not author.official and Box.enclosing(each.box for each in locations).radius > UNOFFICIAL_REACH_METRES:
+        raise Refusal(f"Only official publishers' events can reach more than {UNOFFICIAL_REACH_METRES // 1000} km.")
+    own_id, now = _own_id(author.user, event.key or secrets.token_hex(8)), timezone.now().replace(microsecond=0)
+    address = guessed_address(locations[0].point)
+    with transaction():
+        source = _source()
+        earlier = reading.entry_by_own_id(source.pk, own_id)
+        still_on = earlier.record if earlier and earlier.record.ends and earlier.record.ends > now else None
+        starts = event.starts or min((still_on and still_on.starts) or now, event.ends or now)
+        record = Record(
+            source_id=own_id,
+            kind="event",
+            name=event.name,
+            text=event.text,
+            address=address,
+            locations=locations,
+            starts=starts,
+            ends=event.ends or max(starts, now) + USUAL_LENGTH,
+            author=author.name,
+            official=bool(author.official),
+            severity=event.severity,
+        )
+        if not author.official and (earlier is None or earlier.record != record):
+            limits.UNOFFICIAL_EVENTS.spend(author.user)
+        writing.put(source, [writing.Encoded.of(record)])
+        entry = reading.entry_by_own_id(source.pk, own_id)
+    assert entry
+    indexer.index_now([entry.id])
+    return entry, earlier is None
+
+
+def withdraw(author: int, key: str) -> bool:
+    return bool(remove([_own_id(author, key)]))
+
+
+def may_remove(caller: Caller, entry: Entry, source_name: str) -> bool:
+    return source_name == EVENTS and (caller.admin or entry.record.source_id.startswith(_own_id(caller.user, "")))
+
+
+def remove(own_ids: list[str]) -> list[int]:
+    source = Source.objects.filter(name=EVENTS).first()
+    removed = writing.remove(source, own_ids) if source else []
+    indexer.index_now(removed)
+    return removed
+
+
+def remove_all_by(author: int) -> None:
+    for source in Source.objects.filter(name=EVENTS):
+        remove(list(source.resources.filter(own_id__startswith=_own_id(author, "")).values_list("own_id", flat=True)))
+
+
+def forget_long_ended() -> None:
+    cutoff = timezone.now() - KEPT_AFTER_ENDING
+    for source in Source.objects.filter(name=EVENTS):
+        records = map(decode, source.resources.values_list("record", flat=True).iterator())
+        remove([record.source_id for record in records if record.ends and record.ends < cutoff])
+
+
+def _own_id(author: int, key: str) -> str:
+    return f"{author}/{key}"
+
+
+def _source() -> Source:
+    defaults = {"type": EVENTS, "visibility": Visibility.PUBLIC, "loaded_at": timezone.now()}
+    return Source.objects.get_or_create(name=EVENTS, defaults=defaults)[0]

@@ -1,0 +1,1 @@
+"""Devices, their positions and who may see them."""

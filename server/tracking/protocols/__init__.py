@@ -1,0 +1,1 @@
+"""One module for each way that devices report. Each turns a message into drafts of fixes."""
