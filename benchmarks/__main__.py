@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks import generated
+from benchmarks.alerts import alerts
 from benchmarks.figures import Figure, report
 from benchmarks.running import environment, run, serving
 
@@ -64,7 +65,7 @@ def scale(folder: Path) -> Iterator[Figure]:
                 yield Figure(f"Growth: {title}", large / small, "times", target and 2)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, scale)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts)}
 
 
 def main() -> None:

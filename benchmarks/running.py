@@ -20,7 +20,7 @@ class Cost(NamedTuple):
 
 
 def environment(data: Path) -> dict[str, str]:
-    return {**os.environ, "HEREABOUTS_DATA": str(data)}
+    return {**os.environ, "HEREABOUTS_DATA": str(data), "HEREABOUTS_PRIVATE_HOSTS": "127.0.0.1"}
 
 
 def run(data: Path, *arguments: str | Path) -> Cost:
@@ -36,9 +36,9 @@ def run(data: Path, *arguments: str | Path) -> Cost:
 
 
 @contextmanager
-def serving(data: Path) -> Iterator[str]:
+def serving(data: Path, *options: str) -> Iterator[str]:
     """Gives the server's address once it has printed it."""
-    command = [str(COMMAND), "serve", "--port", "0"]
+    command = [str(COMMAND), "serve", "--port", "0", *options]
     with subprocess.Popen(command, env=environment(data), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             assert server.stdout

@@ -59,6 +59,21 @@ class Gazetteer:
     def region_of(self, place: Place) -> Place | None:
         return self._parent(place.region_id) if place.region_id else None
 
+    def code_of(self, place: Place) -> str:
+        """A country's or a region's ISO code, as in "US" and "TX". Empty for a town."""
+        if place.kind == "country":
+            return place.country_code
+        query = "SELECT code FROM region_codes WHERE geonames_id = ?"
+        return next((code for (code,) in self._database.execute(query, (place.geonames_id,))), "")
+
+    def languages_of(self, country_code: str) -> tuple[str, ...]:
+        """Most spoken first."""
+        return self._languages.get(country_code, ())
+
+    @cached_property
+    def _languages(self) -> dict[str, tuple[str, ...]]:
+        return {code: tuple(languages.split()) for code, languages in self._database.execute("SELECT * FROM languages")}
+
     def country(self, code: str) -> Place | None:
         return self.countries.get(code.upper())
 

@@ -36,7 +36,7 @@ class Address(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def line(self) -> str:
         town = f"{self.postcode} {self.town}".strip()
-        return ", ".join(filter(None, (self.house, town or self.region, self.country)))
+        return ", ".join(dict.fromkeys(filter(None, (self.house, town or self.region, self.country))))
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):

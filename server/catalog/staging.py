@@ -17,6 +17,7 @@ from server.geo.cells import Cell
 
 _DENSITY_LEVEL = 14  # cells of a kilometre or two
 _OUTLINE_LEVEL = 4
+_ONE_SPOT_METRES = 1_500
 
 
 class Staging:
@@ -44,7 +45,9 @@ class Staging:
         return Box.enclosing(boxes) if boxes else None
 
     def centre(self) -> Point | None:
-        """The middle of the busiest spot, which is more use than the middle of the box."""
+        """The middle of the busiest spot, unless there is only one spot. A country's own middle may be a forest."""
+        if (box := self.box()) and box.radius < _ONE_SPOT_METRES:
+            return box.centre
         row = self._database.execute(
             "SELECT avg(lon), avg(lat) FROM records WHERE cell NOT NULL GROUP BY cell / ?"
             " ORDER BY sum(kind != 'address') DESC LIMIT 1",

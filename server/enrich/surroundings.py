@@ -1,5 +1,6 @@
 """Gives a position its town, region and country: from boundaries where there are any, else from the gazetteer."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ from server.search import localities
 from server.search.world import gazetteer
 
 CELL_LEVEL = 15  # about 600 metres: the answer is worked out once for each cell that no boundary crosses
+NEIGHBOURHOOD_LEVEL = 14
 
 
 class Boundaries:
@@ -52,7 +54,13 @@ class Boundaries:
 class Surroundings:
     def __init__(self, boundaries: Boundaries) -> None:
         self._boundaries = boundaries
+        self._towns_given: dict[Cell, Counter[str]] = defaultdict(Counter)
         self._stated = lru_cache(maxsize=4_096)(self._read_boundaries)
+
+    def hear(self, address: Address, point: Point) -> None:
+        """An address that names its town speaks for its neighbours too."""
+        if address.town:
+            self._towns_given[Cell.at(point, NEIGHBOURHOOD_LEVEL)][address.town] += 1
 
     def stated_at(self, point: Point) -> Address:
         """Only what the boundaries say."""
@@ -61,7 +69,7 @@ class Surroundings:
     def complete(self, address: Address, point: Point) -> Address:
         """What the address already says stands."""
         stated, guessed = self.stated_at(point), _guess(Cell.at(point, CELL_LEVEL))
-        codes = (stated.country_code, address.country_code, guessed.country_code)
+        codes = (address.country_code, stated.country_code, guessed.country_code)
         country = next(filter(None, map(gazetteer().country, codes)), None)
         if country and country.country_code != guessed.country_code:
             guessed = Address()
@@ -69,11 +77,15 @@ class Surroundings:
             street=address.street,
             house_number=address.house_number,
             postcode=address.postcode,
-            town=address.town or stated.town or guessed.town,
+            town=address.town or stated.town or self._town_of_neighbours(point) or guessed.town,
             region=stated.region or guessed.region,
             country=country.name if country else stated.country,
             country_code=country.country_code if country else "",
         )
+
+    def _town_of_neighbours(self, point: Point) -> str:
+        given = self._towns_given.get(Cell.at(point, NEIGHBOURHOOD_LEVEL))
+        return given.most_common(1)[0][0] if given else ""
 
     def _read_boundaries(self, keys: tuple[int, ...]) -> Address:
         areas = [self._boundaries.record(key) for key in keys]
@@ -84,8 +96,14 @@ class Surroundings:
             town=town.name if town else "",
             region=region.name if region else "",
             country=country.name if country else "",
-            country_code=localities.country_code_of(country) if country else "",
+            country_code=next(filter(None, map(localities.country_code_of, reversed(areas))), "") or _country_of(areas),
         )
+
+
+def _country_of(areas: list[Record]) -> str:
+    """No boundary straddles a border, and the gazetteer is surer of an area's middle than of its edge."""
+    middles = (area.locations[0].point for area in reversed(areas) if localities.admin_level(area))
+    return next((_guess(Cell.at(middle, CELL_LEVEL)).country_code for middle in middles), "")
 
 
 def guessed_address(point: Point) -> Address:

@@ -31,4 +31,5 @@ def at_level(areas: Iterable[Record], level: int) -> Record | None:
 
 
 def country_code_of(record: Record) -> str:
-    return (record.tags.get("ISO3166-1:alpha2") or record.tags.get("ISO3166-1", "")).upper()
+    codes = (record.tags.get(key) for key in ("ISO3166-1:alpha2", "ISO3166-1", "ISO3166-2"))
+    return next((code[:2].upper() for code in codes if code), "")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from server.common.batches import batches
 from server.common.errors import Refusal
+from server.common.group_commit import committed
 from server.common.locks import writing
 from server.common.sql import insert, rows, rows_among
 from server.common.times import iso
@@ -36,7 +37,8 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
         raise Refusal(f"A batch can have at most {MAX_BATCH:,} positions.")
     now = time.time()
     fixes, refused = checked(drafts, now)
-    with writing():
+
+    def write() -> Receipt:
         latest = _latest_of(device)
         new = _not_yet_stored(device, fixes)
         if new:
@@ -53,7 +55,9 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
             wake("decider")
         if refused:
             _note_refusals(device, refused, now)
-    return Receipt(len(new), len(fixes) - len(new), refused)
+        return Receipt(len(new), len(fixes) - len(new), refused)
+
+    return committed(write)
 
 
 def import_history(device: int, drafts: Iterable[Any]) -> Receipt:

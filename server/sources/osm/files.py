@@ -1,9 +1,13 @@
 """Which files are OpenStreetMap files."""
 
+import bz2
+import gzip
 import re
 from pathlib import Path
+from typing import Any
 
 import osmium
+from defusedxml.ElementTree import iterparse
 
 from server.common.errors import Refusal
 
@@ -33,6 +37,20 @@ def format_of(path: Path) -> str:
 
 def name_of(path: Path) -> str:
     return _ENDINGS.sub("", _COPY_NUMBER.sub("", path.name))
+
+
+def deleted_in_editor(path: Path) -> set[str]:
+    """JOSM keeps a deleted object in its file, with a mark that libosmium does not read."""
+    opener: Any = {".osm": open, ".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix)
+    if opener is None or not header_of(path).get("generator").startswith("JOSM"):
+        return set()
+    deleted = set()
+    with opener(path, "rb") as file:
+        for _, element in iterparse(file):
+            if element.get("action") == "delete":
+                deleted.add(f"{element.tag}/{element.get('id')}")
+            element.clear()
+    return deleted
 
 
 def header_of(path: Path) -> osmium.io.Header:

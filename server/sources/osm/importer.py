@@ -53,6 +53,8 @@ class Importer:
             self._progress.start("Placing", self._scratch.execute("SELECT count(*) FROM objects").fetchone()[0])
             self._merge_town_centres_into_their_areas()
             surroundings = Surroundings(self._boundaries())
+            for (text,) in self._scratch.execute("SELECT record FROM objects WHERE instr(record, 'addr:city')"):
+                surroundings.hear(address_of((record := decode(text)).tags), record.locations[0].point)
             for record in self._whole_objects(surroundings):
                 yield finished(record, surroundings)
 

@@ -26,8 +26,9 @@ from server.sources.workspace import kept_files, kept_folder, workspace
 TYPE = "osm"
 CREDIT = "© OpenStreetMap contributors"
 CREDIT_URL = "https://www.openstreetmap.org/copyright"
-# With less in common than this, a file that merely has the same name, such as "map.osm", is another region.
-SAME_REGION_SHARE = 0.5
+# A file that shares less than this with its source is probably cut short, or another region also saved as "map.osm".
+LEAST_SHARE_KEPT = 0.5
+FEW_RESOURCES = 50  # a hand-made file of the same spot may well change that much
 
 
 class Report(NamedTuple):
@@ -65,10 +66,10 @@ def _source_for(name: str, visibility: str, staging: Staging, *, named_by_user: 
     source = Source.objects.filter(name=name).first()
     if source is None:
         source = Source(name=name, type=TYPE, visibility=Visibility.SHARED, credit=CREDIT, credit_url=CREDIT_URL)
-    elif not named_by_user and _is_another_region(source, staging):
+    elif not named_by_user and _would_lose_most(source, staging):
         raise Refusal(
-            f'The source "{name}" holds another region, so nothing changed.'
-            f" Give this file a name of its own with --name, or replace that region with --name {name}."
+            f'Nothing changed, as most of "{name}" would be removed: the file is another region, or is cut short.'
+            f" Give it a name of its own with --name, or replace that source with --name {name}."
         )
     source.visibility = visibility or source.visibility
     with writing():
@@ -76,12 +77,12 @@ def _source_for(name: str, visibility: str, staging: Staging, *, named_by_user: 
     return source
 
 
-def _is_another_region(source: Source, staging: Staging) -> bool:
-    box = staging.box()
-    if source.box is None or box is None or box.grown(0.01, 0.01).contains(Box(*source.box).centre):
+def _would_lose_most(source: Source, staging: Staging) -> bool:
+    stored, box = source.resources.count(), staging.box()
+    same_spot = source.box is None or box is None or box.grown(0.01, 0.01).contains(Box(*source.box).centre)
+    if stored <= FEW_RESOURCES and same_spot:
         return False
-    in_both = sum(staging.has(own_id) for own_ids in own_ids_of(source) for own_id in own_ids)
-    return in_both < SAME_REGION_SHARE * source.resources.count()
+    return sum(staging.has(own_id) for own_ids in own_ids_of(source) for own_id in own_ids) < LEAST_SHARE_KEPT * stored
 
 
 def _keep(extract: Path, source: Source, file_format: str) -> None:

@@ -20,7 +20,7 @@ from server.common.errors import Refusal
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
 from server.geo.box import Point
-from server.sources.osm.files import header_of
+from server.sources.osm.files import deleted_in_editor, header_of
 from server.sources.osm.tags import Tags, is_area
 
 Run = list[tuple[float, float]]  # the positions of consecutive nodes that are all in the file
@@ -50,17 +50,26 @@ class Reader:
         self.skipped = Counter[str]()
         self._path, self._folder, self._wanted, self._progress = path, folder, wanted, progress
         self._scratch = scratch_database(folder / "reader.sqlite", SCHEMA)
+        self._deleted: set[str] = set()
         self._member_ways = osmium.index.IdSet()
         self._positions = self._position_table("positions")
 
     def objects(self) -> Iterator[OsmObject]:
         """Nodes, then ways, then relations: those whose tags are wanted."""
         self._progress.start("Reading")
+        for item in self._objects():
+            if item.id in self._deleted:
+                self.skipped["marked as deleted"] += 1
+            else:
+                yield item
+
+    def _objects(self) -> Iterator[OsmObject]:
         with closing(self._scratch):
             try:
                 if header_of(self._path).has_multiple_object_versions:
                     raise Unreadable("it holds changes or history, not a map")
-                self._remember_relations()
+                self._remember_relations()  # reads to the end, and so finds a damaged file first
+                self._deleted = deleted_in_editor(self._path)
                 locator = osmium.NodeLocationsForWays(self._positions)
                 locator.ignore_errors()
                 yield from self._nodes(locator)

@@ -10,18 +10,23 @@ from server.enrich.surroundings import Surroundings
 from server.geo.location import Location
 from server.language.ontology import ontology
 from server.search import localities
+from server.search.world import gazetteer
 from server.sources.osm import prominence
-from server.sources.osm.tags import Tags, address_of, names_of, text_of, url_of
+from server.sources.osm.tags import Tags, address_of, names_of, shown_name, text_of, url_of
 
 ABOVE_TOWNS = {"country", "state", "region", "province", "county", *localities.SETTLEMENTS}
 
 
 def bare_record(id: str, kind: Kind, tags: Tags, locations: Sequence[Location]) -> Record:
     """Without what only its surroundings can tell."""
-    name, *other_names = names_of(tags) or [""]
-    return Record(
-        source_id=id, kind=kind, name=name, other_names=tuple(other_names), tags=tags, locations=tuple(locations)
+    names = names_of(tags)
+    return _named(
+        Record(source_id=id, kind=kind, tags=tags, locations=tuple(locations)), names, names[0] if names else ""
     )
+
+
+def _named(record: Record, names: Sequence[str], shown: str) -> Record:
+    return replace(record, name=shown, other_names=tuple(name for name in names if name != shown))
 
 
 def finished(record: Record, surroundings: Surroundings) -> Record:
@@ -29,6 +34,9 @@ def finished(record: Record, surroundings: Surroundings) -> Record:
     address = surroundings.complete(address_of(tags), position)
     if record.kind == "address":
         return replace(record, name=address.house, other_names=(), address=address)
+    if record.names and "name" not in tags:
+        shown = shown_name(tags, gazetteer().languages_of(address.country_code))
+        record = _named(record, record.names, shown or ("" if record.kind == "place" else record.name))
     if record.kind == "locality":
         return replace(
             record,
@@ -63,5 +71,5 @@ def _around_locality(record: Record, address: Address) -> Address:
     if level == localities.COUNTRY_LEVEL or record.tags.get("place") == "country":
         return Address(country_code=localities.country_code_of(record) or address.country_code)
     if (level and level <= localities.MUNICIPAL_LEVELS[-1]) or record.tags.get("place") in ABOVE_TOWNS:
-        address = replace(address, town="")
+        address = replace(address, town="", region="" if address.region == record.name else address.region)
     return replace(address, street="", house_number="", postcode="")

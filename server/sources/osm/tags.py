@@ -1,6 +1,7 @@
 """What an object's tags say it is."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 from server.catalog.records import Address
@@ -49,13 +50,15 @@ CLOSED_TO_THE_PUBLIC = {"private", "no"}
 # A closed way with one of these keys is a loop, not an area, unless it says otherwise.
 _LINE_KEYS = {"highway", "barrier", "railway", "waterway", "aerialway", "route"}
 _AREA_KEYS = {"amenity", "building", "landuse", "leisure", "public_transport", "tourism"}
+_BUSINESS_KEYS = {"amenity", "craft", "healthcare", "office", "public_transport", "railway", "shop"}
 _LANGUAGE = r"(:[a-z]{2,3}([-_][A-Za-z0-9]+)*)?"
 _NAME_KEY = re.compile(rf"((alt|int|loc|nat|official|old|reg|short)_)?name(_\d)?{_LANGUAGE}|brand{_LANGUAGE}")
+_OTHER_CURRENT_NAMES = ("official_name", "int_name", "short_name", "loc_name", "alt_name", "brand")
 _BARE_SITE = re.compile(r"[\w-]+(\.[\w-]+)+(/\S*)?")
 
 
 def role_of(tags: Tags) -> Role | None:
-    names = names_of(tags)
+    names = [] if _has_closed(tags) else names_of(tags)
     if names:
         if tags.get("place") in LOCALITY_VALUES or (tags.get("boundary") == "administrative" and "admin_level" in tags):
             return Role.LOCALITY
@@ -65,11 +68,17 @@ def role_of(tags: Tags) -> Role | None:
             return Role.WATERWAY
         if _is_useful(tags) or (not _is_a_connection(tags) and ontology().categories_of(tags)):
             return Role.PLACE
-    elif _is_useful(tags) and tags.get("access") not in CLOSED_TO_THE_PUBLIC:
+    elif _is_useful(tags) and not _has_closed(tags) and tags.get("access") not in CLOSED_TO_THE_PUBLIC:
         return Role.PLACE
     if "addr:housenumber" in tags:
         return Role.PLACE if names else Role.ADDRESS
     return None
+
+
+def _has_closed(tags: Tags) -> bool:
+    """An abandoned castle is still a place. An abandoned café is not."""
+    out_of_use = "yes" in (tags.get("disused"), tags.get("abandoned"))
+    return tags.get("shop") == "vacant" or (out_of_use and not _BUSINESS_KEYS.isdisjoint(tags))
 
 
 def _is_useful(tags: Tags) -> bool:
@@ -99,13 +108,16 @@ def is_area(tags: Tags) -> bool:
 
 
 def names_of(tags: Tags) -> list[str]:
-    """The one to show comes first, and brands last."""
-    keys = sorted(
-        (key for key in tags if ("name" in key or "brand" in key) and _NAME_KEY.fullmatch(key)),
-        key=lambda key: (key != "name", key != "name:en", not key.startswith("name"), key.startswith("brand"), key),
-    )
+    """Every name that it can be found by."""
+    keys = sorted(key for key in tags if ("name" in key or "brand" in key) and _NAME_KEY.fullmatch(key))
     names = [tags.get("name", ""), *(name for key in keys for name in tags[key].split(";"))]
     return list(dict.fromkeys(filter(None, map(str.strip, names))))
+
+
+def shown_name(tags: Tags, languages: Sequence[str] = ()) -> str:
+    """Never a former name, nor one in a language that is not spoken there."""
+    keys = ("name", *(f"name:{language}" for language in (*languages, "en")), *_OTHER_CURRENT_NAMES)
+    return next((tags[key].strip() for key in keys if tags.get(key, "").strip()), "")
 
 
 def address_of(tags: Tags) -> Address:

@@ -27,7 +27,7 @@ def at(x, y):
 def test_a_place_keeps_its_names_tags_and_hours():
     tags = {"amenity": "cafe", "name": "Kahvila", "brand": "Beanhouse", "opening_hours": "24/7", "website": "a.example"}
     cafe = records_of(node(1, 0, 0, **tags, name__sv="Kaféet", alt_name="A;B", name__etymology="Nobody"))["node/1"]
-    assert cafe.names == ("Kahvila", "Kaféet", "A", "B", "Beanhouse")
+    assert cafe.names == ("Kahvila", "A", "B", "Beanhouse", "Kaféet")
     assert cafe.tags.items() >= tags.items()
     assert (cafe.categories, cafe.url, cafe.time_zone) == (("amenity/cafe",), "https://a.example", "Europe/Helsinki")
     assert cafe.address.line == "Helsinki, Finland"
@@ -48,6 +48,28 @@ def test_unnamed_things_are_kept_when_they_are_of_use():
     )
     assert list(records) == ["node/1", "node/2", "node/3"]
     assert importer.skipped.total() == 3
+
+
+def test_what_has_closed_is_not_a_place():
+    records = records_of(
+        node(1, 0, 0, amenity="cafe", name="Shut", disused="yes"),
+        node(2, 0, 0, shop="vacant", old_name="Gone", addr__street="Katu", addr__housenumber="1"),
+        node(3, 0, 0, historic="castle", name="Ruin", abandoned="yes"),
+    )
+    assert {record.name: record.kind for record in records.values()} == {"Katu 1": "address", "Ruin": "place"}
+
+
+@pytest.mark.parametrize(
+    ("key", "shown"), [("name__sv", "Namn"), ("name__ru", ""), ("old_name", ""), ("brand", "Namn")]
+)
+def test_a_place_is_found_by_any_name_but_shown_by_a_current_local_one(key, shown):
+    cafe = records_of(node(1, 0, 0, amenity="cafe", **{key: "Namn"}))["node/1"]
+    assert (cafe.name, cafe.names) == (shown, ("Namn",))
+
+
+def test_without_boundaries_a_place_is_in_its_neighbours_town():
+    records = records_of(node(1, 0, 0, shop="books", addr__city="Zorpville"), node(2, 0.1, 0, shop="shoes"))
+    assert records["node/2"].address.town == "Zorpville"
 
 
 def test_a_relation_is_an_area_with_its_holes():

@@ -49,6 +49,23 @@ def test_another_region_with_the_same_file_name_replaces_nothing_unless_told_to(
     assert names("cafe") == ["Away"]
 
 
+def test_a_file_that_was_cut_between_two_blocks_removes_nothing(tmp_path):
+    cafes = [cafe(id, "Café") for id in range(1, 101)]
+    load(osm_file(tmp_path / "town.osm", *cafes))
+    with pytest.raises(Refusal, match="cut short"):
+        load(osm_file(tmp_path / "town.osm", *cafes[:20]))
+    assert Resource.objects.count() == 100
+
+
+def test_what_was_deleted_in_an_editor_stays_deleted(tmp_path):
+    path = osm_file(
+        tmp_path / "town.osm", cafe(1, "Stays"), cafe(2, "Deleted").replace("<node", "<node action='delete'")
+    )
+    path.write_text(path.read_text().replace("<osm", "<osm generator='JOSM'"))
+    load(path)
+    assert names("cafe") == ["Stays"]
+
+
 def test_an_object_in_two_extracts_is_one_result(tmp_path):
     load(osm_file(tmp_path / "centre.osm", cafe(1, "Both")))
     load(osm_file(tmp_path / "country.osm", cafe(1, "Both"), cafe(2, "Outside", 50)))
