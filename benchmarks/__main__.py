@@ -15,9 +15,10 @@ import httpx
 from benchmarks import generated
 from benchmarks.alerts import alerts
 from benchmarks.figures import Figure, report
-from benchmarks.running import environment, run, serving
+from benchmarks.relevance import relevance, senses
+from benchmarks.running import SAMPLES, environment, run, serving
 
-LIECHTENSTEIN = Path(__file__).parents[2] / "shared/data/osm/liechtenstein-2024.osm.pbf"
+LIECHTENSTEIN = SAMPLES / "osm/liechtenstein-2024.osm.pbf"
 REPEATS = 3
 SMALL, LARGE = 200_000, 2_000_000
 
@@ -65,7 +66,7 @@ def scale(folder: Path) -> Iterator[Figure]:
                 yield Figure(f"Growth: {title}", large / small, "times", target and 2)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts, relevance, senses)}
 
 
 def main() -> None:

@@ -32,13 +32,16 @@ def measure() -> dict[str, dict[str, list[float]]]:
     from server.accounts.viewers import Viewer
     from server.index.current import current_index
     from server.index.interface import Scope
+    from server.language.ontology import WIDESPREAD
+    from server.language.tokens import words
     from server.search.engine import search
-    from server.search.parse import parse
     from server.search.query import Request
+    from server.search.ways import subject_of
 
     def in_index(text: str, near: Point) -> Callable[[], int]:
-        clause = parse(text)[0].clause
-        return lambda: len(list(islice(current_index().nearest(clause, Scope(near), WANTED), WANTED)))
+        subject = subject_of(words(text), WIDESPREAD)
+        clause = (subject.as_kind or next(way for way in subject.ways if way.words)).clause
+        return lambda: len(list(islice(current_index().nearest([clause], Scope(near), WANTED), WANTED)))
 
     def whole_search(text: str, near: Point) -> Callable[[], int]:
         return lambda: len(search(Request(text=text, near=near, limit=WANTED), Viewer.ANONYMOUS).results)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import psutil
 
 COMMAND = Path(sys.executable).with_name("hereabouts")
+SAMPLES = Path(__file__).parents[2] / "shared/data"
 
 
 class Cost(NamedTuple):

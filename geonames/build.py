@@ -26,6 +26,7 @@ CREATE TABLE places (
 );
 CREATE INDEX countries ON places (kind) WHERE kind = 'country';
 CREATE TABLE alternate_names (geonames_id INTEGER PRIMARY KEY, names TEXT);
+CREATE TABLE well_known (key TEXT, geonames_id INTEGER, PRIMARY KEY (key, geonames_id)) WITHOUT ROWID;
 CREATE TABLE region_codes (geonames_id INTEGER PRIMARY KEY, code TEXT);
 CREATE TABLE languages (country_code TEXT PRIMARY KEY, languages TEXT);
 CREATE TABLE names (key TEXT, geonames_id INTEGER, spelling TEXT, PRIMARY KEY (key, geonames_id)) WITHOUT ROWID;
@@ -37,6 +38,7 @@ MAJOR_LANGUAGES = ("ar", "de", "es", "fi", "fr", "it", "ja", "ko", "nl", "pl", "
 # Alternate names include airport and station codes ("BAR", "SPA"). People use such short forms only for big cities.
 SMALLEST_CITY_WITH_INITIALS = 2_000_000
 LONGEST_CODE = 4
+SMALLEST_WELL_KNOWN = 30_000
 COUNTRY_INITIALS = {"AE": ["UAE"], "GB": ["UK"], "NZ": ["NZ"], "US": ["US", "USA"]}
 
 
@@ -166,6 +168,8 @@ def _write_places(database: sqlite3.Connection, entries: list[Entry]) -> None:
         if place.kind == "town":
             bounds = (place.lon, place.lon, place.lat, place.lat, 0, place.population)
             database.execute("INSERT INTO towns VALUES (?, ?, ?, ?, ?, ?, ?)", (place.geonames_id, *bounds))
+        if place.population >= SMALLEST_WELL_KNOWN and place.kind != "region":
+            database.execute("INSERT INTO well_known VALUES (?, ?)", (name_key(place.name), place.geonames_id))
         for name in names:
             if key := name_key(name):
                 spellings.setdefault((key, place.geonames_id), name)

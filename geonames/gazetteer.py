@@ -1,5 +1,6 @@
 """Look-ups by name and by position."""
 
+import json
 import math
 import sqlite3
 import threading
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import shapely
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from geonames.places import Place, name_key
 
@@ -49,6 +52,21 @@ class Gazetteer:
             (name_key(name),),
         )
         return [(Place(*row[:-1]), row[-1]) for row in rows]
+
+    def completing(self, start: str, limit: int = 3) -> list[Place]:
+        """The most populous towns and countries whose own names start so."""
+        clauses = "FROM well_known JOIN places USING (geonames_id) WHERE key >= ?1 AND key < ?1 || '~'"
+        return self._places(f"{clauses} ORDER BY population DESC LIMIT ?2", name_key(start), limit)
+
+    def nearly_named(self, name: str, limit: int = 3) -> list[Place]:
+        """The most populous towns and countries whose own names are one slip from this."""
+        keys = process.extract(name_key(name), self._well_known, scorer=OSA.distance, score_cutoff=1, limit=None)
+        clauses = "FROM well_known JOIN places USING (geonames_id) WHERE key IN (SELECT value FROM json_each(?))"
+        return self._places(f"{clauses} ORDER BY population DESC LIMIT ?", json.dumps([key for key, *_ in keys]), limit)
+
+    @cached_property
+    def _well_known(self) -> list[str]:
+        return [key for (key,) in self._database.execute("SELECT DISTINCT key FROM well_known")]
 
     def names_of(self, place: Place) -> list[str]:
         """Alternate names, in no stated language."""
@@ -156,7 +174,7 @@ class Gazetteer:
         }
         return sorted((metres, town) for town in towns if (metres := _metres_between(lat, lon, town)) <= radius)
 
-    def _places(self, clauses: str, *parameters: float) -> list[Place]:
+    def _places(self, clauses: str, *parameters: float | str) -> list[Place]:
         return [Place(*row) for row in self._database.execute(f"SELECT {_COLUMNS} {clauses}", parameters)]
 
     @property

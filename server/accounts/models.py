@@ -60,3 +60,11 @@ class Allowance(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class StoredProfile(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True)
+    text = models.TextField()  # `profiles.Profile` as JSON
+
+    def __str__(self) -> str:
+        return f"Profile {self.pk}"

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from server.accounts.profiles import BLANK, Profile, all_profiles
 from server.accounts.viewers import Viewer
 from server.alerts.findings import Finding, Tracked
 from server.alerts.registry import Armed
@@ -30,25 +31,32 @@ class Questions:
         return {user for (user,) in rows("SELECT id FROM accounts_user WHERE admin")}
 
     @cached_property
+    def _profiles(self) -> dict[int, Profile]:
+        return all_profiles()
+
+    @cached_property
     def _sources(self) -> dict[Viewer, Sources]:
         return {viewer: sources_for(viewer) for viewer in (Viewer.MEMBER, Viewer.OPERATOR)}
 
-    def _plan(self, subscription: Armed, area: Area) -> Plan:
+    def _plan(self, subscription: Armed, area: Area, at: datetime) -> Plan:
         target = subscription.target
         where: dict[str, Any] = (
             {"near": area.centre, "radius": area.size}
             if isinstance(area, Circle)
             else {"near": area.box.centre, "box": area.box, "within": area.shape}
         )
-        request = Request(text=target.q, kinds=frozenset(target.kinds), source=target.source, **where)
-        return Plan(request, self._sources[Viewer.OPERATOR if subscription.owner in self._admins else Viewer.MEMBER])
+        profile = self._profiles.get(subscription.owner, BLANK)
+        request = Request(text=target.q, kinds=frozenset(target.kinds), source=target.source, profile=profile, **where)
+        return Plan(
+            request, self._sources[Viewer.OPERATOR if subscription.owner in self._admins else Viewer.MEMBER], at
+        )
 
     def matching(self, subscription: Armed, area: Area, entry: Entry, at: datetime) -> Match | None:
-        return self._plan(subscription, area).matches(entry, at)
+        return self._plan(subscription, area, at).matches(entry)
 
     def all_matching(self, subscription: Armed, area: Area, at: datetime) -> Iterator[Match]:
         """Nearest first, from the index."""
-        return self._plan(subscription, area).every_match(at)
+        return self._plan(subscription, area, at).every_match()
 
     def finding(
         self, subscription: Armed, match: Match, time: float, device: Tracked | None = None, area: int | None = None

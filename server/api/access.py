@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from server.accounts.models import TokenKind
+from server.accounts.profiles import BLANK, Profile, profile_of
 from server.accounts.tokens import Caller, caller_with
 from server.accounts.viewers import Viewer
 
@@ -73,6 +74,10 @@ class CallerView(APIView):
 class OpenView(CallerView):
     def admit(self) -> None:
         self.viewer = as_viewer(self.maybe_caller)
+
+    @property
+    def profile(self) -> Profile:
+        return profile_of(self.maybe_caller.user) if self.maybe_caller else BLANK
 
 
 class UserView(CallerView):

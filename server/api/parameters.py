@@ -49,14 +49,19 @@ class Moment(serializers.DateTimeField):
         return moment
 
 
-class ViewParameters(serializers.Serializer[Any]):
-    lang = serializers.RegexField(
+def language(**options: Any) -> serializers.RegexField:
+    return serializers.RegexField(
         r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$",
         required=False,
         max_length=35,
         help_text="Show names in this language where they have one, as in `sv`.",
         error_messages={"invalid": "Give a language code, such as sv or zh-Hant."},
+        **options,
     )
+
+
+class ViewParameters(serializers.Serializer[Any]):
+    lang = language()
 
     @property
     def view(self) -> View:
@@ -69,15 +74,32 @@ class ReverseParameters(ViewParameters):
     lon = longitude()
 
 
-class SearchParameters(ViewParameters):
+class NearbyParameters(ViewParameters):
+    lat = latitude(required=False)
+    lon = longitude(required=False)
+    limit = serializers.IntegerField(default=20, min_value=1, max_value=100, help_text="Results on a page, 1 to 100.")
+    explain = serializers.BooleanField(default=False, help_text="Add each result's score, part by part.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("lat" in attrs) != ("lon" in attrs):
+            raise ValidationError("Give both lat and lon, or neither.")
+        if "radius" in attrs and "lat" not in attrs:
+            raise ValidationError("A radius needs a position to measure from.")
+        return attrs
+
+    @property
+    def position(self) -> Point | None:
+        given = self.validated_data
+        return Point(given["lon"], given["lat"]) if "lat" in given else None
+
+
+class SearchParameters(NearbyParameters):
     q = serializers.CharField(
         default="",
         allow_blank=True,
         max_length=MAX_CHARACTERS,
-        help_text="A kind of place, a name, an address or a town. Empty lists whatever the other parameters select.",
+        help_text="A need, a kind of place, a name or an address. Empty lists whatever the other parameters select.",
     )
-    lat = latitude(required=False)
-    lon = longitude(required=False)
     radius = Number(required=False, min_value=0, help_text="Only results within this many metres of the position.")
     bbox = serializers.CharField(required=False, help_text="Only results that touch the box west,south,east,north.")
     kind = serializers.CharField(
@@ -85,9 +107,7 @@ class SearchParameters(ViewParameters):
     )
     source = serializers.CharField(required=False, help_text="Only results from the source of this name.")  # type: ignore[assignment]
     at = Moment(required=False, help_text='The moment meant by "now". Without an offset it is UTC.')
-    limit = serializers.IntegerField(default=20, min_value=1, max_value=100, help_text="Results on a page, 1 to 100.")
     cursor = serializers.CharField(required=False, max_length=200, help_text="Set by `next`.")
-    explain = serializers.BooleanField(default=False, help_text="Add each ranked result's score, part by part.")
 
     def validate_bbox(self, text: str) -> Box | None:
         if not text:
@@ -103,19 +123,12 @@ class SearchParameters(ViewParameters):
     def validate_kind(self, text: str) -> frozenset[Kind]:
         return kinds_in(text)
 
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if ("lat" in attrs) != ("lon" in attrs):
-            raise ValidationError("Give both lat and lon, or neither.")
-        if "radius" in attrs and "lat" not in attrs:
-            raise ValidationError("A radius needs a position to measure from.")
-        return attrs
-
     @property
     def request(self) -> Request:
         given = self.validated_data
         return Request(
             text=given["q"],
-            near=Point(given["lon"], given["lat"]) if "lat" in given else None,
+            near=self.position,
             radius=given.get("radius"),
             box=given.get("bbox"),
             kinds=given.get("kind", frozenset()),
@@ -123,4 +136,5 @@ class SearchParameters(ViewParameters):
             at=given.get("at"),
             limit=given["limit"],
             cursor=given.get("cursor", ""),
+            language=given.get("lang", ""),
         )

@@ -26,7 +26,9 @@ class Score(serializers.Serializer[Any]):
     text = serializers.FloatField()
     prominence = serializers.FloatField()
     distance = serializers.FloatField()
+    profile = serializers.FloatField()
     total = serializers.FloatField()
+    manner = serializers.CharField(help_text="In which the text matched.")
 
 
 class Properties(serializers.Serializer[Any]):
@@ -38,6 +40,8 @@ class Properties(serializers.Serializer[Any]):
     address = serializers.CharField()
     distance = serializers.FloatField(allow_null=True, help_text="Metres from the given position; 0 inside an area.")
     open = serializers.BooleanField(allow_null=True, help_text="Null when the hours are not known.")
+    closes_at = serializers.DateTimeField(allow_null=True)
+    opens_at = serializers.DateTimeField(allow_null=True)
     status = serializers.DictField(help_text="Live values.")
     url = serializers.CharField(allow_null=True)
     source = serializers.CharField()  # type: ignore[assignment]
@@ -49,7 +53,7 @@ class Properties(serializers.Serializer[Any]):
     author = serializers.CharField(required=False)
     official = serializers.BooleanField(required=False)
     severity = serializers.CharField(required=False, allow_null=True)
-    score = Score(required=False, allow_null=True, help_text="With `explain`. Null where distance alone decided.")
+    score = Score(required=False, allow_null=True, help_text="With `explain`.")
 
 
 class FullProperties(Properties):
@@ -72,6 +76,8 @@ class FullFeature(Feature):
 class FeatureCollection(serializers.Serializer[Any]):
     type = serializers.CharField(help_text='"FeatureCollection"')
     features = Feature(many=True)
+    understood = serializers.DictField(required=False, help_text="How the query was read.")
+    related = serializers.ListField(child=serializers.CharField(), required=False, help_text="Other queries to try.")
     next = serializers.CharField(allow_null=True, help_text="The address of the next page.")
     credits = Credit(many=True, help_text="To be shown with the results.")
 

@@ -10,6 +10,7 @@ from server.api import (
     documentation,
     events,
     positions,
+    profile,
     searching,
     subscriptions,
     tiles,
@@ -24,6 +25,8 @@ register_converter(IdConverter, "id")
 
 urlpatterns = [
     path("search", searching.Search.as_view()),
+    path("suggest", searching.Suggest.as_view()),
+    path("for-you", searching.ForYou.as_view()),
     path("reverse", searching.Reverse.as_view()),
     path("resources/<str:id>", searching.ResourceDetail.as_view()),
     path("map", tiles.MapDescription.as_view()),
@@ -33,6 +36,7 @@ urlpatterns = [
     path("accounts", accounts.Accounts.as_view()),
     path("password-reset", accounts.PasswordReset.as_view()),
     path("account", accounts.Account.as_view()),
+    path("profile", profile.Profile.as_view()),
     path("tokens", accounts.Tokens.as_view()),
     path("tokens/<id:id>", accounts.OneToken.as_view()),
     path("invitations", administration.Invitations.as_view()),

@@ -24,6 +24,7 @@ class Environment(NamedTuple):
     rate_limits: bool
     private_hosts: list[str]
     push_contact: str
+    encoder: str
 
 
 def read_environment() -> Environment:
@@ -38,6 +39,7 @@ def read_environment() -> Environment:
         rate_limits=_switch("RATE_LIMIT", default=True),
         private_hosts=[host.lower() for host in _list("PRIVATE_HOSTS")],
         push_contact=_push_contact(),
+        encoder=_encoder(),
     )
 
 
@@ -59,6 +61,11 @@ def _switch(name: str, default: bool) -> bool:
     if text not in ("", "on", "off"):
         raise Refusal(f"{PREFIX}{name} must be on or off.")
     return text == "on" if text else default
+
+
+def _encoder() -> str:
+    text = _text("ENCODER")
+    return text.lower() if text.lower() in ("", "off") else str(Path(text).expanduser().resolve())
 
 
 def _push_contact() -> str:

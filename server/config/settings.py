@@ -20,6 +20,7 @@ OPEN_SIGN_UP = _environment.open_sign_up
 REQUIRE_SIGN_IN = _environment.require_sign_in
 RATE_LIMITS = _environment.rate_limits
 PRIVATE_HOSTS = _environment.private_hosts
+ENCODER = _environment.encoder
 PUSH_CONTACT = _environment.push_contact
 
 DEBUG = False

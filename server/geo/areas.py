@@ -9,7 +9,7 @@ import shapely
 from server.geo.antimeridian import split_at_antimeridian
 from server.geo.box import Box, Point
 from server.geo.geodesic import WGS84, distance, distance_to_shape
-from server.geo.location import box_of
+from server.geo.location import Location, box_of
 
 Passage = tuple[float, float]  # how far along a segment it goes in and comes out, from 0 to 1
 
@@ -30,6 +30,9 @@ class Circle:
     def contains(self, point: Point) -> bool:
         return distance(self.centre, point) <= self.size
 
+    def touches(self, location: Location) -> bool:
+        return location.distance_from(self.centre) <= self.size
+
     def distance_to_edge(self, point: Point) -> float:
         return abs(distance(self.centre, point) - self.size)
 
@@ -49,7 +52,10 @@ class Circle:
 class Region:
     def __init__(self, polygons: shapely.Geometry) -> None:
         self.shape = polygons
-        self.box = box_of(polygons)
+
+    @cached_property
+    def box(self) -> Box:
+        return box_of(self.shape)
 
     @cached_property
     def size(self) -> float:
@@ -58,6 +64,9 @@ class Region:
 
     def contains(self, point: Point) -> bool:
         return bool(shapely.intersects_xy(self.shape, *point))
+
+    def touches(self, location: Location) -> bool:
+        return self.contains(location.point) or (location.wkb is not None and self.shape.intersects(location.geometry))
 
     def distance_to_edge(self, point: Point) -> float:
         return distance_to_shape(point, self.shape.boundary)

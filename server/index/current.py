@@ -13,6 +13,7 @@ from django.conf import settings
 from server.common.errors import Refusal
 from server.index.interface import Index
 from server.index.sqlite import SqliteIndex
+from server.index.terms import kind_term
 
 # Raise this with any change to tokens, terms or keys. An index of another format is rebuilt at the next start.
 FORMAT = 1
@@ -40,7 +41,7 @@ def current_index() -> Index:
 def is_usable() -> bool:
     try:
         with closing(SqliteIndex(_link().resolve())) as index:
-            index.has_any((frozenset({"any"}),))
+            index.has_any([(frozenset({kind_term("place")}),)])
     except sqlite3.Error:
         return False
     return True

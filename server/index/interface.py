@@ -26,18 +26,28 @@ class Scope(NamedTuple):
 
 
 class Index(Protocol):
+    """A resource is a candidate if it satisfies any of the clauses."""
+
     def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
         """Adds or replaces the entries, and forgets the removed ids."""
 
     def compact(self) -> None:
         """Worth calling after many updates."""
 
-    def has_any(self, clause: Clause) -> bool: ...
+    def terms_starting(self, start: str, limit: int) -> list[str]:
+        """In alphabetical order. Like the next, it may list terms that nothing has any more."""
 
-    def nearest(self, clause: Clause, scope: Scope, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
+    def terms_sharing_an_end(self, mark: str, start: str, end: str, shortest: int, longest: int) -> list[str]:
+        """The words or whole names that start or end so and are this long, without their mark."""
+
+    def has_any(self, clauses: Sequence[Clause]) -> bool: ...
+
+    def nearest(
+        self, clauses: Sequence[Clause], scope: Scope, wanted: int, after: Candidate = BEFORE_ALL
+    ) -> Iterator[Candidate]:
         """Each located resource in scope once, lazily. `wanted` is a hint; those before `after` may be left out."""
 
-    def most_prominent(self, clause: Clause, limit: int) -> list[int]: ...
+    def most_prominent(self, clauses: Sequence[Clause], limit: int) -> list[int]: ...
 
-    def unlocated(self, clause: Clause, after: int = 0) -> Iterator[int]:
+    def unlocated(self, clauses: Sequence[Clause], after: int = 0) -> Iterator[int]:
         """Resources without a location, by id."""

@@ -11,7 +11,7 @@ from server.geo.cells import Cell, cover
 from server.geo.location import Location
 from server.index import keys
 from server.index.interface import BEFORE_ALL, Candidate, Scope
-from server.index.terms import MARKS, Clause, terms_of
+from server.index.terms import MARKS, WHOLE_NAME, Clause, terms_of
 from server.index.walk import Row, Walk
 
 SCHEMA = f"""
@@ -23,11 +23,14 @@ CREATE VIRTUAL TABLE postings USING fts5 (
 INSERT INTO postings (postings, rank) VALUES ('pgsz', 1000);
 -- Every term that was ever filed.
 CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Its words and whole names backwards, to find those that end alike.
+CREATE TABLE endings (term TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE circles (key INTEGER PRIMARY KEY, resource INTEGER, lon REAL, lat REAL, radius REAL);
 -- FTS5 keeps no content here, so it can forget a row only when told what the row held.
 CREATE TABLE filed (resource INTEGER PRIMARY KEY, terms TEXT, keys TEXT);
 """
 _UNLOCATED_PAGE_SIZE = 200
+_LAST_CHARACTER = "\U0010ffff"
 
 
 class SqliteIndex:
@@ -57,42 +60,58 @@ class SqliteIndex:
             database.executemany("INSERT INTO postings (rowid, terms) VALUES (?, ?)", sorted(postings))
             database.executemany("INSERT INTO filed VALUES (?, ?, ?)", filed)
             database.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?)", zip(sorted(vocabulary)))
+            endings = (_backwards(term) for term in vocabulary if term[0] not in MARKS or term[0] == WHOLE_NAME)
+            database.executemany("INSERT OR IGNORE INTO endings VALUES (?)", zip(sorted(endings)))
 
     def compact(self) -> None:
         with self._database as database:
             database.execute("INSERT INTO postings (postings) VALUES ('optimize')")
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def has_any(self, clause: Clause) -> bool:
-        return bool(self._keys(clause, 0, keys.UNLOCATED_END, 1))
+    def terms_starting(self, start: str, limit: int) -> list[str]:
+        query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY term LIMIT ?"
+        return [term for (term,) in self._database.execute(query, (start, start + _LAST_CHARACTER, limit))]
 
-    def nearest(self, clause: Clause, scope: Scope, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
-        if expression := self._expression(clause):
+    def terms_sharing_an_end(self, mark: str, start: str, end: str, shortest: int, longest: int) -> list[str]:
+        def starting(table: str, start: str) -> str:
+            query = (
+                f"SELECT group_concat(substr(term, ?1 + 1), ' ') FROM {table}"
+                " WHERE term >= ?2 AND term < ?3 AND length(term) - ?1 BETWEEN ?4 AND ?5"
+            )
+            bounds = (len(mark), mark + start, mark + start + _LAST_CHARACTER, shortest, longest)
+            return self._database.execute(query, bounds).fetchone()[0] or ""
+
+        return sorted({*starting("vocabulary", start).split(), *starting("endings", end[::-1])[::-1].split()})
+
+    def has_any(self, clauses: Sequence[Clause]) -> bool:
+        return bool(self._keys(clauses, 0, keys.UNLOCATED_END, 1))
+
+    def nearest(
+        self, clauses: Sequence[Clause], scope: Scope, wanted: int, after: Candidate = BEFORE_ALL
+    ) -> Iterator[Candidate]:
+        if expression := self._expression(clauses):
             yield from Walk(_Postings(self._database, expression), scope, after).candidates(wanted)
 
-    def most_prominent(self, clause: Clause, limit: int) -> list[int]:
-        return [keys.resource_of(key) for key in self._keys(clause, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
+    def most_prominent(self, clauses: Sequence[Clause], limit: int) -> list[int]:
+        return [keys.resource_of(key) for key in self._keys(clauses, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
 
-    def unlocated(self, clause: Clause, after: int = 0) -> Iterator[int]:
+    def unlocated(self, clauses: Sequence[Clause], after: int = 0) -> Iterator[int]:
         last = keys.UNLOCATED_START + after
-        while page := self._keys(clause, last + 1, keys.UNLOCATED_END, _UNLOCATED_PAGE_SIZE):
+        while page := self._keys(clauses, last + 1, keys.UNLOCATED_END, _UNLOCATED_PAGE_SIZE):
             yield from map(keys.resource_of, page)
             last = page[-1]
 
-    def _keys(self, clause: Clause, start: int, end: int, limit: int) -> list[int]:
+    def _keys(self, clauses: Sequence[Clause], start: int, end: int, limit: int) -> list[int]:
         query = "SELECT rowid FROM postings WHERE postings MATCH ? AND rowid >= ? AND rowid < ? ORDER BY rowid LIMIT ?"
-        expression = self._expression(clause)
+        expression = self._expression(clauses)
         return [key for (key,) in self._database.execute(query, (expression, start, end, limit))] if expression else []
 
-    def _expression(self, clause: Clause) -> str:
+    def _expression(self, clauses: Sequence[Clause]) -> str:
         """For MATCH, or empty if nothing can match. FTS5 pays for each term at each step, so idle ones are left out."""
         query = "SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value"
-        terms = json.dumps([term for group in clause for term in group])
+        terms = json.dumps([term for clause in clauses for group in clause for term in group])
         known = {term for (term,) in self._database.execute(query, (terms,))}
-        groups = {group & known for group in clause}
-        needed = [group for group in groups if not any(other < group for other in groups)]
-        # Quoted, so that nothing a user types is read as syntax. No known term has a quote in it.
-        return " AND ".join('("' + '" OR "'.join(group) + '")' for group in needed if group)
+        return " OR ".join(filter(None, (_all_of({group & known for group in clause}) for clause in clauses)))
 
     def _forget(self, resources: list[int]) -> None:
         among = "FROM filed WHERE resource IN (SELECT value FROM json_each(?))"
@@ -155,3 +174,15 @@ class _Postings:
             " WHERE EXISTS (SELECT 1 FROM circles WHERE circles.key >= value AND circles.key < value + ?)"
         )
         return [start for (start,) in self._database.execute(query, (str(starts), keys.SLOTS))]
+
+
+def _all_of(groups: set[frozenset[str]]) -> str:
+    if not all(groups):
+        return ""
+    needed = [group for group in groups if not any(other < group for other in groups)]
+    # Quoted, so that nothing a user types is read as syntax. No known term has a quote in it.
+    return "(" + " AND ".join('("' + '" OR "'.join(group) + '")' for group in needed) + ")"
+
+
+def _backwards(term: str) -> str:
+    return WHOLE_NAME + term[:0:-1] if term[0] == WHOLE_NAME else term[::-1]

@@ -5,13 +5,17 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from server.catalog.records import Address, Entry
-from server.language.tokens import words
+from server.language.needs import needs_met
+from server.language.tokens import squashed, stem, words
 
 # All of its groups must hold, and a group holds when a resource has any of its terms.
 Clause = tuple[frozenset[str], ...]
 
-MARKS = "#@~=:/_"  # a word of a name or a text is a term as it stands; every other term starts with a mark
+# A word of a name is a term as it stands. Every other term starts with a mark.
+NAME, WHOLE_NAME, WHOLE_ADDRESS = "", "=", "$"
+MARKS = "#@~%=$^+:/_"
 PROSE_KINDS = frozenset({"page", "feed", "event"})
+LONGEST_PREFIX = 3
 _LONGEST_NAME = 200
 _NOT_IN_A_TERM = re.compile(r"[^a-z0-9/_]")
 
@@ -27,12 +31,25 @@ def address_term(word: str) -> str:
 
 def prose_term(word: str) -> str:
     """A word in something that is about a subject rather than of a kind: a page, a feed or an event."""
-    return "~" + word
+    return "~" + stem(word)
 
 
-def whole_name_term(name: Iterable[str]) -> str:
-    """The same for the words of a name in any order."""
-    return "=" + "_".join(sorted(set(name)))[:_LONGEST_NAME]
+def detail_term(word: str) -> str:
+    """A word in a place's text, such as its operator."""
+    return "%" + word
+
+
+def whole_name_term(name: Iterable[str], mark: str = WHOLE_NAME) -> str:
+    return mark + squashed(name)[:_LONGEST_NAME]
+
+
+def prefix_term(word: str) -> str:
+    """FTS5's own prefix queries read a whole posting list, even inside one cell."""
+    return "^" + word[:LONGEST_PREFIX]
+
+
+def need_term(need: str) -> str:
+    return "+" + need
 
 
 def kind_term(kind: str) -> str:
@@ -43,14 +60,29 @@ def source_term(source: int) -> str:
     return f":source/{source}"
 
 
-def terms_of(entry: Entry) -> set[str]:
+def terms_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
     record = entry.record
-    names = [words(name) for name in record.names]
-    terms = set(words(record.text)).union(*names)
+    terms = {kind_term(record.kind), source_term(entry.source), *_address_terms(record.address)}
+    for name in record.names:
+        terms.update(_name_terms(name, record.kind == "address", prefixes))
     if record.kind in PROSE_KINDS:
-        terms.update([prose_term(word) for word in terms])
-    terms.update(map(whole_name_term, names), map(category_term, record.categories), _address_terms(record.address))
-    terms.update((kind_term(record.kind), source_term(entry.source)))
+        terms.update(prose_term(word) for text in (*record.names, record.text) for word in words(text))
+    elif record.text:
+        terms.update(map(detail_term, words(record.text)))
+    terms.update(map(category_term, record.categories), map(need_term, needs_met(record.tags)))
+    return terms
+
+
+def _name_terms(name: str, is_address: bool, prefixes: bool) -> list[str]:
+    found = words(name)
+    if is_address:  # an address answers only to a query with its number, or its street would drown in them
+        own = [word for word in found if word.isdigit()]
+        terms = [whole_name_term(found, WHOLE_ADDRESS), *own, *map(address_term, found)]
+    else:
+        own = list(found)
+        terms = [whole_name_term(found), *own]
+    if prefixes:
+        terms += [prefix_term(word[:length]) for word in own for length in range(1, LONGEST_PREFIX + 1)]
     return terms
 
 

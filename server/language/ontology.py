@@ -2,13 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache, cached_property
-from pathlib import Path
+from enum import IntEnum
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
 import msgspec
 
-BUNDLED = Path(__file__).parent / "data" / "ontology.json"
+from server.language.bundled import FOLDER, Bundled
+
+BUNDLED = FOLDER / "ontology.json"
+PHRASES = Bundled("phrases.sqlite")
 ANY_VALUE = "*"
+# Understood wherever the user is. Any other language counts fully only where it is spoken or asked for.
+WIDESPREAD = frozenset({"en", "de", "fr", "es", "pt", "it", "fi", "ru", "zh", "ja"})
+
+
+class Bond(IntEnum):
+    """How a phrase is tied to a kind, closest first."""
+
+    NAME = 0
+    CUISINE = 1  # "Thai"
+    OFFER = 2  # from offers.txt
+    TERM = 3  # the schema's search terms, which are loose
+
+
+class Meaning(NamedTuple):
+    category: str
+    bond: Bond
+    language: str
 
 
 class Rule(msgspec.Struct, frozen=True, array_like=True):
@@ -20,13 +41,11 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Ontology(msgspec.Struct, dict=True):
-    """A category is the id of a preset in OpenStreetMap's tagging schema, such as "amenity/cafe"."""
+    """A category is the id of a preset in OpenStreetMap's tagging schema, such as "amenity/cafe", or a cuisine."""
 
     rules: list[Rule]
     labels: dict[str, str]
-    english_names: dict[str, tuple[str, ...]]  # phrase to categories, as in the next two
-    other_names: dict[str, tuple[str, ...]]
-    related_terms: dict[str, tuple[str, ...]]
+    common: frozenset[str]  # the kinds in offers.txt
 
     def categories_of(self, tags: Mapping[str, str]) -> tuple[str, ...]:
         """The main category first. A tag may list several values, as in `cuisine=pizza;kebab`."""
@@ -42,8 +61,13 @@ class Ontology(msgspec.Struct, dict=True):
         matching.sort(key=lambda rule: (-rule.weight, rule.category))
         return tuple(dict.fromkeys(rule.category for rule in matching))
 
-    def named(self, phrase: str) -> tuple[str, ...]:
-        return self.english_names.get(phrase) or self.other_names.get(phrase, ())
+    def broader(self, category: str) -> str | None:
+        """Short of a whole family such as "amenity", which is too broad to be of use."""
+        parent = category.rpartition("/")[0]
+        return parent if "/" in parent and parent in self.labels else None
+
+    def narrower(self, category: str) -> list[str]:
+        return [other for other in self.labels if other.rpartition("/")[0] == category]
 
     @cached_property
     def _keys(self) -> frozenset[str]:
@@ -60,3 +84,22 @@ class Ontology(msgspec.Struct, dict=True):
 @cache
 def ontology() -> Ontology:
     return msgspec.json.decode(BUNDLED.read_bytes(), type=Ontology)
+
+
+@lru_cache(maxsize=4_096)
+def meanings(phrase: str) -> tuple[Meaning, ...]:
+    found = PHRASES.rows("SELECT category, bond, language FROM phrases WHERE phrase = ?", phrase)
+    return tuple(Meaning(category, Bond(bond), language) for category, bond, language in found)
+
+
+def named(phrase: str, languages: frozenset[str]) -> set[str]:
+    """An English name is not widened by what the same letters mean elsewhere."""
+    found = [each for each in meanings(phrase) if each.bond <= Bond.CUISINE and each.language in languages]
+    english = {each.category for each in found if each.language == "en"}
+    return english or {each.category for each in found}
+
+
+@cache
+def common_names() -> list[str]:
+    """Sorted. The names of the commonest kinds in the widespread languages, for completing and correcting."""
+    return [name for (name,) in PHRASES.rows("SELECT phrase FROM common_names ORDER BY phrase")]

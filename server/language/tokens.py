@@ -2,30 +2,43 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from anyascii import anyascii
+from nltk.stem.snowball import EnglishStemmer
 
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
-_UNSPACED = re.compile(r"([\u3005\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff\U00020000-\U000323af])")
+_UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff\U00020000-\U000323af"
+_AROUND_UNSPACED = re.compile(f"([{_UNSPACED}])")
 _APOSTROPHES = str.maketrans("", "", "'`")
-_WORD = re.compile(r"[a-z0-9]+")
+_ELISION = re.compile(r"\b(l|d|j|qu|dell|dall|all|nell|sant)'(?=[aeiouhy])")  # "l'Hermitage" holds "hermitage"
+# "5a" is "5 a", and "217th" is "217".
+_WORD = re.compile(f"([0-9]+)(?:st|nd|rd|th)\\b|([0-9]+|[a-z]+|[{_UNSPACED}])")
+
+stem: Callable[[str], str] = lru_cache(maxsize=20_000)(EnglishStemmer().stem)
+
+
+def fold(text: str) -> str:
+    """Without case, accents or apostrophes, and in Latin letters unless Chinese or Japanese. Punctuation stays."""
+    if not text.isascii():
+        pieces = _AROUND_UNSPACED.split(unicodedata.normalize("NFC", text))
+        text = "".join(piece if position % 2 else anyascii(piece) for position, piece in enumerate(pieces))
+    return _ELISION.sub(r"\1 ", text.lower()).translate(_APOSTROPHES)
 
 
 @lru_cache(maxsize=20_000)
 def words(text: str) -> tuple[str, ...]:
-    """Without case, accents or apostrophes, and in Latin letters unless Chinese or Japanese."""
-    if text.isascii():
-        return tuple(_latin_words(text))
-    found: list[str] = []
-    for position, piece in enumerate(_UNSPACED.split(unicodedata.normalize("NFC", text))):
-        found += [piece] if position % 2 else _latin_words(anyascii(piece))
-    return tuple(found)
-
-
-def _latin_words(text: str) -> list[str]:
-    return _WORD.findall(text.lower().translate(_APOSTROPHES))
+    return tuple(ordinal or word for ordinal, word in _WORD.findall(fold(text)))
 
 
 def phrase(text: str) -> str:
     return " ".join(words(text))
+
+
+def squashed(name: Iterable[str]) -> str:
+    """Words run together, so that "K-Market" equals "kmarket". Numbers stay apart: "1 2" is not "12"."""
+    joined = ""
+    for word in name:
+        joined += f"_{word}" if word[0].isdigit() and joined[-1:].isdigit() else word
+    return joined

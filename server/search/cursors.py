@@ -3,22 +3,24 @@
 import base64
 import math
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
 from server.common.errors import Refusal
 
 _LARGEST_ID = 2**47
+_SMALLEST_ID = -(2**62)
 
 
 class Cursor(msgspec.Struct, frozen=True, array_like=True):
     at: Annotated[datetime, msgspec.Meta(tz=True)]
-    reading: Annotated[int, msgspec.Meta(ge=0)]
+    interpretation: Annotated[int, msgspec.Meta(ge=0)]
+    mode: Literal["kind", "plain", "forgiving"]
     # The last result's sort key: by score among the ranked results, and after those by distance.
     ranked: bool
     value: float
-    id: Annotated[int, msgspec.Meta(ge=-_LARGEST_ID, le=_LARGEST_ID)]
+    id: Annotated[int, msgspec.Meta(ge=_SMALLEST_ID, le=_LARGEST_ID)]
 
     def encode(self) -> str:
         return base64.urlsafe_b64encode(msgspec.msgpack.encode(self)).decode().rstrip("=")

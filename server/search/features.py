@@ -12,11 +12,11 @@ from server.common.times import iso
 from server.geo.location import Location
 from server.language.ontology import ontology
 from server.search.engine import Page, Result
-from server.search.hours import is_open
+from server.search.hours import opening_at
 
 Json = dict[str, Any]
 
-_PUBLIC_ID = re.compile(r"(g?)([1-9][0-9]{0,14})")
+_PUBLIC_ID = re.compile(r"(g?)([1-9][0-9]{0,17})")
 
 
 class View(NamedTuple):
@@ -37,8 +37,15 @@ def internal_id(text: str) -> int | None:
 
 def collection(page: Page, view: View, next_url: str | None = None) -> Json:
     sources = {result.source.credit: result.source for result in page.results if result.source.credit}
+    understood = {}
+    if understanding := page.understanding:
+        understood = {"understood": understanding.as_json(), "related": understanding.related}
+        view = view._replace(
+            with_distance=view.with_distance or bool(understanding.reference or understanding.asked.position)
+        )
     return {
         "type": "FeatureCollection",
+        **understood,
         "features": [result_feature(result, page.at, view) for result in page.results],
         "next": next_url,
         "credits": [credit_of(source) for source in sources.values()],
@@ -46,7 +53,7 @@ def collection(page: Page, view: View, next_url: str | None = None) -> Json:
 
 
 def result_feature(result: Result, at: datetime, view: View) -> Json:
-    entry, location, distance = result.match
+    entry, location, distance, *_ = result.match
     geometry = {"type": "Point", "coordinates": _coordinates(location)} if location else None
     feature = _feature(entry, result.source, at, view, geometry)
     if location and view.with_distance:
@@ -75,6 +82,7 @@ def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View) -> 
 
 def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometry: Json | None) -> Json:
     record = entry.record
+    is_open, changes = opening_at(record, at)
     return {
         "type": "Feature",
         "id": public_id(entry.id),
@@ -87,7 +95,9 @@ def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometr
             "categories": record.categories,
             "address": record.address.line,
             "distance": None,
-            "open": is_open(record, at),
+            "open": is_open,
+            "closes_at": changes.isoformat() if changes and is_open else None,
+            "opens_at": changes.isoformat() if changes and not is_open else None,
             "status": {},
             "url": record.url or None,
             "source": source.name,

@@ -1,34 +1,117 @@
-"""Whether a place is open."""
+"""Opening hours and time spans, in each resource's own time zone and holidays."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from opening_hours import OpeningHours, ParserError, State, UnknownCountryError  # type: ignore[attr-defined]
 
 from server.catalog.records import Record
+from server.search.interpretation import When
+
+NIGHT_ENDS = timedelta(hours=4)  # "after 23:00" runs until then
+EVENING = timedelta(hours=16)
+LOOK_AHEAD_DAYS = 14
+DAY, MOMENT = timedelta(days=1), timedelta(seconds=1)
 
 
-def is_open(record: Record, at: datetime) -> bool | None:
-    """None when the hours are missing, unreadable or hedged, as in "by appointment"."""
-    text = record.tags.get("opening_hours")
-    if not text or not record.time_zone or not record.locations:
+class Opening(NamedTuple):
+    open: bool | None = None  # None when the hours are missing, unreadable or hedged, as in "by appointment"
+    changes: datetime | None = None  # when it next closes or opens
+
+
+def opening_at(record: Record, at: datetime) -> Opening:
+    if (hours := _hours_of(record)) is None:
+        return Opening()
+    local = at.astimezone(ZoneInfo(record.time_zone))
+    for _, end, state, comment in hours.intervals(local):
+        is_open = _certain(state, comment)
+        if is_open is None or end is None or end - local > LOOK_AHEAD_DAYS * DAY:
+            return Opening(is_open)
+        return Opening(is_open, end if _certain(*hours.state(end)) == (not is_open) else None)
+    return Opening()
+
+
+def fits(record: Record, when: When, at: datetime) -> bool | None:
+    """Whether a place is open, or an event is on, at some time that was asked for. None if that is not known."""
+    start, end = _window(when, at.astimezone(ZoneInfo(record.time_zone or "UTC")))
+    if record.starts or record.ends:
+        return (record.starts or start) < end and (record.ends or end) > start
+    if (hours := _hours_of(record)) is None:
         return None
-    # The position decides sunrise and sunset.
-    position = (round(record.locations[0].lat, 1), round(record.locations[0].lon, 1))
-    hours = _parsed(text, record.time_zone, record.address.country_code, position)
-    if hours is None:
-        return None
-    state, comment = hours.state(at.astimezone(ZoneInfo(record.time_zone)))
+    states = {_certain(state, comment) for _, _, state, comment in hours.intervals(start, end)}
+    decisive = when.relation != "always"
+    return decisive if decisive in states else None if None in states else not decisive
+
+
+def _certain(state: State, comment: str) -> bool | None:
     if state == State.CLOSED:
         return False
     return True if state == State.OPEN and not comment else None
 
 
+def _window(when: When, now: datetime) -> tuple[datetime, datetime]:
+    """The first that has not passed."""
+    if when.relation == "now":
+        return now, now + MOMENT
+    if when.relation == "always" and when.day == "":
+        return now, now + 7 * DAY
+    windows = [_on_day(when, datetime.combine(day, time(), now.tzinfo), days) for day, days in _days(when, now.date())]
+    start, end = next((window for window in windows if window[1] > now), windows[-1])
+    return (max(start, now) if end > now else start), end
+
+
+def _days(when: When, today: date) -> Iterator[tuple[date, int]]:
+    """First days, and how many follow. Yesterday's night may still be going on."""
+    match when.day:
+        case "":
+            yield from ((today + offset * DAY, 1) for offset in (-1, 0, 1))
+        case "today":
+            yield from ((today + offset * DAY, 1) for offset in (-1, 0))
+        case "tomorrow":
+            yield today + DAY, 1
+        case "week":
+            yield today, 7 - today.weekday()
+        case "weekend":
+            yield today + (5 - today.weekday()) * DAY, 2
+        case weekday:
+            yield from ((today + ((weekday - today.weekday()) % 7 + offset) * DAY, 1) for offset in (0, 7))
+
+
+def _on_day(when: When, midnight: datetime, days: int) -> tuple[datetime, datetime]:
+    clock = timedelta(minutes=when.minute)
+    # The small hours belong to the evening before: "Friday until 02:00".
+    moment = midnight + clock + (DAY if clock < NIGHT_ENDS else timedelta())
+    match when.relation:
+        case "at":
+            return moment, moment + MOMENT
+        case "until":
+            return moment - MOMENT, moment
+        case "before":
+            return midnight + NIGHT_ENDS, max(moment, midnight + NIGHT_ENDS + MOMENT)
+        case "after":
+            is_night = not NIGHT_ENDS <= clock < EVENING
+            return moment, midnight + DAY + (NIGHT_ENDS if is_night else timedelta())
+    return midnight, midnight + days * DAY
+
+
+def _hours_of(record: Record) -> OpeningHours | None:
+    text = record.tags.get("opening_hours")
+    if not text or not record.time_zone or not record.locations:
+        return None
+    # The position decides sunrise and sunset.
+    position = (round(record.locations[0].lat, 1), round(record.locations[0].lon, 1))
+    return _parsed(text, record.time_zone, record.address.country_code, position)
+
+
 @lru_cache(maxsize=4_096)
 def _parsed(text: str, time_zone: str, country_code: str, position: tuple[float, float]) -> OpeningHours | None:
     try:
-        return OpeningHours(text, ZoneInfo(time_zone), country_code or None, position, auto_country=False)
+        return OpeningHours(
+            text, ZoneInfo(time_zone), country_code or None, position, auto_country=False, max_interval_days=366
+        )
     except UnknownCountryError:  # one whose holidays the library does not know
         return _parsed(text, time_zone, "", position)
     except ParserError:

@@ -1,77 +1,254 @@
 """From a request to the one query that answers it. Searches and subscriptions both start here."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from typing import Literal, NamedTuple
 
-from geonames import name_key
 from server.catalog.reading import Sources
-from server.catalog.records import Entry
+from server.catalog.records import Entry, Kind
+from server.geo.areas import Area, Circle, Region
 from server.geo.box import Point
-from server.geo.geodesic import distance
-from server.index.current import current_index
-from server.index.interface import BEFORE_ALL
-from server.search import world
+from server.index.current import IndexUnavailable, current_index
+from server.index.terms import kind_term, need_term
+from server.language.ontology import WIDESPREAD
+from server.search import guesses, weights, world
+from server.search.interpretation import Interpretation, Words
 from server.search.matching import matches
 from server.search.parse import parse
-from server.search.query import Match, Query, Request
-from server.search.retrieval import Retrieval, clause_for
-
-# A town named like a kind of place ("Bar", "Tours") is what people mean when it is this near or this large.
-NAMESAKE_TOWN_METRES = 25_000
-NAMESAKE_TOWN_POPULATION = 100_000
+from server.search.preferences import Preferences
+from server.search.query import Match, Query, Request, Way
+from server.search.ranking import score
+from server.search.references import Reference, resolve
+from server.search.retrieval import Retrieval, clauses_for
+from server.search.shortlist import Ranked, Shortlist, shortlist
+from server.search.ways import Subject, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
 _BATCH = 50
+_NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
+
+Mode = Literal["kind", "plain", "forgiving"]
+
+
+class Reading(NamedTuple):
+    """Which interpretation, and how freely. A cursor carries it."""
+
+    interpretation: int
+    mode: Mode
+
+
+class Attempt(NamedTuple):
+    reading: Reading
+    retrieval: Retrieval
+    shortlist: Shortlist
+
+    @property
+    def best(self) -> Ranked | None:
+        return self.shortlist.ranked[0] if self.shortlist.ranked else None
 
 
 class Plan:
-    def __init__(self, request: Request, sources: Sources) -> None:
-        self.sources = sources
+    def __init__(self, request: Request, sources: Sources, at: datetime) -> None:
+        self.request, self.sources, self._at = request, sources, at
         self.known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
-        wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
-        origin = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
-        self.queries = [
-            Query(reading, wanted, request.kinds, origin, request.radius, request.box, request.within)
-            for reading in parse(request.text)
-        ]
+        self.interpretations = parse(request.text)
+        self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
+        self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
+        self._references: dict[int, Reference | None] = {}
 
     @cached_property
-    def chosen(self) -> int:
-        """A kind of place is read as a name only when nothing of that kind is loaded, or a town is likelier."""
-        for position, query in enumerate(self.queries[:-1]):
-            if current_index().has_any(clause_for(query, self.sources)) and not _names_a_likely_town(query):
-                return position
-        return len(self.queries) - 1
+    def preferences(self) -> Preferences:
+        return Preferences.of(self.request.profile)
 
-    def matches(self, entry: Entry, at: datetime) -> Match | None:
-        """Whether a search would find the entry, indexed yet or not."""
-        found = [matches(query, entry, at) for query in self.queries]
-        if all(found) or not any(found):
-            return found[0] if found else None
-        # The entry itself is of the kind, even if the index has no other.
-        if found[0] and not _names_a_likely_town(self.queries[0]):
-            return found[0]
-        return found[self.chosen]
+    # What is asked, without guessing. This much is the same for a search and a subscription.
 
-    def retrieval(self, at: datetime, reading: int) -> Retrieval:
-        return Retrieval(current_index(), self.sources, self.queries[reading], at)
-
-    def every_match(self, at: datetime) -> Iterator[Match]:
-        """Nearest first, and without the gazetteer."""
-        if self.queries:
-            retrieval = self.retrieval(at, self.chosen)
-            yield from retrieval.by_distance(retrieval.nearest(_BATCH), _BATCH, BEFORE_ALL)
-
-
-def _names_a_likely_town(query: Query) -> bool:
-    name = "".join(query.reading.words)
-    return any(
-        place.kind == "town"
-        and name_key(place.name) == name
-        and (
-            place.population >= NAMESAKE_TOWN_POPULATION
-            or distance(query.origin, Point(place.lon, place.lat)) <= NAMESAKE_TOWN_METRES
+    @cached_property
+    def stated(self) -> int:
+        """The first interpretation whose place exists, unless the whole text is the name of something."""
+        last = len(self.interpretations) - 1
+        first = self.interpretations[0]
+        is_structured = first.where or first.when or first.order or first.within is not None or len(first.subjects) > 1
+        if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first.literal):
+            return last
+        return next(
+            position
+            for position, each in enumerate(self.interpretations)
+            if each.where is None or (each.where.relation != "named" and self.reference(position))
         )
-        for place, _ in world.gazetteer().named(name)
-    )
+
+    def matches(self, entry: Entry) -> Match | None:
+        """Whether a search would find the entry without guessing, indexed yet or not."""
+        if not self.interpretations:
+            return None
+        plain = matches(self.query(Reading(self.stated, "plain")), entry, self._at)
+        if not self._may_be_a_kind(self.stated):
+            return plain
+        # The entry itself is of the kind, even if the index has no other.
+        of_kind = matches(self.query(Reading(self.stated, "kind")), entry, self._at)
+        if (of_kind is None) == (plain is None) or (of_kind and not self._names_a_likely_town(self.stated)):
+            return of_kind
+        return of_kind if self._mode(self.stated) == "kind" else plain
+
+    def every_match(self) -> Iterator[Match]:
+        """Nearest first, without guessing and without the gazetteer."""
+        if self.interpretations:
+            yield from self._retrieval(Reading(self.stated, self._mode(self.stated))).by_distance(_BATCH)
+
+    # A search may also guess.
+
+    def best_attempt(self, *, may_guess: bool = True) -> Attempt:
+        """The stated reading, unless it finds nothing good and a guess finds better."""
+        stated = self.attempt(Reading(self.stated, self._mode(self.stated)))
+        asked = self.interpretations[self.stated]
+        if not may_guess or stated.reading.mode == "kind" or not asked.subjects or asked.quoted or _is_good(stated):
+            return stated
+        is_confined = stated.retrieval.scope.box or stated.retrieval.query.radius is not None or asked.when
+        if is_confined and current_index().has_any(stated.retrieval.clauses) and not self._may_be_misread(asked):
+            return stated  # finding nothing there or then is an answer, as the words are known
+        best = stated
+        for reading in self._guesses():
+            attempt = self.attempt(reading)
+            best = max(best, attempt, key=self._worth)
+            if _is_good(best):
+                break
+        return best
+
+    def attempt(self, reading: Reading) -> Attempt:
+        retrieval = self._retrieval(reading)
+        ranked = shortlist(retrieval, self.preferences) if retrieval.query.ranked else Shortlist([])
+        return Attempt(reading, retrieval, ranked)
+
+    def reference(self, position: int) -> Reference | None:
+        if position not in self._references:
+            where = self.interpretations[position].where
+            self._references[position] = where and resolve(where, self.request.profile, self._find)
+        return self._references[position]
+
+    def subjects(self, position: int) -> list[Subject]:
+        asked = self.interpretations[position]
+        return [subject_of(words, self._languages, quoted=bool(asked.quoted)) for words in asked.subjects]
+
+    def query(self, reading: Reading) -> Query:
+        request, asked = self.request, self.interpretations[reading.interpretation]
+        origin, radius, areas = self._geography(reading.interpretation)
+        ways = tuple(self._ways(reading))
+        by_distance = reading.mode == "kind" or not (asked.subjects or asked.position)
+        shifted = asked.order == "best" or (bool(asked.subjects) and bool(self.preferences.terms))
+        ranked = asked.order != "nearest" and (shifted or not by_distance)
+        # Only places keep hours or meet needs, and only events have times.
+        timed: frozenset[Kind] = frozenset({"place", "event"} if asked.when and not asked.subjects else ())
+        kinds, hidden = request.kinds or timed, request.profile.hidden_sites
+        query = Query(asked, ways, ranked, self._wanted, kinds, origin, radius, request.box, areas, hidden)
+        if reading.mode == "forgiving" and not any(map(guesses.is_one_real_word, asked.subjects)):
+            return query._replace(towns="nearly named")
+        return query._replace(towns="begun") if request.unfinished else query
+
+    def _may_be_misread(self, asked: Interpretation) -> bool:
+        """A little word such as "a" or "in" may belong to a misspelt name rather than lead to a place."""
+        return asked.where is not None and asked.when is None and not self._may_be_a_kind(self.stated)
+
+    def _guesses(self) -> Iterator[Reading]:
+        trailing = [at for at, each in enumerate(self.interpretations) if each.where and each.where.relation == "named"]
+        has_where = self.interpretations[self.stated].where is not None
+        towns = [] if has_where else [position for position in trailing if self.reference(position)][:2]
+        yield from (Reading(position, self._mode(position)) for position in towns)
+        yield Reading(self.stated, "forgiving")
+        if self.stated != len(self.interpretations) - 1 and self.interpretations[-1].where is None:
+            yield Reading(len(self.interpretations) - 1, "forgiving")
+        yield from (Reading(position, "forgiving") for position in towns[:1])
+
+    def _worth(self, attempt: Attempt) -> float:
+        best = attempt.best or self._first_by_distance(attempt)
+        return best.score.total - attempt.retrieval.query.asked.cost if best else -1
+
+    def _first_by_distance(self, attempt: Attempt) -> Ranked | None:
+        retrieval = attempt.retrieval
+        match = None if attempt.shortlist.is_complete else next(retrieval.by_distance(1), None)
+        return match and Ranked(match, score(retrieval.query, match, self.preferences))
+
+    def _find(self, words: Words, kinds: frozenset[Kind], may_guess: bool) -> Ranked | None:
+        request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=self.request.language)
+        plan = Plan(request, self.sources, self._at)
+        plan.interpretations = (Interpretation((words,)),)
+        attempt = plan.best_attempt(may_guess=may_guess)
+        return attempt.best or plan._first_by_distance(attempt)
+
+    def _retrieval(self, reading: Reading) -> Retrieval:
+        return Retrieval(current_index(), self.sources, self.query(reading), self._at)
+
+    def _ways(self, reading: Reading) -> Iterator[Way]:
+        asked, subjects = self.interpretations[reading.interpretation], self.subjects(reading.interpretation)
+        ways: list[Way] = [] if subjects else [Way("anything", ())]
+        for words, subject in zip(asked.subjects, subjects, strict=True):
+            # Among alternatives, each that names a kind means that kind.
+            as_kind = reading.mode == "kind" or (len(subjects) > 1 and subject.as_kind)
+            ways += [subject.as_kind] if as_kind and subject.as_kind else subject.ways
+            if self.request.unfinished and asked.where is None:
+                ways += guesses.completing_ways(words, self._languages, current_index())
+            if reading.mode == "forgiving":
+                ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
+        needs = tuple(frozenset({need_term(need)}) for need in sorted(asked.needs))
+        yield from (way._replace(clause=way.clause + needs) for way in ways)
+        if needs and not asked.where and not asked.when:  # "Vegan Corner" need not be tagged to be found
+            yield from subject_of(asked.literal, self._languages, quoted=True).ways
+
+    def _geography(self, position: int) -> tuple[Point, float | None, tuple[Area, ...]]:
+        """Where distances are from, how far they may go, and the areas to stay in."""
+        request, asked, reference = self.request, self.interpretations[position], self.reference(position)
+        areas: list[Area] = [Region(request.within)] if request.within else []
+        origin = asked.position or self._here
+        if reference and asked.where:
+            area = reference.area if asked.where.relation != "near" else None
+            if area and asked.where.relation == "named":  # an address may lie a little outside its postal town
+                area = Circle(reference.point, 2 * area.size + weights.LOCALITY_REACH_METRES)
+            areas += [area] if area else []
+            is_here_already = asked.where.relation == "named" and area and area.contains(self._here)
+            origin = self._here if is_here_already else reference.point
+        if origin == self._here:
+            radii = [radius for radius in (request.radius, asked.within) if radius is not None]
+            return origin, min(radii, default=None), tuple(areas)
+        if request.radius is not None:
+            areas.append(Circle(self._here, request.radius))
+        return origin, asked.within, tuple(areas)
+
+    def _may_be_a_kind(self, position: int) -> bool:
+        subjects = self.subjects(position)
+        return bool(subjects) and all(subject.as_kind for subject in subjects) and not self.request.unfinished
+
+    def _mode(self, position: int) -> Mode:
+        """A kind of place is read as a name only when nothing of that kind is loaded, or a town is likelier."""
+        if not self._may_be_a_kind(position) or self._names_a_likely_town(position):
+            return "plain"
+        query = self.query(Reading(position, "kind"))
+        kinds = tuple(subject.as_kind for subject in self.subjects(position) if subject.as_kind)
+        return "kind" if current_index().has_any(clauses_for(query._replace(ways=kinds), self.sources)) else "plain"
+
+    def _names_a_likely_town(self, position: int) -> bool:
+        asked = self.interpretations[position]
+        return not asked.literal and asked.where is None and world.names_a_likely_town(asked.subjects[0], self._here)
+
+    def _is_a_name(self, words: Words) -> bool:
+        """As "Open Kitchen" or "Frankfurt am Main" is."""
+        in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)
+        whole = (*name_way(words).clause, _NAMED_THINGS | {kind_term("address")})
+        query = Query(
+            Interpretation(), (Way("name", whole), Way("words", in_a_name)), True, self._wanted, frozenset(), self._here
+        )
+        with suppress(IndexUnavailable):
+            if current_index().has_any(clauses_for(query, self.sources)[: 1 + (len(words) > 2)]):
+                return True
+        return bool(world.gazetteer().named(" ".join(words))) and len(words) > 1
+
+    @cached_property
+    def _languages(self) -> frozenset[str]:
+        asked_for = (self.request.language or self.request.profile.language)[:2].lower()
+        return WIDESPREAD | world.languages_at(self._here) | {asked_for}
+
+
+def _is_good(attempt: Attempt) -> bool:
+    if (best := attempt.best) is None:
+        return not attempt.retrieval.query.ranked
+    is_near = best.match.distance <= weights.GOOD_ENOUGH_METRES
+    return best.score.total >= weights.GOOD_ENOUGH or (best.score.text >= weights.GOOD_ENOUGH_TEXT and is_near)

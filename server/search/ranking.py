@@ -1,61 +1,98 @@
-"""How matches of a name are ordered: score = text + prominence + distance. Every weight is named here."""
+"""A match's score, part by part."""
 
 import math
 from typing import NamedTuple
 
 from server.catalog.records import Record
+from server.index.terms import WHOLE_ADDRESS, WHOLE_NAME, whole_name_term
 from server.language.tokens import words as words_of
-from server.search.query import Match, Reading
+from server.search import weights
+from server.search.preferences import Preferences
+from server.search.query import Manner, Match, Query, Way
 
-# Text
-WHOLE_NAME = 1.0
-OTHER_NAME_COST = 0.05  # a translation, an old name or a brand, against the main name
-NAMED_KIND = 0.97  # "apteekki": only a namesake about as near comes before the nearest pharmacy
-SUGGESTED_KIND = 0.8  # "pizza": above half a name, below a whole one
-PART_OF_NAME = 0.6
-COVERAGE_WEIGHT = 0.3  # times the share of the name that was typed
-OUTSIDE_NAME_COST = 0.1  # times the share of the query that only the kind or the address explains
-NOT_IN_NAME = 0.55
-
-# Enough for a city on another continent to beat a pub of its name next door, and too little for a village to.
-PROMINENCE_WEIGHT = 0.55
-
-# Distance
-TENFOLD_DISTANCE_COST = 0.125
-NEXT_DOOR_METRES = 200  # differences well below this hardly count
-LOCALITY_REACH_METRES = 3_000  # a town is here long before its centre is
-UNLOCATED_METRES = 50_000  # what has no location ranks as if it were this far
+ABOUT_KINDS = frozenset({"anything", "kind", "ontology", "wordnet", "encoder", "nearest kind"})
 
 
 class Score(NamedTuple):
     text: float
     prominence: float
+    profile: float
     distance: float
+    manner: Manner  # of the way that gave the text score
 
     @property
     def total(self) -> float:
-        return self.text + self.prominence + self.distance
+        return self.text + self.prominence + self.profile + self.distance
 
 
-def score(reading: Reading, match: Match) -> Score:
+def score(query: Query, match: Match, preferences: Preferences) -> Score:
     record = match.entry.record
-    text, prominence = _text_score(set(reading.words), record), PROMINENCE_WEIGHT * record.prominence
-    if not reading.named_kinds.isdisjoint(record.categories):
-        text, prominence = NAMED_KIND, 0.0  # among places of the kind that was asked for, only nearness counts
-    elif not reading.suggested_kinds.isdisjoint(record.categories) and text < WHOLE_NAME:
-        text, prominence = SUGGESTED_KIND, 0.0
-    metres = match.distance if match.location else UNLOCATED_METRES
+    # Among places of the kind that was asked for, what they are called and how famous they are does not count.
+    ways = [way for way in match.ways if way.manner == "kind"] or match.ways
+    text, manner = max((_text_score(way, match) - way.cost, way.manner) for way in ways)
+    text += weights.AS_TYPED * (manner == "name" and record.name.casefold() == query.asked.typed)
+    fame_counts = manner not in ABOUT_KINDS or query.asked.order == "best"
+    metres = match.distance if match.location else weights.UNLOCATED_METRES
     if record.kind == "locality":
-        metres = max(metres - LOCALITY_REACH_METRES, 0)
-    return Score(text, prominence, -TENFOLD_DISTANCE_COST * math.log10(1 + metres / NEXT_DOOR_METRES))
+        metres = max(metres - weights.LOCALITY_REACH_METRES, 0)
+    metres += weights.UNKNOWN_HOURS_METRES * match.hours_unknown
+    return Score(
+        text,
+        weights.PROMINENCE_WEIGHT * record.prominence * fame_counts,
+        preferences.points_for(match),
+        -weights.TENFOLD_DISTANCE_COST * math.log10(1 + metres / weights.NEXT_DOOR_METRES),
+        manner,
+    )
 
 
-def _text_score(typed: set[str], record: Record) -> float:
-    best = NOT_IN_NAME
-    for name in record.names:
-        words = set(words_of(name))
-        if shared := len(words & typed):
-            quality = WHOLE_NAME if shared == len(words) else PART_OF_NAME + COVERAGE_WEIGHT * shared / len(words)
-            quality -= OUTSIDE_NAME_COST * (1 - shared / len(typed))
-            best = max(best, quality - (0 if name == record.name else OTHER_NAME_COST))
-    return best
+def _text_score(way: Way, match: Match) -> float:
+    record = match.entry.record
+    if way.words:
+        return max(_score_of_name(way, match, name) for name in record.names or ("",))
+    main = {whole_name_term(words_of(name), mark) for name, mark in _main_names(record)}
+    return max(
+        (
+            way.qualities[term] - _cost_of_name(term in main or term[0] not in (WHOLE_NAME, WHOLE_ADDRESS))
+            for term in match.terms.intersection(way.qualities)
+        ),
+        default=weights.NAMED_KIND,
+    )
+
+
+def _main_names(record: Record) -> list[tuple[str, str]]:
+    """An address's number may come first or last."""
+    street, number = record.address.street, record.address.house_number
+    if record.kind == "address":
+        return [
+            (f"{street} {number}", WHOLE_ADDRESS),
+            (f"{number} {street}", WHOLE_ADDRESS),
+            (record.name, WHOLE_ADDRESS),
+        ]
+    return [(record.name, WHOLE_NAME)]
+
+
+def _cost_of_name(is_main: bool) -> float:
+    return 0 if is_main else weights.OTHER_NAME_COST
+
+
+def _score_of_name(way: Way, match: Match, name: str) -> float:
+    own = words_of(name)
+    covered, cost = set[str](), 0.0
+    for word in way.words:
+        found = [(word.in_name[each], each) for each in own if each in word.in_name]
+        if word.is_prefix:
+            found += [(weights.VARIANT_COST, each) for each in own if each.startswith(word.text)]
+        if found:
+            word_cost, used = min(found)
+            covered.add(used)
+            cost += word_cost
+        else:  # then it is in the kind, the text, the address or another of the names
+            elsewhere = (word.elsewhere[term] for term in match.terms.intersection(word.elsewhere))
+            cost += min(elsewhere, default=weights.IN_DETAILS_COST)
+    if not covered:
+        return weights.NOT_IN_NAME - cost
+    cost += _cost_of_name(name == match.entry.record.name)
+    if covered.issuperset(own) and not way.words[-1].is_prefix:
+        return weights.OTHER_WORD_ORDER - cost
+    coverage = sum(map(len, covered)) / sum(map(len, set(own)))
+    return weights.PART_OF_NAME + weights.COVERAGE_WEIGHT * coverage * (0.5 if way.words[-1].is_prefix else 1) - cost

@@ -14,46 +14,51 @@ from server.index.interface import BEFORE_ALL, Candidate, Index, Scope
 from server.index.terms import Clause, kind_term, source_term
 from server.search.matching import matches
 from server.search.query import Match, Query
+from server.search.weights import UNKNOWN_HOURS_METRES
 
 _ANYTHING: Clause = (frozenset(map(kind_term, KINDS)),)
 
 
 class Retrieval:
     def __init__(self, index: Index, sources: Sources, query: Query, at: datetime) -> None:
-        self.index, self.query, self._at = index, query, at
-        self.scope = Scope(query.origin, HALF_MERIDIAN if query.radius is None else query.radius, query.box)
-        self.clause = clause_for(query, sources)
+        self.index, self.query, self.at = index, query, at
+        box = query.box or next((area.box for area in query.areas), None)
+        self.scope = Scope(query.origin, HALF_MERIDIAN if query.radius is None else query.radius, box)
+        self.clauses = clauses_for(query, sources)
         self._newer_overlapping = _newer_overlapping_extracts(sources, query.sources)
+        self._known: dict[int, Match | None] = {}
 
-    def matching(self, entries: Iterable[Entry]) -> list[Match]:
+    def _matching(self, entries: Iterable[Entry]) -> list[Match]:
         return [
             match
             for entry in entries
-            if (match := matches(self.query, entry, self._at)) and not self._is_superseded(entry)
+            if (match := matches(self.query, entry, self.at)) and not self._is_superseded(entry)
         ]
 
     def fetch(self, ids: Sequence[int]) -> list[Match]:
-        return self.matching(catalog.entries(ids))
+        """Several lists of candidates may hold the same resource, and it is read once."""
+        if unread := [id for id in ids if id not in self._known]:
+            self._known |= dict.fromkeys(unread) | {
+                match.entry.id: match for match in self._matching(catalog.entries(unread))
+            }
+        return [match for id in ids if (match := self._known[id])]
 
-    def nearest(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
-        return self.index.nearest(self.clause, self.scope, wanted, after)
-
-    def by_distance(self, candidates: Iterator[Candidate], wanted: int, after: Candidate) -> Iterator[Match]:
-        """The matches after `after`, by distance and then id, and then all those without a location."""
+    def by_distance(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Match]:
+        """Every match after `after`, in the order of `place_in_line`. Those without a location come last."""
         if after.at_least < math.inf:
-            yield from self._located(candidates, wanted, after)
-        if self.query.radius is None and self.query.box is None:
-            ids = self.index.unlocated(self.clause, after.id if after.at_least == math.inf else 0)
+            yield from self._located(wanted, after)
+        if self.query.radius is None and self.scope.box is None:
+            ids = self.index.unlocated(self.clauses, after.id if after.at_least == math.inf else 0)
             for batch in batches(ids, wanted):
-                unlocated = (match for match in self.fetch(batch) if match.location is None)
-                yield from sorted(unlocated, key=lambda match: match.entry.id)
+                yield from (match for match in self.fetch(batch) if match.location is None)
 
-    def _located(self, candidates: Iterator[Candidate], wanted: int, after: Candidate) -> Iterator[Match]:
+    def _located(self, wanted: int, after: Candidate) -> Iterator[Match]:
         waiting: list[tuple[float, int, Match]] = []
-        for batch in batches(candidates, wanted):
+        start = Candidate(after.at_least - UNKNOWN_HOURS_METRES - 1, 0) if self.query.asked.when else after
+        for batch in batches(self.index.nearest(self.clauses, self.scope, wanted, start), wanted):
             for match in self.fetch([candidate.id for candidate in batch]):
-                if match.location and (match.distance, match.entry.id) > after:
-                    heapq.heappush(waiting, (match.distance, match.entry.id, match))
+                if match.location and place_in_line(match) > after:
+                    heapq.heappush(waiting, (*place_in_line(match), match))
             # A shape may be farther than its candidate said, so a match waits until nothing can come before it.
             while waiting and waiting[0][:2] <= batch[-1]:
                 yield heapq.heappop(waiting)[2]
@@ -67,14 +72,18 @@ class Retrieval:
         )
 
 
-def clause_for(query: Query, sources: Sources) -> Clause:
-    """Everything in the query that the index can test."""
-    clause = query.reading.clause
+def place_in_line(match: Match) -> Candidate:
+    return Candidate(match.distance + UNKNOWN_HOURS_METRES * match.hours_unknown, match.entry.id)
+
+
+def clauses_for(query: Query, sources: Sources) -> tuple[Clause, ...]:
+    """For each way, everything in the query that the index can test."""
+    filters: Clause = ()
     if query.kinds:
-        clause += (frozenset(map(kind_term, query.kinds)),)
+        filters += (frozenset(map(kind_term, query.kinds)),)
     if sources.some_are_hidden or not query.sources.issuperset(sources.by_id):
-        clause += (frozenset(map(source_term, query.sources)),)
-    return clause or _ANYTHING
+        filters += (frozenset(map(source_term, query.sources)),)
+    return tuple(way.clause + filters or _ANYTHING for way in query.ways)
 
 
 def _newer_overlapping_extracts(sources: Sources, wanted: frozenset[int]) -> dict[int, list[int]]:

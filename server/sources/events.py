@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import shapely
 from django.utils import timezone
+from tzfpy import get_tz
 
 from server.accounts import limits
 from server.accounts.tokens import Caller
@@ -42,7 +43,7 @@ def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
     if not author.official and Box.enclosing(each.box for each in locations).radius > UNOFFICIAL_REACH_METRES:
         raise Refusal(f"Only official publishers' events can reach more than {UNOFFICIAL_REACH_METRES // 1000} km.")
     own_id, now = _own_id(author.user, event.key or secrets.token_hex(8)), timezone.now().replace(microsecond=0)
-    address = guessed_address(locations[0].point)
+    address, time_zone = guessed_address(locations[0].point), get_tz(*locations[0].point)
     with transaction():
         source = _source()
         earlier = reading.entry_by_own_id(source.pk, own_id)
@@ -57,6 +58,7 @@ def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
             locations=locations,
             starts=starts,
             ends=event.ends or max(starts, now) + USUAL_LENGTH,
+            time_zone=time_zone,
             author=author.name,
             official=bool(author.official),
             severity=event.severity,

@@ -1,8 +1,10 @@
 """Turns an OpenStreetMap file into records. Objects wait on disk until the boundaries, which come last, are known."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -33,6 +35,8 @@ KIND_OF_ROLE: dict[Role, Kind] = {
     Role.STREET: "street",
     Role.LOCALITY: "locality",
 }
+MOST_TRANSLATIONS = 4
+_TRANSLATED_NAME = re.compile("name:[a-z]{2}")
 SAME_HOUSE_DEGREES = 0.003
 LEVEL_OF_PLACE = {"country": localities.COUNTRY_LEVEL, "state": localities.REGION_LEVEL}
 
@@ -55,8 +59,15 @@ class Importer:
             surroundings = Surroundings(self._boundaries())
             for (text,) in self._scratch.execute("SELECT record FROM objects WHERE instr(record, 'addr:city')"):
                 surroundings.hear(address_of((record := decode(text)).tags), record.locations[0].point)
+            self._scratch.execute(f"CREATE INDEX streets ON objects (name) WHERE role = '{Role.STREET}'")
+            street_names = lru_cache(maxsize=1_024)(self._translations_of_street)
             for record in self._whole_objects(surroundings):
-                yield finished(record, surroundings)
+                yield finished(record, surroundings, street_names)
+
+    def _translations_of_street(self, name: str) -> list[str]:
+        query = f"SELECT record FROM objects INDEXED BY streets WHERE role = '{Role.STREET}' AND name = ? LIMIT 1"
+        tags = next((decode(text).tags for (text,) in self._scratch.execute(query, (name,))), {})
+        return [value for key, value in sorted(tags.items()) if _TRANSLATED_NAME.fullmatch(key)][:MOST_TRANSLATIONS]
 
     def _row(self, item: OsmObject) -> tuple[object, ...] | None:
         role = role_of(item.tags)

@@ -12,7 +12,13 @@ WIDELY_TRANSLATED = 0.05
 MANY_NAMES = 5
 LANDMARK_TAGS = {
     *(("aeroway", "aerodrome"), ("railway", "station"), ("amenity", "bus_station"), ("amenity", "ferry_terminal")),
-    *(("amenity", "hospital"), ("amenity", "university"), ("tourism", "attraction"), ("tourism", "museum")),
+    *(
+        ("public_transport", "station"),
+        ("amenity", "hospital"),
+        ("amenity", "university"),
+        ("tourism", "attraction"),
+        ("tourism", "museum"),
+    ),
     *(("tourism", "zoo"), ("leisure", "stadium"), ("historic", "castle"), ("shop", "mall")),
 }
 

@@ -3,14 +3,16 @@ from typing import Any
 from server.catalog.models import Resource
 from server.config.management.base import HereaboutsCommand
 from server.index import indexer
+from server.search.encoding import prepare_encoder
 from server.sources.redrawing import redraw_missing_maps
 
 
 class Command(HereaboutsCommand):
-    help = "Rebuilds the index from the catalogue, and draws any map that is missing. Search goes on meanwhile."
+    help = "Rebuilds the index from the catalogue, draws any missing map and fetches a missing encoder. Search goes on meanwhile."
 
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.rebuild(self.progress)
         indexer.catch_up(self.progress)
+        prepare_encoder(self.progress, try_again=True)
         redraw_missing_maps(self.progress)
         self.say(f"Indexed {Resource.objects.count():,} resources.")

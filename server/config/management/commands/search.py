@@ -1,4 +1,5 @@
 import sys
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -11,6 +12,7 @@ from server.api.problems import describe
 from server.common.errors import Refusal
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import print_table
+from server.search.encoding import prepare_encoder
 from server.search.engine import search
 from server.search.features import collection
 
@@ -37,10 +39,15 @@ class Command(HereaboutsCommand):
         parameters = SearchParameters(data=given)
         if not parameters.is_valid():
             raise Refusal(describe(parameters.errors))
+        prepare_encoder(self.progress, try_again=False)
         found = collection(search(parameters.request, Viewer.OPERATOR), parameters.view)
         if options["json"]:
             sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")  # UTF-8, whatever the terminal speaks
-        elif found["features"]:
+            return
+        self.progress.finish()
+        for note in found.get("understood", {}).get("notes", ()):
+            print(note, file=sys.stderr)
+        if found["features"]:
             rows = (_row(feature["properties"]) for feature in found["features"])
             print_table(("Distance", "Name", "Kind", "Address", "Open"), rows, ["Distance"])
         else:
@@ -51,4 +58,6 @@ def _row(result: dict[str, Any]) -> list[str]:
     metres = result["distance"]
     distance = "" if metres is None else f"{metres:.0f} m" if metres < 999.5 else f"{metres / 1000:,.1f} km"
     is_open = {True: "open", False: "closed", None: ""}[result["open"]]
+    if result["closes_at"]:
+        is_open = f"until {datetime.fromisoformat(result['closes_at']):%a %H:%M}"
     return [distance, result["name"], result["label"], result["address"], is_open]

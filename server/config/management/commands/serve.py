@@ -14,6 +14,7 @@ from server.accounts.models import Purpose
 from server.common.errors import Refusal
 from server.config import background
 from server.config.management.base import HereaboutsCommand
+from server.search import encoding
 from server.sources import demo
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -29,6 +30,7 @@ class Command(HereaboutsCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"], _free_port(options["host"], options["port"])
+        encoding.prepare_encoder(self.progress, try_again=False)
         if not options["no_demo"]:
             demo.load_once(self.progress)
         self.progress.finish()
@@ -55,6 +57,8 @@ class Command(HereaboutsCommand):
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         (settings.DATA_FOLDER / "address").write_text(address)  # for the links that commands print
         lines = [f"Hereabouts is running at {address}/ (Ctrl-C stops it)", f"Its data is in {settings.DATA_FOLDER}"]
+        if not encoding.is_available():
+            lines.append(f"{encoding.WITHOUT_ENCODER} `hereabouts reindex` tries to fetch it.")
         if not users.has_admin():
             link = f"{settings.PUBLIC_URL or address}{users.new_link(Purpose.SETUP)}"
             lines.append(f"To create the administrator, open this link, which works once: {link}")

@@ -1,0 +1,72 @@
+"""The words of `words/*.toml`, all languages together."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from server.language.tokens import fold, phrase, words
+
+FOLDER = Path(__file__).parent / "words"
+SHORTEST_STEM = 3
+TIME = r"(?:\d{1,2}(?:[:.h]\d\d)? ?(?:[ap]\.?m\.?|h|uhr|horas|oclock)?|noon|midnight)"
+DISTANCE = r"(?:\d+(?:[.,]\d+)? ?(?:km|kilomet\w+|m|met(?:er|re|ro|ri)\w*|mi|miles?|ft|feet|yards?|yd)(?::n)?)"
+
+
+class Phrasebook:
+    def __init__(self, files: Iterable[dict[str, Any]]) -> None:
+        self._files = list(files)
+        self.filler = frozenset(word for file in self._files for word in words(file.get("filler", "")))
+        self.articles = frozenset(map(phrase, self.listed("articles")))
+        self.needs = {need: _pattern(self._under("needs", need)) for need in self._files[0]["needs"]}
+        self.weekdays = {
+            phrase(name): number for file in self._files for number, name in enumerate(file.get("weekdays", ()))
+        }
+        self._equivalents: dict[str, set[str]] = defaultdict(set)
+        for short, full in self._pairs("abbreviations"):
+            self._equivalents[short].add(full)
+            self._equivalents[full].add(short)
+        self._endings = list(self._pairs("endings"))
+        # Nobody writes a street's name with a one-letter ending, but people search for it so.
+        self._endings += [(full, short) for short, full in self._endings if len(short) >= SHORTEST_STEM]
+
+    def listed(self, key: str) -> list[str]:
+        return [entry for file in self._files for entry in file.get(key, ())]
+
+    def pattern(self, key: str) -> str:
+        """A regular expression for any of a key's phrases in folded text."""
+        return _pattern(self.listed(key))
+
+    def equivalents(self, word: str) -> set[str]:
+        """What the word may be short for, and how it may be shortened."""
+        return self._equivalents.get(word, set()) | {
+            word.removesuffix(ending) + other
+            for ending, other in self._endings
+            if word.endswith(ending) and len(word) > max(len(ending) + 1, SHORTEST_STEM)
+        }
+
+    def _under(self, table: str, key: str) -> list[str]:
+        return [entry for file in self._files for entry in file.get(table, {}).get(key, ())]
+
+    def _pairs(self, table: str) -> Iterator[tuple[str, str]]:
+        for file in self._files:
+            for short, meanings in file.get(table, {}).items():
+                yield from ((phrase(short), phrase(full)) for full in meanings)
+
+
+def _pattern(entries: Iterable[str]) -> str:
+    def expression(entry: str) -> str:
+        pieces = (re.escape(piece) for piece in re.split(r"[ -]", fold(entry)))
+        return "[ -]".join(pieces).replace(r"\{time\}", TIME).replace(r"\{distance\}", DISTANCE)
+
+    longest_first = sorted(set(entries), key=lambda entry: (-len(entry), entry))
+    return rf"(?<![\w-])(?:{'|'.join(map(expression, longest_first))})(?![\w-])"
+
+
+@cache
+def phrasebook() -> Phrasebook:
+    paths = sorted(FOLDER.glob("*.toml"), key=lambda path: (path.stem != "en", path.stem))
+    return Phrasebook(tomllib.loads(path.read_text("utf-8")) for path in paths)

@@ -1,0 +1,74 @@
+"""WordNet 3.0, as compiled by the build."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from server.language.bundled import Bundled
+
+WORDNET = Bundled("wordnet.sqlite")
+# An ending, and what it replaces. The last two are for borrowed plurals such as "panini" and "cacti".
+INFLECTIONS = (
+    *(("s", ""), ("es", ""), ("ies", "y"), ("ing", ""), ("ing", "e"), ("ed", ""), ("ed", "e"), ("i", "o"), ("i", "us")),
+)
+SHORTEST_PART = 4
+
+
+class Sense(NamedTuple):
+    synset: int
+    pos: str
+    rank: int  # 1 for the commonest
+    uses: int  # in the corpus that WordNet's makers tagged
+    key: str
+    proper: bool
+
+
+class Synset(NamedTuple):
+    topic: str  # such as "noun.food"
+    lemmas: tuple[str, ...]
+    gloss: str
+    hypernyms: tuple[int, ...]
+    hyponyms: tuple[int, ...]
+    signature: frozenset[str]
+
+
+@lru_cache(maxsize=4_096)
+def senses(lemma: str) -> tuple[Sense, ...]:
+    query = "SELECT synset, pos, rank, uses, key, proper FROM senses WHERE lemma = ? ORDER BY pos, rank"
+    return tuple(Sense(*row) for row in WORDNET.rows(query, lemma))
+
+
+@lru_cache(maxsize=1_024)
+def synset(id: int) -> Synset:
+    query = "SELECT topic, lemmas, gloss, hypernyms, hyponyms, signature FROM synsets WHERE id = ?"
+    ((topic, lemmas, gloss, hypernyms, hyponyms, signature),) = WORDNET.rows(query, id)
+    above, below = (tuple(map(int, ids.split())) for ids in (hypernyms, hyponyms))
+    return Synset(topic, tuple(lemmas.split("|")), gloss, above, below, frozenset(signature.split()))
+
+
+@lru_cache(maxsize=4_096)
+def lemmas_of(text: str) -> tuple[str, ...]:
+    """The dictionary forms of a word or a compound, itself first. The name of a person or a town has none."""
+    forms = [text, *(lemma for (lemma,) in WORDNET.rows("SELECT lemma FROM irregular WHERE form = ?", text))]
+    forms += [text.removesuffix(ending) + base for ending, base in INFLECTIONS if text.endswith(ending)]
+    return tuple(form for form in dict.fromkeys(forms) if len(form) > 1 and _is_common_word(form))
+
+
+def parts_of_compound(word: str) -> tuple[str, ...]:
+    """Two everyday words that were run together, or else the word alone."""
+    if not lemmas_of(word):
+        for split in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
+            parts = word[:split], word[split:]
+            if all(any(sense.uses for lemma in lemmas_of(part) for sense in senses(lemma)) for part in parts):
+                return parts
+    return (word,)
+
+
+def _is_common_word(lemma: str) -> bool:
+    found = senses(lemma)
+    return any(not sense.proper for sense in found) and not (found[0].proper and all(each.pos == "n" for each in found))
+
+
+@lru_cache(maxsize=4_096)
+def rarity(stem: str) -> float:
+    """How much sharing this word says: its inverse frequency among all senses' signatures."""
+    return next((weight for (weight,) in WORDNET.rows("SELECT weight FROM rarity WHERE stem = ?", stem)), 0.0)

@@ -1,0 +1,99 @@
+"""Getting the sentence encoder, and doing without it."""
+
+import logging
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+
+from server.common.errors import Refusal
+from server.common.locks import lock
+from server.common.progress import Progress
+
+if TYPE_CHECKING:
+    from server.language.encoder import Encoder
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+WITHOUT_ENCODER = "This server has no sentence encoder, so it understands fewer ways to ask for something."
+
+logger = logging.getLogger(__name__)
+_loading = threading.Lock()
+_loaded: dict[Path, "Encoder"] = {}
+
+
+def is_available() -> bool:
+    return settings.ENCODER != "off" and (_own_folder() / "ready").exists()
+
+
+def current_encoder() -> "Encoder | None":
+    """Loaded when it is first needed."""
+    return _load() if is_available() else None
+
+
+def prepare_encoder(progress: Progress, *, try_again: bool) -> None:
+    """A download that failed is tried again only on request, so that no command waits for a hub that is not there."""
+    folder = _own_folder()
+    ready, failed, source = folder / "ready", folder / "unavailable", str(settings.ENCODER or MODEL)
+    if settings.ENCODER == "off" or (ready.exists() and ready.read_text() == source):
+        return
+    with lock("encoder"):
+        if (failed.exists() and not try_again and not settings.ENCODER) or (
+            ready.exists() and ready.read_text() == source
+        ):
+            return
+        folder.mkdir(exist_ok=True)
+        ready.unlink(missing_ok=True)
+        if not settings.ENCODER and not _download(progress):
+            failed.touch()
+            logger.warning("The encoder could not be fetched from the model hub. %s", WITHOUT_ENCODER)
+            return
+        progress.start("Preparing the encoder")
+        try:
+            _load()
+        except Exception as error:  # onnxruntime's and the tokenizer's errors have no common type
+            raise Refusal(
+                f"{_model_folder()} holds no usable ONNX sentence encoder with its tokenizer.json."
+            ) from error
+        failed.unlink(missing_ok=True)
+        ready.write_text(source)
+
+
+def _download(progress: Progress) -> bool:
+    if _model_folder().exists():
+        return True
+    progress.start("Fetching the encoder")
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    disable_progress_bars()
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    with tempfile.TemporaryDirectory(dir=_own_folder()) as unfinished:
+        try:
+            for name in FILES:
+                shutil.copy(hf_hub_download(MODEL, name, token=False), unfinished)
+        except Exception:  # whatever the reason, search works without it
+            return False
+        shutil.copytree(unfinished, _model_folder())
+    return True
+
+
+def _load() -> "Encoder":
+    from server.language.encoder import Encoder  # slow to import
+
+    with _loading:
+        if (folder := _model_folder()) not in _loaded:
+            _loaded[folder] = Encoder(folder, cache=_own_folder())
+        return _loaded[folder]
+
+
+def _own_folder() -> Path:
+    folder: Path = settings.DATA_FOLDER
+    return folder / "encoder"
+
+
+def _model_folder() -> Path:
+    return Path(settings.ENCODER) if settings.ENCODER else _own_folder() / "model"

@@ -1,0 +1,44 @@
+"""What to show when the search box is empty."""
+
+from collections import Counter
+
+from django.utils import timezone
+
+from server.accounts.profiles import Profile
+from server.accounts.viewers import Viewer
+from server.catalog.reading import sources_for
+from server.geo.box import Point
+from server.index.current import current_index
+from server.index.terms import category_term, kind_term
+from server.search.engine import Page, Result
+from server.search.hours import opening_at
+from server.search.interpretation import Interpretation
+from server.search.preferences import Preferences
+from server.search.query import Query, Way
+from server.search.retrieval import Retrieval
+from server.search.shortlist import shortlist
+
+METRES = 10_000
+MOST_OF_A_KIND = 3
+MOST_INTERESTS = 40
+# For someone who has named no interest.
+OF_GENERAL_INTEREST = ("tourism/attraction", "tourism/museum", "leisure/park", "amenity/cafe", "amenity/restaurant")
+
+
+def for_you(near: Point | None, viewer: Viewer, profile: Profile, limit: int) -> Page:
+    """A few of each thing that they like, and events, leaving out what is known to be closed."""
+    sources, now, preferences = sources_for(viewer), timezone.now(), Preferences.of(profile)
+    if (origin := near or sources.home) is None:
+        return Page([], now)
+    liked = sorted(preferences.liked, key=lambda term: (-preferences.liked[term], term))[:MOST_INTERESTS]
+    wanted = [*(liked or map(category_term, OF_GENERAL_INTEREST)), kind_term("event")]
+    ways = tuple(Way("kind", (frozenset({term}),)) for term in wanted)
+    asked, visible = Interpretation(order="best"), frozenset(sources.by_id)
+    query = Query(asked, ways, True, visible, frozenset(), origin, METRES, hidden_sites=profile.hidden_sites)
+    shown, results = Counter[str](), []
+    for match, score in shortlist(Retrieval(current_index(), sources, query, now), preferences).ranked:
+        record, reason = match.entry.record, next(term for term in wanted if term in match.terms)
+        if shown[reason] < MOST_OF_A_KIND and opening_at(record, now).open is not False:
+            shown[reason] += 1
+            results.append(Result(match, sources.by_id[match.entry.source], score))
+    return Page(results[:limit], now)

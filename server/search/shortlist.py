@@ -1,0 +1,107 @@
+"""The candidates that a ranked query scores. They do not depend on the page, which keeps paging stable."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from server.common.batches import batches
+from server.geo.geodesic import distance
+from server.index.terms import Clause
+from server.search import weights, world
+from server.search.matching import matches
+from server.search.preferences import Preferences
+from server.search.query import Match, Way
+from server.search.ranking import ABOUT_KINDS, Score, score
+from server.search.retrieval import Retrieval
+
+NEAREST = 14  # for each way
+NEAREST_WHOLE_NAMES = 6
+MOST_PROMINENT = 6
+MOST_PROMINENT_OF_A_KIND = 14  # when the best is asked for
+MOST_EXAMINED = 600  # for one list, where conditions turn most candidates down
+SAME_STOP_METRES = 400
+SAME_ADDRESS_METRES = 150
+_TRANSIT = ("public_transport", "railway/", "highway/bus_stop", "amenity/bus_station", "aerialway/station")
+
+
+class Ranked(NamedTuple):
+    match: Match
+    score: Score
+
+
+class Shortlist(NamedTuple):
+    ranked: list[Ranked]
+    is_complete: bool = False  # nothing else matches
+
+
+def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
+    query, index = retrieval.query, retrieval.index
+    found: dict[int, Match] = {}
+    is_complete = True
+
+    def add_nearest(clause: Clause, most: int) -> bool:
+        """Returns whether those were all. Places whose hours are unknown are left for after the ranked ones."""
+        count = examined = 0
+        for batch in batches(index.nearest((clause,), retrieval.scope, most), most):
+            sure = {
+                each.entry.id: each for each in retrieval.fetch([one.id for one in batch]) if not each.hours_unknown
+            }
+            found.update(sure)
+            count, examined = count + len(sure), examined + len(batch)
+            if len(batch) == most and (count >= most or examined >= MOST_EXAMINED):
+                return False
+        return not query.asked.when
+
+    for way, clause in zip(query.ways, retrieval.clauses, strict=True):
+        is_a_name = not way.words and way.manner not in ABOUT_KINDS
+        if add_nearest(clause, NEAREST_WHOLE_NAMES if is_a_name else NEAREST):
+            continue
+        is_complete = False
+        if way.manner not in ABOUT_KINDS or query.asked.order == "best":
+            most = MOST_PROMINENT_OF_A_KIND if way.manner in ABOUT_KINDS else MOST_PROMINENT
+            prominent = retrieval.fetch(index.most_prominent((clause,), most))
+            found.update((match.entry.id, match) for match in prominent if not match.hours_unknown)
+        if preferences.terms:
+            add_nearest((*clause, preferences.terms), NEAREST)
+    unlocated = list(islice(index.unlocated(retrieval.clauses), NEAREST))
+    found.update((match.entry.id, match) for match in retrieval.fetch(unlocated) if not match.hours_unknown)
+
+    ranked = [Ranked(match, score(query, match, preferences)) for match in found.values()]
+    ranked += _from_the_gazetteer(retrieval, preferences, list(found.values()))
+    ranked.sort(key=lambda each: (-each.score.total, each.match.entry.id))
+    distinct: list[Ranked] = []
+    for each in ranked:
+        if not any(repeats(each.match, earlier.match) for earlier in distinct):
+            distinct.append(each)
+    return Shortlist(distinct, is_complete and len(unlocated) < NEAREST)
+
+
+def repeats(match: Match, shown: Match) -> bool:
+    """A station and its platforms are one result, and so are a house's doors. A statue and its bus stop are two."""
+    record, other = match.entry.record, shown.entry.record
+    if record.name != other.name or not record.name or not (match.location and shown.location):
+        return False
+    if record.kind == other.kind == "address":
+        return distance(match.location.point, shown.location.point) <= SAME_ADDRESS_METRES
+    is_transit = all(each.categories and each.categories[0].startswith(_TRANSIT) for each in (record, other))
+    return is_transit and distance(match.location.point, shown.location.point) <= SAME_STOP_METRES
+
+
+def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: list[Match]) -> Iterator[Ranked]:
+    query = retrieval.query
+    if query.asked.position:
+        entry = world.entry_at(query.asked.position)
+        yield Ranked(Match(entry, entry.record.locations[0], 0.0), Score(weights.WHOLE_NAME, 0, 0, 0, "name"))
+    if query.asked.when or query.asked.needs or (query.kinds and "locality" not in query.kinds):
+        return
+    localities = [match for match in loaded if match.entry.record.kind == "locality"]
+    is_a_need = any(way.manner in ABOUT_KINDS for way in query.ways)
+    # The gazetteer has decided whether the words fit. Everything else is for `matches`.
+    worded = query._replace(ways=(Way("name", ()),))
+    seen = set()
+    for place, text, manner in world.places_for(query):
+        match = None if place in seen else matches(worded, world.entry_of(place), retrieval.at)
+        seen.add(place)
+        if match and not world.is_loaded_too(match, localities):
+            cost = weights.FAR_NAMESAKE_COST * (is_a_need and not world.is_likely(place, query.origin))
+            yield Ranked(match, score(worded, match, preferences)._replace(text=text - cost, manner=manner))
