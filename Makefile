@@ -4,13 +4,17 @@ BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py geonames/build.py geonames/places.py \
 	server/language/ontology_build.py server/language/tokens.py server/language/offers.txt server/language/wordnet_build.py
 
-.PHONY: run test lint benchmark lock
+.PHONY: run test encoder lint benchmark lock
 
 run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+# Tests never download. This puts the sentence encoder in the model hub's cache, where they look for it.
+encoder: .venv/installed-dev
+	HEREABOUTS_DATA=$$(mktemp -d) && export HEREABOUTS_DATA && $(BIN)/hereabouts reindex; rm -r "$$HEREABOUTS_DATA"
 
 lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check

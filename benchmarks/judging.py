@@ -32,6 +32,7 @@ HERE = Path(__file__).parent
 NEEDS = {
     "given": HERE.parents[1] / "shared/cases/needs.tsv",
     "tuning": HERE / "needs-tuning.tsv",
+    "development": HERE / "needs-development.tsv",
     "held out": HERE / "needs-held-out.tsv",
 }
 LANGUAGE_OF_GIVEN = {"apteekki": "fi", "Bäckerei": "de", "аптека": "ru", "便利商店": "zh"}

@@ -4,6 +4,7 @@ import json
 import math
 import sqlite3
 import threading
+from collections import defaultdict
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -60,13 +61,20 @@ class Gazetteer:
 
     def nearly_named(self, name: str, limit: int = 3) -> list[Place]:
         """The most populous towns and countries whose own names are one slip from this."""
-        keys = process.extract(name_key(name), self._well_known, scorer=OSA.distance, score_cutoff=1, limit=None)
+        key = name_key(name)
+        alike = [*self._well_known.get((0, key[:2]), ()), *self._well_known.get((-1, key[-2:]), ())]
+        keys = process.extract(key, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
         clauses = "FROM well_known JOIN places USING (geonames_id) WHERE key IN (SELECT value FROM json_each(?))"
         return self._places(f"{clauses} ORDER BY population DESC LIMIT ?", json.dumps([key for key, *_ in keys]), limit)
 
     @cached_property
-    def _well_known(self) -> list[str]:
-        return [key for (key,) in self._database.execute("SELECT DISTINCT key FROM well_known")]
+    def _well_known(self) -> dict[tuple[int, str], list[str]]:
+        """By their first two letters and by their last two. One slip leaves one end as it was."""
+        keys = defaultdict(list)
+        for (key,) in self._database.execute("SELECT DISTINCT key FROM well_known"):
+            keys[0, key[:2]].append(key)
+            keys[-1, key[-2:]].append(key)
+        return dict(keys)
 
     def names_of(self, place: Place) -> list[str]:
         """Alternate names, in no stated language."""

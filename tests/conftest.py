@@ -10,6 +10,9 @@ from hypothesis import HealthCheck, settings
 for variable in [name for name in os.environ if name.startswith("HEREABOUTS_")]:
     del os.environ[variable]
 os.environ["HEREABOUTS_DATA"] = DATA = tempfile.mkdtemp(prefix="hereabouts-tests-")
+os.environ["HEREABOUTS_ENCODER"] = (
+    "off"  # tests talk only to loopback. Those that need it ask for the `encoder` fixture.
+)
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
 django.setup()
 

@@ -64,7 +64,7 @@ class Arrivals:
             window = match and audience_of(device.id, device.owner).get(subscription.owner)
             if match and window and window.shows(fix) and not self._matched_before(subscription, [found.circle], edit):
                 is_new = following.begin_approach(subscription.id, device.id, edit.after.id)
-                if is_new or edit.escalates:
+                if is_new or edit.after.record.kind == "event":  # fixes leave events that are still queued to this
                     yield self._questions.finding(subscription, match, edit.at, device)
 
     def _concerns(self, subscription: Armed, edit: Edit) -> bool:

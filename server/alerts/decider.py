@@ -7,7 +7,7 @@ from functools import partial
 
 from django.db import DatabaseError
 
-from server.alerts import movements, watches
+from server.alerts import backlogs, movements, watches
 from server.alerts.arrivals import Arrivals
 from server.alerts.findings import Finding
 from server.alerts.inbox import raise_alerts
@@ -80,7 +80,10 @@ class Decider:
             self._registry.refresh()
             # A report that came before a timer ran out may yet stop it.
             until = min([time.time(), *(report.received for report in reports.pending(1))])
-            raise_alerts(watches.fire(self._registry, until), time.time())
+            findings = watches.fire(self._registry, until)
+            for device, happened in backlogs.settle(self._registry, until):
+                findings += movements.wanted(self._registry, device, happened)
+            raise_alerts(findings, time.time())
         return True
 
     def _still_stands(self, finding: Finding) -> bool:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from server.alerts.registry import Armed
 from server.common.times import duration, iso
+from server.tracking.models import Device
 
 LONGEST_TEXT = 300
 
@@ -15,6 +16,10 @@ class Tracked(NamedTuple):
     owner: int
     group: str
     name: str
+
+    @classmethod
+    def of(cls, device: Device) -> "Tracked":
+        return cls(device.pk, device.owner_id, device.group, device.name)
 
 
 class Finding(NamedTuple):

@@ -1,16 +1,20 @@
 """A circle that follows a device: each matching resource alerts once for each approach."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
+from server.alerts.fences import FASTEST_METRES_A_SECOND, may_cross
 from server.alerts.findings import Finding, Tracked
 from server.alerts.queries import Questions
 from server.alerts.registry import Armed
+from server.catalog import changes
+from server.catalog import reading as catalog
 from server.catalog.records import Entry
 from server.common.sql import insert, rows, rows_among
 from server.common.times import moment
 from server.geo.areas import Circle
-from server.geo.geodesic import distance
+from server.geo.geodesic import WGS84, distance
 from server.search.query import Match
 from server.tracking.fixes import Fix
 
@@ -19,6 +23,8 @@ RELEASE_SHARE = 0.25
 LEAST_RELEASE_METRES = 50
 BELIEVED_ACCURACY_METRES = 100  # or the radius, if that is larger
 MOST_NEARBY = 500
+MOST_REMEMBERED = 5_000
+MOST_STEPS = 20
 STRETCH_SECONDS = 60
 
 _APPROACH = "alerts_approach (subscription_id, device_id, resource)"
@@ -28,22 +34,34 @@ def is_believed(subscription: Armed, fix: Fix) -> bool:
     return (fix.accuracy or 0) <= max(subscription.target.radius, BELIEVED_ACCURACY_METRES)
 
 
-def follow(questions: Questions, subscription: Armed, device: Tracked, fixes: Sequence[Fix]) -> list[Finding]:
-    radius = subscription.target.radius
-    release = radius + max(radius * RELEASE_SHARE, LEAST_RELEASE_METRES)
+def follow(
+    questions: Questions, subscription: Armed, device: Tracked, fixes: Sequence[Fix], previous: Fix | None = None
+) -> list[Finding]:
+    if not fixes:
+        return []
+    wanted = subscription.target.radius
+    believed = [fix for fix in (previous, *fixes) if fix and is_believed(subscription, fix)]
+    way = [fix for fix in _with_the_way_between(believed, wanted / 2) if fix is not previous]
+    queued = changes.events_not_yet_alerted()
     query = "SELECT resource FROM alerts_approach WHERE subscription_id = %s AND device_id = %s"
     before = {resource for (resource,) in rows(query, subscription.id, device.id)}
     near, findings = set(before), []
-    for stretch in _stretches([fix for fix in fixes if is_believed(subscription, fix)], radius):
+    for stretch in _stretches(way, wanted):
         # One search serves all the fixes of a stretch, and `matches` then decides for each.
-        reach = release + max(distance(stretch[0].point, fix.point) + (fix.accuracy or 0) for fix in stretch)
-        found = questions.all_matching(subscription, Circle(stretch[0].point, reach), moment(stretch[0].time))
-        entries = [match.entry for match in islice(found, MOST_NEARBY)]
-        near &= {entry.id for entry in entries}
+        spread = max(distance(stretch[0].point, fix.point) + (fix.accuracy or 0) for fix in stretch)
+        circle = Circle(stretch[0].point, _release_of(wanted) + spread)
+        found = list(islice(questions.all_matching(subscription, circle, moment(stretch[0].time)), MOST_NEARBY))
+        entries = [match.entry for match in found if match.entry.id not in queued]
+        radius = wanted
+        if len(found) < MOST_NEARBY:
+            near &= {entry.id for entry in entries} | queued
+        else:  # the circle shrinks to hold no more, and what it has alerted of is kept while it is within the full one
+            radius = min(wanted, found[-1].distance)
+            entries += catalog.entries(sorted(near.difference(entry.id for entry in entries))[:MOST_REMEMBERED])
         for fix in stretch:
             for entry in entries:
                 gap = _gap(entry, fix)
-                if gap > release + (fix.accuracy or 0):
+                if gap > _release_of(wanted) + (fix.accuracy or 0):
                     near.discard(entry.id)
                 elif gap <= radius and entry.id not in near and (match := _match(questions, subscription, entry, fix)):
                     near.add(entry.id)
@@ -60,8 +78,24 @@ def begin_approach(subscription: int, device: int, resource: int) -> bool:
     return bool(rows(query, subscription, device, resource))
 
 
+def _release_of(radius: float) -> float:
+    return radius + max(radius * RELEASE_SHARE, LEAST_RELEASE_METRES)
+
+
+def _with_the_way_between(fixes: Sequence[Fix], step: float) -> Iterator[Fix]:
+    """A bus passes a pharmacy between two fixes, just as it passes through a fence."""
+    yield from fixes[:1]
+    for start, end in pairwise(fixes):
+        metres, seconds = distance(start.point, end.point), end.time - start.time
+        if may_cross(start, end) and step < metres <= FASTEST_METRES_A_SECOND * seconds:
+            count = min(int(metres / step), MOST_STEPS)
+            for number, (lon, lat) in enumerate(WGS84.npts(*start.point, *end.point, count), start=1):
+                yield Fix(start.time + seconds * number / (count + 1), lon, lat, end.accuracy)
+        yield end
+
+
 def _gap(entry: Entry, fix: Fix) -> float:
-    return min(location.distance_from(fix.point) for location in entry.record.locations)
+    return min((location.distance_from(fix.point) for location in entry.record.locations), default=math.inf)
 
 
 def _match(questions: Questions, subscription: Armed, entry: Entry, fix: Fix) -> Match | None:

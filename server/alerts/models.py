@@ -43,6 +43,19 @@ class Watch(models.Model):
         return f"Watch {self.pk}"
 
 
+class Backlog(models.Model):
+    """The span of a device's late fixes, while more may be on their way."""
+
+    device = models.OneToOneField(Device, models.CASCADE, primary_key=True)
+    report = models.BigIntegerField()  # the last that added to it
+    earliest = models.FloatField()
+    newest = models.FloatField()
+    due = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"Backlog {self.pk}"
+
+
 class Approach(models.Model):
     """A resource that a followed device is near, and has been alerted of."""
 

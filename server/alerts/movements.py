@@ -2,7 +2,7 @@
 
 import logging
 
-from server.alerts import following, watches
+from server.alerts import backlogs, following, watches
 from server.alerts.findings import Finding, Tracked
 from server.alerts.journeys import Happenings, Journey
 from server.alerts.queries import Questions
@@ -23,12 +23,12 @@ def decide(registry: Registry, questions: Questions, report: reports.Pending) ->
     previous, fixes = Fix.decode(report.previous), reports.fixes_in_order(report)
     findings = []
 
-    if previous and report.earliest < previous.time and (backlog := reports.take_backlog(report, previous)):
-        findings += _wanted(registry, device, journey.replay(*backlog))
+    if previous and 0 < report.earliest < previous.time:
+        findings += wanted(registry, device, backlogs.take_in(journey, report, min(report.newest, previous.time)))
     if fixes:
         before = watches.stays_of(device.id)
         after = dict(before)
-        findings += _wanted(registry, device, journey.travel(after, previous, fixes))
+        findings += wanted(registry, device, journey.travel(after, previous, fixes))
         watches.save_stays(registry, device.id, before, after, fixes[-1], report.received)
         wake("sockets", map(live_topic, audience))
 
@@ -40,13 +40,19 @@ def decide(registry: Registry, questions: Questions, report: reports.Pending) ->
             watches.save([watches.Timer(subscription.id, device.id, watches.SILENCE, report.received, due)])
             continue
         try:
-            findings += following.follow(questions, subscription, device, list(filter(window.shows, fixes)))
+            findings += following.follow(
+                questions,
+                subscription,
+                device,
+                list(filter(window.shows, fixes)),
+                previous if window.shows(previous) else None,
+            )
         except IndexUnavailable:  # fences must not wait for it, and the next fix finds what is still near
             logger.warning("A following subscription missed some fixes, as the index is being rebuilt")
     return findings
 
 
-def _wanted(registry: Registry, device: Tracked, happened: Happenings) -> list[Finding]:
+def wanted(registry: Registry, device: Tracked, happened: Happenings) -> list[Finding]:
     return [
         Finding(registry.by_id[id], transition.time, device, area, fix_age=transition.fix_age)
         for (id, area), transitions in happened.items()

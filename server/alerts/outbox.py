@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from server.alerts.models import Channel
+from server.alerts.models import Channel, Delivery
 from server.common.locks import writing
 from server.common.sql import insert, rows, rows_among
 from server.common.wakeups import wake
@@ -80,6 +80,13 @@ def post_test(channel: int, now: float) -> None:
         insert(_DELIVERY, [(channel, _new_key(), "", "", now, now, False)])
         Channel.objects.filter(pk=channel).update(failures=0)
         _schedule([channel])
+
+
+def end_quiet_hours(user: int, until: float | None, now: float) -> None:
+    """Lets go of what was held until then."""
+    if until:
+        Delivery.objects.filter(channel__user=user, due=until).exclude(hold="").update(hold="", due=now)
+        _schedule(Channel.objects.filter(user=user).values_list("id", flat=True))
 
 
 def claim(now: float, most: int, busy: Counter[str], most_per_host: int) -> list[Message]:

@@ -4,7 +4,9 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from server.alerts import fences, following, watches
+import msgspec
+
+from server.alerts import fences, following, outbox, watches
 from server.alerts.definitions import Definition, decode
 from server.alerts.findings import Finding, Tracked
 from server.alerts.inbox import raise_alerts, warnings_given
@@ -40,7 +42,11 @@ def update(subscription: Subscription, definition: Definition) -> None:
     before = decode(subscription.definition)
     afresh = before.target != definition.target or not before.is_active(time.time())
     with writing():
+        kept = _watches_that_still_apply(subscription, before, definition) if afresh else []
         _save(subscription, definition, afresh=afresh)
+        watches.save(kept)
+        if before.quiet and not definition.quiet:
+            outbox.end_quiet_hours(subscription.owner_id, before.quiet.end_after(time.time()), time.time())
 
 
 def delete(ids: Iterable[int]) -> None:
@@ -67,9 +73,8 @@ def start_watching(subscription: Subscription, sights: list[Sight]) -> None:
         if target.on == "silent":
             watches.save([watches.Timer(armed.id, device.pk, watches.SILENCE, now, now + target.seconds)])
         elif fix and target.follows:
-            tracked = Tracked(device.pk, device.owner_id, device.group, device.name)
             with suppress(IndexUnavailable):
-                near = following.follow(Questions(), armed, tracked, [fix._replace(time=now)])
+                near = following.follow(Questions(), armed, Tracked.of(device), [fix._replace(time=now)])
                 findings += [finding for finding in near if finding.urgent]
         elif fix:
             due = now + target.seconds if target.on == "dwell" else None
@@ -82,6 +87,23 @@ def stop_watching(subscription: Subscription, device: int | None = None) -> None
     for model in (Watch, Approach):
         rows = model.objects.filter(subscription=subscription)
         (rows if device is None else rows.filter(device=device)).delete()
+
+
+def _watches_that_still_apply(subscription: Subscription, before: Definition, after: Definition) -> list[watches.Timer]:
+    """Adding a depot or a van must not restart the others' timers, and so repeat their alerts."""
+    old, new, now = before.target, after.target, time.time()
+    if (old.on, old.seconds) != (new.on, new.seconds) or not (before.is_active(now) and after.is_active(now)):
+        return []
+    shapes = {msgspec.json.encode((named.area, named.radius)): at for at, named in enumerate(new.areas)}
+    moved = {at: shapes.get(msgspec.json.encode((named.area, named.radius))) for at, named in enumerate(old.areas)}
+    moved[watches.SILENCE] = watches.SILENCE
+    return [
+        watches.Timer(subscription.pk, device, position, since, due)
+        for device, group, area, since, due in Watch.objects.filter(subscription=subscription).values_list(
+            "device", "device__group", "area", "since", "due"
+        )
+        if (position := moved[area]) is not None and (device in new.devices or (new.group and group == new.group))
+    ]
 
 
 def _save(subscription: Subscription, definition: Definition, *, afresh: bool) -> None:

@@ -12,6 +12,7 @@ from server.tracking.sharing import audience_of
 SILENCE = -1  # in place of an area
 # A backlog often comes one fix at a time. A dwell that its old fixes make overdue waits this long for the next.
 BACKLOG_GRACE_SECONDS = 3
+SILENCE_GRACE_SECONDS, DWELL_GRACE_SECONDS = 300, 15
 MOST_TIMERS_AT_ONCE = 2_000
 
 
@@ -55,8 +56,18 @@ def save(timers: list[Timer]) -> None:
 
 
 def next_due() -> float | None:
-    due: float | None = rows("SELECT min(due) FROM alerts_watch")[0][0]
-    return due
+    """Of any timer, a backlog's included."""
+    (soonest,) = rows("SELECT (SELECT min(due) FROM alerts_watch), (SELECT min(due) FROM alerts_backlog)")
+    return min(filter(None, soonest), default=None)
+
+
+def allow_for_downtime(now: float) -> None:
+    """Devices could not report while the server was down, so they get a while to before their timers fire."""
+    for area_test, longest in (("=", SILENCE_GRACE_SECONDS), ("!=", DWELL_GRACE_SECONDS)):
+        rows(
+            f"UPDATE alerts_watch SET due = max(due, %s + min(due - since, %s)) WHERE due < %s AND area {area_test} %s",
+            *(now, longest, now + longest, SILENCE),
+        )
 
 
 def fire(registry: Registry, until: float) -> list[Finding]:

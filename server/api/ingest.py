@@ -15,7 +15,7 @@ from server.common.batches import batches
 from server.common.errors import Refusal
 from server.tracking import devices, recording
 from server.tracking.protocols import osmand, overland, owntracks, traccar
-from server.tracking.protocols.messages import json_object
+from server.tracking.protocols.messages import json_object, unless_null_island
 from server.tracking.sharing import shared_with
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -79,13 +79,15 @@ def traccar_server(request: HttpRequest) -> HttpResponse:
     unique_id, name = traccar.device_of(message)
     if not unique_id:
         raise Refusal("This names no device. Set Traccar's forward.type to json.")
-    recording.record(devices.forwarded(caller.user, unique_id, name), traccar.drafts(message))
+    recording.record(
+        devices.forwarded(caller.user, unique_id, name), list(map(unless_null_island, traccar.drafts(message)))
+    )
     return HttpResponse()
 
 
 def _report(secret: str, drafts: list[object]) -> Caller:
     caller = _caller(secret, TokenKind.DEVICE)
-    for batch in batches(drafts, recording.MAX_BATCH):
+    for batch in list(batches(map(unless_null_island, drafts), recording.MAX_BATCH)) or [[]]:
         recording.record(caller.device or 0, batch)
     return caller
 

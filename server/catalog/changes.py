@@ -24,7 +24,13 @@ class Edit(NamedTuple):
 
     @property
     def escalates(self) -> bool:
-        return self.before is not None and self.after.record.is_severe and not self.before.record.is_severe
+        """It has become severe, or gone from severe to extreme."""
+        before, after = self.before and self.before.record, self.after.record
+        return bool(
+            before
+            and after.is_severe
+            and (not before.is_severe or (before.severity, after.severity) == ("severe", "extreme"))
+        )
 
 
 def pending(consumer: Consumer, limit: int) -> list[Pending]:
@@ -44,6 +50,12 @@ def pending_edits(limit: int) -> list[Edit]:
         for consumer in (Consumer.EVENT_ALERTS, Consumer.ALERTS)
         for id, at, resource, source, before, after in rows(query, consumer.value, limit)
     ]
+
+
+def events_not_yet_alerted() -> set[int]:
+    return {
+        id for (id,) in rows("SELECT resource FROM catalog_change WHERE consumer = %s", Consumer.EVENT_ALERTS.value)
+    }
 
 
 def count_pending(consumer: Consumer) -> int:

@@ -10,6 +10,7 @@ from server.accounts import users
 from server.alerts import lifecycle, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
+from server.common.locks import writing
 from server.common.progress import SILENT
 from server.common.wakeups import Listener
 from server.config.delivering import deliver_forever
@@ -26,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 def start() -> None:
     settle_in()
+    with writing():
+        watches.allow_for_downtime(time.time())
     decider, listener = Decider(), Listener("decider")
 
     def decide() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from server.language.tokens import phrase
@@ -31,7 +32,9 @@ def in_english(words: Sequence[str], filler: frozenset[str], most_unknown: int) 
 def _look_up(text: str) -> str | None:
     forms, stems = _tables()
     shortened = (text[: len(text) - cut] for cut in range(LONGEST_ENDING + 1) if " " not in text)
-    return forms.get(text) or next(filter(None, map(stems.get, shortened)), None)
+    # German and Finnish put the main word last in a compound: "Kopfschmerztabletten".
+    heads = (text[start:] for start in range(SHORTEST_STEM, len(text) - SHORTEST_STEM) if " " not in text)
+    return forms.get(text) or next(filter(None, chain(map(stems.get, shortened), map(forms.get, heads))), None)
 
 
 @cache

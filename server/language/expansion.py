@@ -33,6 +33,7 @@ FIT_OF_BOND = {Bond.NAME: 1.0, Bond.CUISINE: 1.0, Bond.OFFER: 1.0, Bond.TERM: 0.
 RARE_KIND_COST = 0.25
 UNSPOKEN_LANGUAGE_COST = 0.3
 BROADER_FIT = 0.45
+STAND_IN_FIT = 0.6
 STEP_COST = 0.1  # for each step through WordNet
 MOST_STEPS = 3
 MOST_SENSES = 3
@@ -49,9 +50,9 @@ RARE_KIND_SIMILARITY_COST = 0.07
 AGREEMENT_WEIGHT = 0.15  # of a kind's second closest description
 FIT_PER_SIMILARITY = 6
 LOOSE_FIT_PER_SIMILARITY = 1.2
-LOOSEST = 0.4
+LOOSEST = 0.44
 CLEAR_SIMILARITY = 0.65  # below it, a word may be meant in a less usual sense
-MOST_SENSES_ENCODED = 5
+MOST_SENSES_ENCODED = 4
 LATER_SENSE_COST = 0.02
 # What happens is an event to look for, not a need: "gas leak" asks for no petrol station.
 HAPPENINGS = frozenset(
@@ -73,7 +74,10 @@ def expand(
     kinds = named(whole, languages) or named(core, languages)
     if kinds and not guess:
         broader = {parent: BROADER_FIT for kind in kinds if (parent := ontology().broader(kind))}
-        return Expansion(frozenset(kinds), broader, Stage.ONTOLOGY)
+        # "Coffee" is the name of a cuisine, but every café has it.
+        is_plain_name = any(each.bond == Bond.NAME and each.language == "en" for each in meanings(core))
+        offering = [each.category for each in meanings(core) if each.bond == Bond.OFFER and not is_plain_name]
+        return Expansion(frozenset(kinds), broader | dict.fromkeys(offering, 1.0), Stage.ONTOLOGY)
     if not content or len(content) > MOST_WORDS or any(word.isdigit() for word in content):
         return Expansion()
     if not HAPPENINGS.isdisjoint(lemma for word in content for lemma in wordnet.lemmas_of(word)):
@@ -101,7 +105,17 @@ def expand(
             slope = LOOSE_FIT_PER_SIMILARITY if guess else FIT_PER_SIMILARITY
             fits = {kind: SETTLED_FIT - slope * (best - score) for kind, score in scores.items() if score >= LOOSEST}
             found, stage = _merged(found, fits) if guess else fits, Stage.ENCODER
-    return _kept(found, stage)
+    return _kept(_merged(found, _stand_ins(found)), stage)
+
+
+def _stand_ins(fits: dict[str, float]) -> dict[str, float]:
+    best = [kind for kind, fit in fits.items() if fit == _best(fits) >= FIT_OF_BOND[Bond.TERM]]
+    return _merged(
+        *(
+            {other: STAND_IN_FIT - STEP_COST * order for order, other in enumerate(ontology().stand_ins.get(kind, ()))}
+            for kind in best
+        )
+    )
 
 
 def _kept(fits: dict[str, float], stage: Stage) -> Expansion:
@@ -114,7 +128,7 @@ def _as_english(words: Sequence[str], content: list[str], guess: bool) -> str:
     parts = [part for word in content for part in wordnet.parts_of_compound(word)]
     if all(map(wordnet.lemmas_of, parts)):
         return " ".join(parts)
-    if english := in_english(words, phrasebook().filler, most_unknown=int(guess)):
+    if english := in_english(words, phrasebook().filler, most_unknown=2 * guess):
         return english
     # A dish or a brand among English words, as in "a slice of tiramisu".
     return " ".join(words) if guess and 2 * sum(map(bool, map(wordnet.lemmas_of, content))) >= len(content) > 1 else ""

@@ -46,6 +46,7 @@ class Ontology(msgspec.Struct, dict=True):
     rules: list[Rule]
     labels: dict[str, str]
     common: frozenset[str]  # the kinds in offers.txt
+    stand_ins: dict[str, list[str]]  # the best first
 
     def categories_of(self, tags: Mapping[str, str]) -> tuple[str, ...]:
         """The main category first. A tag may list several values, as in `cuisine=pizza;kebab`."""

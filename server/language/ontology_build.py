@@ -76,7 +76,8 @@ def build_ontology(package: Path) -> None:
         category: _label(strings["name"], presets[category]) for category, strings in _strings(package, "en", presets)
     }
     offers = list(_offers())
-    if unknown := {category for _, category, _, _ in offers} - presets.keys():
+    stand_ins = {category: others.split() for categories, others in _lines(" > ") for category in categories}
+    if unknown := {category for _, category, _, _ in offers}.union(stand_ins, *stand_ins.values()) - presets.keys():
         raise ValueError(f"offers.txt names categories that do not exist: {sorted(unknown)}")
     common = frozenset(category for _, category, _, _ in offers)
 
@@ -105,7 +106,7 @@ def build_ontology(package: Path) -> None:
         )
         database.executemany("INSERT INTO descriptions VALUES (?, ?, ?)", described)
     rules = list(_rules(presets, _read(package / "dist/deprecated.json")))
-    BUNDLED.write_bytes(msgspec.json.encode(Ontology(rules, labels, common), order="deterministic"))
+    BUNDLED.write_bytes(msgspec.json.encode(Ontology(rules, labels, common, stand_ins), order="deterministic"))
     shutil.copy(package / "LICENSE.md", BUNDLED.with_name("ontology-LICENSE.md"))
 
 
@@ -162,10 +163,16 @@ def _from_tag_values(presets: Presets) -> Iterator[Phrase]:
                 yield from ((f"{phrase(value)} {word}", category, Bond.NAME, "en") for word in ("shop", "store"))
 
 
-def _offers() -> Iterator[Phrase]:
+def _lines(separator: str) -> Iterator[tuple[list[str], str]]:
     for line in OFFERS.read_text("utf-8").splitlines():
-        categories, _, listed = line.partition("#")[0].partition(": ")
-        for category in categories.split():
+        categories, found, rest = line.partition("#")[0].partition(separator)
+        if found:
+            yield categories.split(), rest
+
+
+def _offers() -> Iterator[Phrase]:
+    for categories, listed in _lines(": "):
+        for category in categories:
             for entry in listed.split(", "):
                 yield phrase(entry), category, Bond.NAME if entry.startswith("=") else Bond.OFFER, "en"
 

@@ -65,7 +65,10 @@ def parts_of_compound(word: str) -> tuple[str, ...]:
 
 def _is_common_word(lemma: str) -> bool:
     found = senses(lemma)
-    return any(not sense.proper for sense in found) and not (found[0].proper and all(each.pos == "n" for each in found))
+    common = [sense for sense in found if not sense.proper]
+    if common and found[0].proper and all(sense.pos == "n" for sense in found):
+        return any(synset(sense.synset).topic == "noun.food" for sense in common)  # cheddar, but not Paris the plant
+    return bool(common)
 
 
 @lru_cache(maxsize=4_096)

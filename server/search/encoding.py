@@ -1,6 +1,7 @@
 """Getting the sentence encoder, and doing without it."""
 
 import logging
+import os
 import shutil
 import tempfile
 import threading
@@ -26,7 +27,7 @@ _loaded: dict[Path, "Encoder"] = {}
 
 
 def is_available() -> bool:
-    return settings.ENCODER != "off" and (_own_folder() / "ready").exists()
+    return settings.ENCODER != "off" and (bool(_loaded) or os.path.exists(f"{settings.DATA_FOLDER}/encoder/ready"))  # noqa: PTH110
 
 
 def current_encoder() -> "Encoder | None":

@@ -1,7 +1,7 @@
 """Ways that depend on what the index holds: finishing a half-typed word, and correcting a slip."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
 from rapidfuzz import process
@@ -17,7 +17,7 @@ from server.search import weights
 from server.search.interpretation import Words
 from server.search.query import Way, Word
 from server.search.ranking import ABOUT_KINDS
-from server.search.ways import any_of, expanded_ways, expansion_of, subject_of, whole_names, word_of, words_way
+from server.search.ways import any_of, expanded_ways, expansion_of, whole_names, word_of, words_way
 
 SHORTEST_WITH_ONE_SLIP, SHORTEST_WITH_TWO_SLIPS = 4, 8
 SHORTEST_UNSPACED_WITH_A_SLIP = 3
@@ -44,10 +44,16 @@ def corrected_ways(words: Words, languages: frozenset[str], index: Index, transl
         yield from _respelled(words, languages, index, transliterated)
     if 1 < len(words) <= MOST_WORDS_CORRECTED:
         yield from _with_a_word_less(words, languages)
-    expanded = [way.clause for way in subject_of(words, languages).ways if way.manner in ABOUT_KINDS]
-    if not (expanded and index.has_any(expanded)):
-        loose = expanded_ways(expansion_of(words, languages, guess=True))
-        yield from (way._replace(manner="nearest kind") if expanded else way for way in loose)
+
+
+def loosely_expanded_ways(
+    words: Words, languages: frozenset[str], others: Sequence[Way], index: Index
+) -> Iterator[Way]:
+    """The last resort, if none of the other ways leads anywhere."""
+    if not index.has_any([way.clause for way in others]):
+        was_understood = any(way.manner in ABOUT_KINDS for way in others)
+        for way in expanded_ways(expansion_of(words, languages, guess=True)):
+            yield way._replace(manner="nearest kind") if was_understood else way
 
 
 def _respelled(words: Words, languages: frozenset[str], index: Index, transliterated: bool) -> Iterator[Way]:

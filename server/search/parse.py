@@ -119,7 +119,10 @@ def _take_conditions(text: str) -> tuple[str, dict[str, Any]]:
         return found[0] if found else ""
 
     # Longer phrases go first: "le plus proche" holds "proche", and "heute Abend" holds "heute".
-    if take("here"):
+    here = _expression("here").search(text)
+    onward = here and _expression("near").match(text, here.start())  # "in der Nähe vom Bahnhof"
+    if here and not (onward and onward.end() > here.end()):
+        take("here")
         conditions["order"] = ""
     for order in ("nearest", "best"):
         if take(order):

@@ -27,6 +27,7 @@ from server.search.ways import Subject, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
 _BATCH = 50
+_WITHOUT_CATEGORIES = frozenset({"locality", "street", "address"})
 _NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
 
 Mode = Literal["kind", "plain", "forgiving"]
@@ -56,6 +57,7 @@ class Plan:
         self.interpretations = parse(request.text)
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
+        self._may_expand = not request.kinds or not request.kinds <= _WITHOUT_CATEGORIES
         self._references: dict[int, Reference | None] = {}
 
     @cached_property
@@ -104,6 +106,8 @@ class Plan:
         asked = self.interpretations[self.stated]
         if not may_guess or stated.reading.mode == "kind" or not asked.subjects or asked.quoted or _is_good(stated):
             return stated
+        if self.request.unfinished and stated.best:
+            return stated
         is_confined = stated.retrieval.scope.box or stated.retrieval.query.radius is not None or asked.when
         if is_confined and current_index().has_any(stated.retrieval.clauses) and not self._may_be_misread(asked):
             return stated  # finding nothing there or then is an answer, as the words are known
@@ -128,7 +132,10 @@ class Plan:
 
     def subjects(self, position: int) -> list[Subject]:
         asked = self.interpretations[position]
-        return [subject_of(words, self._languages, quoted=bool(asked.quoted)) for words in asked.subjects]
+        return [
+            subject_of(words, self._languages, literal=bool(asked.quoted) or not self._may_expand)
+            for words in asked.subjects
+        ]
 
     def query(self, reading: Reading) -> Query:
         request, asked = self.request, self.interpretations[reading.interpretation]
@@ -189,10 +196,12 @@ class Plan:
                 ways += guesses.completing_ways(words, self._languages, current_index())
             if reading.mode == "forgiving":
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
+                if self._may_expand:
+                    ways += guesses.loosely_expanded_ways(words, self._languages, tuple(ways), current_index())
         needs = tuple(frozenset({need_term(need)}) for need in sorted(asked.needs))
         yield from (way._replace(clause=way.clause + needs) for way in ways)
         if needs and not asked.where and not asked.when:  # "Vegan Corner" need not be tagged to be found
-            yield from subject_of(asked.literal, self._languages, quoted=True).ways
+            yield from subject_of(asked.literal, self._languages, literal=True).ways
 
     def _geography(self, position: int) -> tuple[Point, float | None, tuple[Area, ...]]:
         """Where distances are from, how far they may go, and the areas to stay in."""

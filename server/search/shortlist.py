@@ -103,5 +103,6 @@ def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: 
         match = None if place in seen else matches(worded, world.entry_of(place), retrieval.at)
         seen.add(place)
         if match and not world.is_loaded_too(match, localities):
+            text += weights.AS_TYPED * (place.name.casefold() == query.asked.typed)
             cost = weights.FAR_NAMESAKE_COST * (is_a_need and not world.is_likely(place, query.origin))
             yield Ranked(match, score(worded, match, preferences)._replace(text=text - cost, manner=manner))

@@ -30,27 +30,27 @@ class Subject(NamedTuple):
     expansion: Expansion
 
 
-def subject_of(words: Words, languages: frozenset[str], *, quoted: bool = False) -> Subject:
-    return _subject_of(words, languages, quoted, encoding.is_available())
+def subject_of(words: Words, languages: frozenset[str], *, literal: bool = False) -> Subject:
+    return _subject_of(words, languages, literal, encoding.is_available())
 
 
 @lru_cache(maxsize=1_024)
-def _subject_of(words: Words, languages: frozenset[str], quoted: bool, with_encoder: bool) -> Subject:
-    literal = [name_way(words), words_way([word_of(words, position, languages) for position in range(len(words))])]
-    if quoted:
-        return Subject(None, tuple(literal), Expansion())
+def _subject_of(words: Words, languages: frozenset[str], literal: bool, with_encoder: bool) -> Subject:
+    as_typed = [name_way(words), words_way([word_of(words, position, languages) for position in range(len(words))])]
+    if literal:
+        return Subject(None, tuple(as_typed), Expansion())
     expansion = expansion_of(words, languages)
     content = tuple(word for word in words if word not in phrasebook().filler)
     if content and content != words:  # "is there a flood", or "the" before a name that has none
         about = tuple(frozenset({prose_term(word)}) for word in content)
-        literal.append(Way("words", about, cost=weights.NAMED_KIND - weights.NOT_IN_NAME + weights.IN_TEXT_COST))
+        as_typed.append(Way("words", about, cost=weights.NAMED_KIND - weights.NOT_IN_NAME + weights.IN_TEXT_COST))
     # A kind that has a broader one is seldom tagged, so the nearest of it may be far, and the broader one will do.
     is_plain_name = any(each.bond == Bond.NAME and each.language == "en" for each in meanings(" ".join(words)))
     as_kind = None
     if is_plain_name and not expansion.kinds:
         kinds = frozenset(map(category_term, expansion.named))
         as_kind = Way("kind", tuple(kinds | {prose_term(word)} for word in words))
-    return Subject(as_kind, (*literal, *expanded_ways(expansion)), expansion)
+    return Subject(as_kind, (*as_typed, *expanded_ways(expansion)), expansion)
 
 
 def expansion_of(words: Words, languages: frozenset[str], *, guess: bool = False) -> Expansion:

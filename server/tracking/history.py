@@ -58,7 +58,11 @@ def _forget_copies(device: int, since: float, until: float) -> None:
 
     for (latest,) in rows("SELECT latest FROM tracking_device WHERE id = %s", device):
         if is_forgotten(latest):
-            Device.objects.filter(pk=device).update(latest="")
+            query = (
+                f"SELECT {FIX_COLUMNS} FROM tracking_position WHERE device_id = %s AND report > 0 ORDER BY time DESC"
+            )
+            remaining = next((Fix(*row).encode() for row in rows(f"{query} LIMIT 1", device)), "")
+            Device.objects.filter(pk=device).update(latest=remaining)
     for report, previous in Report.objects.filter(device=device).values_list("id", "previous"):
         if is_forgotten(previous):
             Report.objects.filter(pk=report).update(previous="")

@@ -1,5 +1,6 @@
 """Stores positions. When a call returns, they are on disk."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,6 +20,7 @@ from server.tracking.models import Device, Timing
 MAX_BATCH = 10_000
 IMPORT_BATCH = 2_000
 REFUSALS_KEPT = 20
+AHEAD_SECONDS = 120
 
 
 class Receipt(NamedTuple):
@@ -41,18 +43,20 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
     def write() -> Receipt:
         latest = _latest_of(device)
         new = _not_yet_stored(device, fixes)
-        if new:
-            ((report,),) = rows(
-                "INSERT INTO tracking_report (device_id, received, earliest, newest, previous)"
-                " VALUES (%s, %s, %s, %s, %s) RETURNING id",
-                *(device, now, new[0].time, new[-1].time, latest.encode() if latest else ""),
-            )
-            _store(device, new, report, late_before=latest.time if latest else 0)
-            if latest is None or new[-1].time >= latest.time:
-                latest = new[-1]._replace(report=report)
-            update = "UPDATE tracking_device SET latest = %s, last_report = %s, last_heard = %s WHERE id = %s"
-            rows(update, latest.encode(), report, now, device)
-            wake("decider")
+        if latest and latest.time > now + AHEAD_SECONDS >= (new[-1].time if new else math.inf):
+            latest = None  # the device's clock has been put right, and the fix from its future must not block these
+        # A message without a new fix is queued too, as it shows that the device is not silent.
+        ((report,),) = rows(
+            "INSERT INTO tracking_report (device_id, received, earliest, newest, previous)"
+            " VALUES (%s, %s, %s, %s, %s) RETURNING id",
+            *(device, now, new[0].time if new else 0, new[-1].time if new else 0, latest.encode() if latest else ""),
+        )
+        _store(device, new, report, late_before=latest.time if latest else 0)
+        if new and (latest is None or new[-1].time >= latest.time):
+            latest = new[-1]._replace(report=report)
+        update = "UPDATE tracking_device SET latest = %s, last_report = %s, last_heard = %s WHERE id = %s"
+        rows(update, latest.encode() if latest else "", report, now, device)
+        wake("decider")
         if refused:
             _note_refusals(device, refused, now)
         return Receipt(len(new), len(fixes) - len(new), refused)

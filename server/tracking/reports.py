@@ -15,7 +15,7 @@ _FIX = "time, lon, lat, accuracy, report"
 class Pending(NamedTuple):
     id: int
     received: float
-    earliest: float
+    earliest: float  # both are 0 for a message that brought no new fix
     newest: float
     previous: str
     device: int
@@ -30,6 +30,8 @@ class Stretch(NamedTuple):
     start: Fix | None  # the fix before it
     known: list[Fix]  # as it was decided
     with_late: list[Fix]
+    late_ids: list[int]
+    last_late: float
 
 
 def pending(limit: int) -> list[Pending]:
@@ -59,12 +61,11 @@ def fixes_in_order(report: Pending) -> list[Fix]:
     return [Fix(*row) for row in found]
 
 
-def take_backlog(report: Pending, previous: Fix) -> Stretch | None:
-    """The track around the report's late fixes, which count as replayed from now on."""
+def late_stretch(device: int, report: int, earliest: float, newest: float) -> Stretch | None:
+    """The track around the late fixes of this span that have not been replayed, as of this report."""
     # Later reports are in the table already, but have not been decided.
     decided = "FROM tracking_position WHERE device_id = %s AND report BETWEEN 1 AND %s"
-    own = (report.device, report.id)
-    span = (report.earliest - BACKLOG_GAP_SECONDS, min(report.newest, previous.time) + BACKLOG_GAP_SECONDS)
+    own, span = (device, report), (earliest - BACKLOG_GAP_SECONDS, newest + BACKLOG_GAP_SECONDS)
     late = rows(f"SELECT id, time, timing {decided} AND time BETWEEN %s AND %s AND timing != 0", *own, *span)
     waiting = {id: time for id, time, timing in late if timing == Timing.LATE}
     if len(late) < 2 or not waiting:
@@ -77,9 +78,14 @@ def take_backlog(report: Pending, previous: Fix) -> Stretch | None:
         f"SELECT id, {_FIX} {decided} AND time BETWEEN %s AND %s ORDER BY time, id",
         *(*own, first, end[0][0] if end else last),
     )
-    rows_among("UPDATE tracking_position SET timing = %s WHERE id IN ({})", waiting, Timing.REPLAYED.value)
     return Stretch(
         Fix(*start[0]) if start else None,
         [Fix(*fields) for id, *fields in between if id not in waiting],
         [Fix(*fields) for _, *fields in between],
+        list(waiting),
+        last,
     )
+
+
+def mark_replayed(stretch: Stretch) -> None:
+    rows_among("UPDATE tracking_position SET timing = %s WHERE id IN ({})", stretch.late_ids, Timing.REPLAYED.value)

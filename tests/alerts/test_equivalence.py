@@ -104,5 +104,6 @@ def test_match_finds_what_search_finds(owner, where):
     )
     alerted = sorted((alert["subscription"], int(alert["resource"]["id"])) for alert in owner.new_alerts())
     searched = [(id, found.match.entry.id) for id, each in asked.items() for found in every_page(each, Viewer.MEMBER)]
+    assert [asked[id] for id, _ in set(alerted) ^ set(searched)] == []
     assert alerted == sorted(searched)
     assert len(alerted) > 50

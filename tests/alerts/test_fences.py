@@ -1,10 +1,12 @@
 import math
+import time
 from datetime import datetime
 from xml.etree import ElementTree
 
 import pytest
 import shapely
 
+from server.alerts import watches
 from server.common.times import iso
 from tests.support.people import LONG_AGO, circle, fix
 from tests.support.worlds import HERE, away
@@ -79,10 +81,25 @@ def test_a_backlog_behind_a_newer_fix_still_alerts_once(owner, van, fenced, one_
         van.report(*batch)
         alerts += timeline(owner) if decided_between else []
     alerts += timeline(owner)
-    assert [on for on, _ in alerts] == ["enter", "leave"]
-    assert alerts[0] == ("enter", 900)
+    assert alerts == [("enter", 900), ("leave", 1_500)]
     van.report(*backlog, fix(950, 6 * HOUR))
     assert owner.new() == []
+
+
+def test_a_backlog_that_breaks_off_inside_alerts_after_a_while_but_claims_no_dwell(owner, van, fenced, clock):
+    owner.subscribe("dwell", device=van.id, seconds=600, **circle())
+    van.report(fix(900, 0), fix(900, 5 * HOUR))
+    van.report(fix(0, 600), fix(5, 660))
+    assert owner.new() == []
+    clock(5)
+    assert timeline(owner) == [("enter", 600), ("leave", 5 * HOUR)]
+
+
+def test_one_fix_from_the_near_future_does_not_block_those_after_it(owner, van, fenced):
+    van.report(fix(900, time=time.time() + 3_000))
+    for metres in (900, 0, 5, 900):
+        van.report(last := fix(metres))
+    assert (owner.new(), van.state()["position"]["lon"]) == (["enter", "leave"], last["lon"])
 
 
 def test_a_backlog_that_only_moves_a_known_enter_earlier_alerts_nothing(owner, van, fenced):
@@ -198,6 +215,35 @@ def test_silence_alerts_once_for_each_silence(owner, van, clock):
     assert owner.new() == ["silent"]
 
 
+def test_a_message_without_a_fix_breaks_the_silence(owner, van, clock):
+    owner.subscribe("silent", device=van.id, seconds=600)
+    for _ in range(3):
+        clock(500)
+        van.post("/ingest/owntracks", {"_type": "status"})
+    assert owner.new() == []
+
+
+def test_the_servers_own_downtime_is_not_a_devices_silence(owner, van, clock):
+    owner.subscribe("silent", device=van.id, seconds=600)
+    clock(HOUR)
+    watches.allow_for_downtime(time.time())
+    clock(100)
+    assert owner.new() == []
+    clock(300)
+    assert owner.new() == ["silent"]
+
+
+def test_adding_an_area_repeats_no_alert_for_the_others(owner, van, clock):
+    north, south = {"name": "North", **circle()}, {"name": "South", **circle(100, away(5_000))}
+    subscription = owner.subscribe("dwell", device=van.id, seconds=60, areas=[north])
+    van.report(fix(0))
+    clock(100)
+    assert owner.new("area") == ["North"]
+    owner.call("PATCH", f"subscriptions/{subscription}", {"areas": [south, north]})
+    clock(100)
+    assert owner.new() == []
+
+
 def test_one_subscription_covers_a_fleet_and_its_depots(owner, person):
     first, car = owner.device("Van 1", group="vans"), owner.device("Car")
     others = person("rival").device("Their van", group="vans")
@@ -243,11 +289,11 @@ def test_a_real_bus_ride(owner, van, samples, batch_size):
     for name, centre in stops.items():
         entered = None
         for point in ride:
-            metres, time = metres_apart(centre, (point["lon"], point["lat"])), datetime.fromisoformat(point["time"])
+            metres, moment = metres_apart(centre, (point["lon"], point["lat"])), datetime.fromisoformat(point["time"])
             if entered is None and metres <= 150:
-                entered, dwelt = time.timestamp(), False
+                entered, dwelt = moment.timestamp(), False
                 expected.append((name, "enter", point["time"]))
-            if entered is not None and not dwelt and time.timestamp() > entered + 120 - (metres <= 165) / 2:
+            if entered is not None and not dwelt and moment.timestamp() > entered + 120 - (metres <= 165) / 2:
                 dwelt = True
                 expected.append((name, "dwell", iso(entered + 120)))
             if entered is not None and metres > 165:

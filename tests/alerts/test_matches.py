@@ -5,6 +5,7 @@ import pytest
 import shapely
 from django.conf import settings
 
+from server.alerts import following
 from server.catalog.records import Address
 from server.geo.box import Box
 from server.index import indexer
@@ -40,8 +41,9 @@ def test_an_update_alerts_when_it_begins_to_match_or_turns_severe(owner, council
     assert owner.new() == []
     council.publish("Fire", 500, key="fire")
     assert owner.new("urgent") == [False]
-    council.publish("Fire", 500, key="fire", severity="extreme")
-    assert owner.new("urgent") == [True]
+    for severity in ("severe", "extreme", "extreme", "severe"):
+        council.publish("Fire", 500, key="fire", severity=severity)
+    assert owner.new("urgent") == [True, True]
 
 
 def test_a_first_load_alerts_only_for_current_events(owner):
@@ -111,6 +113,56 @@ def test_an_event_comes_to_a_device_that_stands_still(owner, van, council):
     council.publish("Gas leak", 900)
     assert owner.new("device") == [van.id]
     van.report(fix(10))
+    assert owner.new() == []
+
+
+def test_a_reused_key_alerts_a_follower_again_and_once(owner, van, council, clock):
+    owner.subscribe("match", q="storm", device=van.id, radius=500)
+    for _ in range(2):
+        council.publish("Storm", key="storm", ends=hours_from_now(1))
+        van.report(fix(0))
+        assert owner.new("title") == ["Storm"]
+        council.publish("Storm", key="storm", ends=hours_from_now(-1))
+        assert owner.new() == []
+
+
+def test_passing_a_place_between_two_fixes(owner, van):
+    store([place("Eliel", 0, "amenity/pharmacy")])
+    owner.subscribe("match", q="pharmacy", device=van.id, radius=50)
+    van.report(fix(150, 0, bearing=270))
+    van.report(fix(150, 20))
+    assert owner.new("title") == ["Eliel"]
+
+
+def test_a_crowd_too_large_to_follow_repeats_no_alert(owner, van, monkeypatch):
+    monkeypatch.setattr(following, "MOST_NEARBY", 10)
+    store([place(str(metres), metres) for metres in range(-300, 300, 10)])
+    owner.subscribe("match", device=van.id, radius=5_000)
+    van.report(*(fix(50 * (minute % 2), 600 * minute) for minute in range(8)))
+    titles = owner.new("title")
+    assert len(titles) == len(set(titles)) >= 10
+
+
+def test_conditions_mean_in_a_subscription_what_they_do_in_search(owner, van):
+    store([])
+    owner.call("PATCH", "profile", {"saved_places": [{"name": "Home", "lat": HERE.lat, "lon": HERE.lon}]})
+    owner.subscribe("match", q="open vegan cafe within 300 m of home", **circle(5_000))
+    hours = {"time_zone": "UTC"}
+    store(
+        [
+            place("Right", 200, "amenity/cafe", tags={"diet:vegan": "yes", "opening_hours": "24/7"}, **hours),
+            place("Shut", 200, "amenity/cafe", tags={"diet:vegan": "yes", "opening_hours": "off"}, **hours),
+            place("Far", 400, "amenity/cafe", tags={"diet:vegan": "yes"}),
+            place("Meaty", 200, "amenity/cafe"),
+        ]
+    )
+    assert owner.new("title") == ["Right"]
+
+
+def test_a_subscription_corrects_no_spelling(owner):
+    store([])
+    owner.subscribe("match", q="zorpex", **circle())
+    store([place("Zorpax")])
     assert owner.new() == []
 
 

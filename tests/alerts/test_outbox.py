@@ -73,6 +73,15 @@ def test_quiet_hours_hold_all_but_severe_warnings(owner, council, person, clock)
     assert sent() == [["Market", "Not really a fire"]]
 
 
+def test_ending_quiet_hours_lets_go_of_what_they_held(owner, council):
+    start, end = ((datetime.now(UTC) + timedelta(hours=hours)).strftime("%H:%M") for hours in (-1, 2))
+    subscription = owner.subscribe("match", quiet_hours={"start": start, "end": end, "time_zone": "UTC"}, **circle())
+    council.publish("Market")
+    assert sent() == []
+    owner.call("PATCH", f"subscriptions/{subscription}", {"quiet_hours": None})
+    assert sent() == [["Market"]]
+
+
 @pytest.mark.parametrize(
     ("now", "end"),
     [

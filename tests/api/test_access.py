@@ -24,6 +24,10 @@ DEVICES = (401, OK, 401, 401, 401, 401)
 # Route, method: the path to call, the body, and what each caller gets. What destroys comes last.
 API = {
     ("search", "GET"): ("search", None, OPEN),
+    ("suggest", "GET"): ("suggest?q=caf", None, OPEN),
+    ("for-you", "GET"): ("for-you", None, OPEN),
+    ("profile", "GET"): ("profile", None, USERS),
+    ("profile", "PATCH"): ("profile", {}, USERS),
     ("reverse", "GET"): ("reverse?lat=0&lon=0", None, OPEN),
     ("resources/<str:id>", "GET"): ("resources/{event}", None, OPEN),
     ("map", "GET"): ("map", None, OPEN),
@@ -117,6 +121,7 @@ def test_every_route_and_socket_as_every_caller(installation, receiver):
         device, second = owner.device("Hidden van"), owner.device("Hidden car")
         for shared in (device, second):
             owner.post(f"devices/{shared.id}/shares", user="friend")
+        owner.request("PATCH", "profile", {"interests": ["Hidden"]})
         owner.post("events", name="Public", key="keyed", lat=0, lon=0)
         ids = {
             "device": device.id,

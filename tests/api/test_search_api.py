@@ -49,6 +49,8 @@ def test_a_result_is_a_feature(client):
         "address": "Helsinki, Finland",
         "distance": 55.51,
         "open": True,
+        "closes_at": "2026-03-02T16:00:00+02:00",
+        "opens_at": None,
         "status": {},
         "url": None,
         "source": "town",
@@ -79,7 +81,7 @@ def test_parameters_select(client):
 
 def test_explain_gives_the_parts_of_the_score(client):
     score = found(client, "score", q="paviljonki", explain="true", **NEAR)[0]
-    assert score["total"] == pytest.approx(score["text"] + score["prominence"] + score["distance"])
+    assert score["total"] == pytest.approx(score["text"] + score["prominence"] + score["profile"] + score["distance"])
     assert score["distance"] < 0 < score["text"]
 
 
@@ -106,7 +108,7 @@ def test_reverse(client, position, expected):
 def test_a_private_source_is_in_no_reply(client, town):
     replies = [
         get(client, "search", **NEAR),
-        get(client, "search", q="secret", **NEAR),
+        get(client, "search", q="secrets", **NEAR),
         get(client, "search", source="secret"),
         get(client, "reverse", **NEAR),
         get(client, "map"),

@@ -63,6 +63,25 @@ def test_without_a_position_search_starts_from_the_map(demo_server, phone):
     expect(result_names(page).first).to_have_text("Ateneum")
 
 
+def test_half_a_word_and_a_reference(demo_server, phone, screenshot):
+    page = phone(demo_server.url, FORUM)
+    type_query(page, "stockm")
+    expect(result_names(page).first).to_have_text("Stockmann")
+    page.get_by_role("searchbox").fill("sushi near ateneum open after 18:00")
+    expect(page.get_by_role("status")).to_contain_text("Distances are from Ateneum")
+    screenshot(page, "reference")
+
+
+def test_after_choosing_another_town_search_goes_on_from_there(demo_server, phone):
+    page = phone(demo_server.url, FORUM)
+    type_query(page, "Tampere")
+    expect(page.locator("#results .facts").first).to_contain_text("City")
+    result_names(page).first.tap()
+    page.get_by_role("searchbox").fill("cafe")
+    expect(page.locator("#results .facts").first).to_contain_text("Helsinki")
+    expect(page.locator("#results .distance").first).to_have_text(re.compile(r"^1\d\d km$"))
+
+
 def test_search_works_without_webgl(demo_server, phone):
     page = phone(demo_server.url, FORUM, script="HTMLCanvasElement.prototype.getContext = () => null")
     expect(page.locator("#map")).to_contain_text("cannot be drawn")

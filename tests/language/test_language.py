@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from server.language.ontology import ontology
+from server.language.ontology import WIDESPREAD, named, ontology
 from server.language.tokens import words
 
 
@@ -12,7 +12,8 @@ from server.language.tokens import words
         ("Ana’s Fish-Bar", "anas fish bar"),
         ("ANA'S", "anas"),
         ("Vendœuvres, Bélâbre", "vendoeuvres belabre"),
-        (unicodedata.normalize("NFD", "Städtle 5a"), "stadtle 5a"),
+        (unicodedata.normalize("NFD", "Städtle 5a"), "stadtle 5 a"),
+        ("l'Hermitage, 217th St", "l hermitage 217 st"),
         ("Landstraße", "landstrasse"),
         ("Аптека", "apteka"),
         ("7-Eleven便利店", "7 eleven 便 利 店"),
@@ -59,4 +60,4 @@ def test_a_tag_that_says_no_gives_no_category():
     ],
 )
 def test_a_phrase_names_just_its_kind(phrase, category):
-    assert ontology().named(phrase) == (category,)
+    assert named(phrase, WIDESPREAD) == {category}

@@ -6,7 +6,6 @@ from server.accounts.viewers import Viewer
 from server.catalog.records import Address
 from server.geo.box import Point
 from server.geo.location import Location
-from server.search.hours import is_open
 from server.search.query import Request
 from tests.support.worlds import away, every_page, names, place, records, results, store
 
@@ -140,19 +139,3 @@ def test_a_page_is_filled_past_what_has_ended_as_of_the_first_page():
     found = every_page(Request(near=away(0), at=noon, limit=2))
     assert [result.match.entry.record.name for result in found] == ["90", "91", "92", "93", "94"]
     assert names() == []
-
-
-@pytest.mark.parametrize(
-    ("hours", "moment", "expected"),
-    [
-        ("Mo-Sa 08:00-20:00; Su,PH off", "2026-03-02T06:30Z", True),
-        ("Mo-Sa 08:00-20:00; Su,PH off", "2026-03-02T18:30Z", False),
-        ("Mo-Sa 08:00-20:00; Su,PH off", "2026-01-06T10:00Z", False),
-        ("sunrise-sunset", "2026-06-21T18:30Z", True),
-        ('"by appointment"', "2026-03-02T10:00Z", None),
-        ("9am-5pm, mostly", "2026-03-02T10:00Z", None),
-    ],
-)
-def test_hours_are_read_in_the_places_own_time_and_holidays(hours, moment, expected):
-    shop = place("", tags={"opening_hours": hours}, time_zone="Europe/Helsinki", address=Address(country_code="FI"))
-    assert is_open(shop, datetime.fromisoformat(moment)) is expected

@@ -3,12 +3,15 @@ import time
 from pathlib import Path
 
 import pytest
-from django.test import Client
+from django.test import Client, override_settings
+from huggingface_hub import try_to_load_from_cache
 
 from server.accounts.models import Allowance, Link, User
 from server.alerts import lifecycle
 from server.catalog.models import Source
+from server.common.progress import SILENT
 from server.config.preparation import prepare
+from server.search import encoding
 from server.sources.removal import remove
 from tests.support.installation import Installation
 from tests.support.people import Person
@@ -105,3 +108,18 @@ def clock(monkeypatch):
 def receiver():
     with Receiver() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def encoder_folder():
+    cached = [try_to_load_from_cache(encoding.MODEL, name) for name in encoding.FILES]
+    if not all(isinstance(path, str) for path in cached):
+        missing("The sentence encoder has not been downloaded. `make encoder` does that.")
+    return Path(cached[-1]).parent
+
+
+@pytest.fixture
+def encoder(encoder_folder):
+    with override_settings(ENCODER=str(encoder_folder)):
+        encoding.prepare_encoder(SILENT, try_again=False)
+        yield

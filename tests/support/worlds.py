@@ -45,6 +45,10 @@ def results(text="", viewer=Viewer.ANONYMOUS, **conditions):
     return search(Request(text=text, **{"near": HERE, **conditions}), viewer).results
 
 
+def understood(text, **conditions):
+    return search(Request(text=text, near=HERE, **conditions), Viewer.ANONYMOUS).understanding.as_json()
+
+
 def records(text="", **conditions):
     return [result.match.entry.record for result in results(text, **conditions)]
 

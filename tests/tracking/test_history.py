@@ -88,6 +88,9 @@ def test_deleting_history_takes_its_alerts_and_a_slip_deletes_nothing(owner, van
         assert owner.refusal("DELETE", f"devices/{van.id}/positions?{slip}")[0] == 400
     assert owner.call("DELETE", f"devices/{van.id}/positions?until={iso(LONG_AGO)}") == {"deleted": 1}
     assert [alert["on"] for alert in owner.get("alerts")["results"]] == ["leave"]
+    van.report(fix(800, 1_200))
+    owner.call("DELETE", f"devices/{van.id}/positions?since={iso(LONG_AGO + 1_200)}")
+    assert van.state()["position"]["time"] == iso(LONG_AGO + 600)
 
 
 def test_deleting_an_account_leaves_nothing_of_it(owner, van, friend):

@@ -85,13 +85,14 @@ def test_every_way_to_write_a_time_is_one_instant(van, monkeypatch):
 
 def test_an_unusable_message_is_acknowledged_and_its_owner_sees_why(van):
     osmand(van, "lat=&lon=nan")
+    osmand(van, "lat=0&lon=0.0")
     osmand(van, "lat=91&lon=0")
     osmand(van, f"lat=1&lon=2&timestamp={time.time() + 365 * 86_400:.0f}")
     owntracks(van, "{broken")
     assert van.post("/ingest/overland", b"[]") == {"result": "ok"}
     osmand(van, "lat=3&lon=4")
     assert reasons(van) == [
-        *("no usable coordinates", "coordinates out of range", "dated in the future"),
+        *("no usable coordinates", "the tracker had no fix", "coordinates out of range", "dated in the future"),
         *("not a JSON object", "not a batch of locations"),
     ]
     assert van.state()["position"]["lat"] == 3

@@ -18,15 +18,25 @@ let toastTimer;
 const note = (text) => element("p", { className: "facts" }, text);
 const heading = (text) => element("h2", {}, text);
 
+async function nameOf([lon, lat]) {
+  const { features } = await get("reverse", { lon, lat });
+  const [street, town] = ["street", "locality"].map((kind) => features.find((each) => each.properties.kind === kind));
+  const parts = [street?.properties.name ?? `${lat.toFixed(2)}, ${lon.toFixed(2)}`, town?.properties.name];
+  return parts.filter(Boolean).join(", ").slice(0, 100);
+}
+
 export function offerAlert(q, origin) {
   if (!session.user) return askToSignIn(() => offerAlert(q, origin));
   const subscribe = async (fields) => {
-    await send("POST", "subscriptions", { on: "match", q, ...fields });
+    const wanted = { on: "match", q, ...fields };
+    const isSame = (other) => Object.keys(wanted).every((key) => key === "area" || other[key] === wanted[key]);
+    if (!(await get("subscriptions")).results.some(isSame)) await send("POST", "subscriptions", wanted);
     showInbox();
   };
   const area = { type: "Point", coordinates: origin };
   openPanel(`Alert me of “${q}”`, [
-    origin && button("When one appears here", () => subscribe({ area, radius: AREA_METRES })),
+    origin &&
+      button("When one appears here", async () => subscribe({ area, radius: AREA_METRES, name: await nameOf(origin) })),
     origin && note(`Anything new within ${formatDistance(AREA_METRES)} of where this search started.`),
     button("When I pass one", async () => subscribe({ device: await startReporting(), radius: FOLLOWING_METRES })),
     note(`Within ${formatDistance(FOLLOWING_METRES)}. This shares your position with the server. ${ONLY_WHILE_OPEN}`),
@@ -44,9 +54,9 @@ function alertRow(alert) {
 }
 
 function describe({ on, name, q, radius, area, areas, paused }) {
-  const where = area || areas ? "in a fixed area" : `within ${formatDistance(radius)} of a device`;
+  const where = area || areas ? `around ${name || "a fixed place"}` : `within ${formatDistance(radius)} of a device`;
   const what = on === "match" ? `${q ? `“${q}”` : "Anything"} ${where}` : `On ${on}`;
-  return dotted(name, what, paused && "paused").join("");
+  return dotted(on !== "match" && name, what, paused && "paused").join("");
 }
 
 async function fillSubscriptions(list) {

@@ -2,6 +2,7 @@ import { offerAlert, startAlerts } from "./alerts.js";
 import { get } from "./api.js";
 import { showCard } from "./card.js";
 import { byId } from "./dom.js";
+import { display } from "./format.js";
 import { isInRegion, locate, mayLocate } from "./position.js";
 import { showResults } from "./results.js";
 import { session, startSession } from "./session.js";
@@ -10,13 +11,13 @@ import { closeView, openView, warn } from "./sheet.js";
 const TYPING_PAUSE_MS = 250;
 const ANOTHER_TOWN_METRES = 5000;
 const WELCOME = "Search for a kind of place, a name, an address or a town.";
-const NOTHING = { q: "", features: [], credits: [], following: null };
+const UNDERSTOOD_WELL = ["name", "kind", "ontology", "anything"];
 
 let map = null; // arrives later than the page, and not at all without WebGL
 let regions = [];
 let origin = null; // where searches start: the user's position, or wherever they took the map
 let originIsUser = false;
-let found = NOTHING;
+let found = { q: "", features: [], credits: [], following: null };
 let opened = null;
 let searching = new AbortController();
 let typingTimer;
@@ -26,36 +27,52 @@ function draw(status) {
   map?.showMarkers(found.features, open);
 }
 
-async function search({ more = false } = {}) {
+/** While the user is still typing, the last word may be unfinished. */
+async function fetchResults(q, typing, signal) {
+  const position = origin ? { lon: origin[0].toFixed(6), lat: origin[1].toFixed(6) } : {};
+  if (!q) return session.user ? get("for-you", position, signal) : { features: [], credits: [] };
+  const page = await get("search", { q, ...position }, signal);
+  if (!typing || UNDERSTOOD_WELL.includes(page.understood?.matched_by)) return page;
+  const suggested = await get("suggest", { q, ...position, limit: 20 }, signal);
+  return suggested.features.length ? suggested : page;
+}
+
+function statusOf(q, { features, understood }) {
+  if (!q) return features.length ? "For you nearby" : WELCOME;
+  const from = understood?.where?.name ?? (originIsUser ? "you" : "the map's middle");
+  const summary = features.length ? `Distances are from ${from}.` : `Nothing found for “${q}”.`;
+  return [...(understood?.notes ?? []), summary].join(" ");
+}
+
+async function search({ more = false, typing = false } = {}) {
   clearTimeout(typingTimer);
   searching.abort();
   searching = new AbortController();
   const { signal } = searching;
   const q = byId("query").value.trim();
-  if (!q) {
-    found = NOTHING;
-    return draw(WELCOME);
-  }
-  closeView();
+  if (q) closeView();
+  let page;
   try {
     await described;
-    const position = origin ? { lon: origin[0].toFixed(6), lat: origin[1].toFixed(6) } : {};
-    const page = await get("search", more ? found.following : { q, ...position }, signal);
-    found = {
-      q,
-      features: [...(more ? found.features : []), ...page.features],
-      credits: more ? found.credits : page.credits,
-      following: page.next && new URL(page.next).searchParams,
-    };
+    page = await (more ? get(...found.following, signal) : fetchResults(q, typing, signal));
   } catch (error) {
     return signal.aborted || warn(error.message);
   }
-  warn("");
-  const from = originIsUser ? "Distances are from you." : "Distances are from the map's middle.";
-  draw(found.features.length ? from : `Nothing found for “${q}”.`);
-  if (!more) {
+  if (signal.aborted) return;
+  const next = page.next && new URL(page.next);
+  for (const { properties } of page.features)
+    properties.askedWhen = page.understood?.when && properties.kind === "place";
+  found = {
+    q,
+    features: [...(more ? found.features : []), ...page.features],
+    credits: more ? found.credits : page.credits,
+    following: next && [next.pathname.split("/").at(-1), next.searchParams],
+  };
+  draw(statusOf(q, page));
+  if (q && !more) {
+    warn("");
     byId("sheet").scrollTop = 0;
-    map?.frame(found.features, origin);
+    map?.frame(found.features, page.understood?.where?.point ?? origin);
   }
 }
 
@@ -113,7 +130,7 @@ async function goToUser() {
   search();
   await drawn;
   map?.showMe(position);
-  if (!found.features.length) map?.goTo(origin);
+  if (!found.q) map?.goTo(origin);
 }
 
 const admitted = new Promise((resolve) => {
@@ -134,7 +151,7 @@ const drawn = Promise.all([described, import("./map.js")])
   .then(([description, { ResultMap }]) => {
     map = new ResultMap(byId("map"), description, origin, startFrom);
     map.showMarkers(found.features, open);
-    map.frame(found.features, origin);
+    if (found.q) map.frame(found.features, origin);
   })
   .catch(() => byId("map").replaceChildren("The map cannot be drawn here. Search works without it."));
 
@@ -146,7 +163,7 @@ byId("search").addEventListener("submit", async (event) => {
 });
 byId("query").addEventListener("input", () => {
   clearTimeout(typingTimer);
-  typingTimer = setTimeout(search, TYPING_PAUSE_MS);
+  typingTimer = setTimeout(() => search({ typing: true }), TYPING_PAUSE_MS);
 });
 byId("shortcuts").addEventListener("click", ({ target }) => {
   if (!target.value) return;
@@ -159,6 +176,10 @@ byId("locate").addEventListener("click", goToUser);
 
 history.replaceState(null, "");
 startAlerts(open);
+session.addEventListener("change", async () => {
+  display.units = session.user ? (await get("profile").catch(() => display)).units : "metric";
+  if (!byId("query").value) search();
+});
+draw(WELCOME);
 startSession().catch((error) => warn(error.message));
-search();
 if (await mayLocate()) goToUser();

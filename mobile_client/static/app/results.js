@@ -4,7 +4,7 @@ import { dotted, formatDistance, openBadge, titleOf } from "./format.js";
 export function showResults({ q, features, credits, hasMore, status }, onOpen) {
   byId("status").textContent = status;
   byId("alert-me").hidden = !q;
-  byId("shortcuts").hidden = features.length > 0;
+  byId("shortcuts").hidden = Boolean(q) && features.length > 0;
   byId("results").replaceChildren(...features.map((feature, index) => row(feature, index + 1, onOpen)));
   byId("more").hidden = !hasMore;
   byId("credits").replaceChildren(...dotted(...credits.map(({ text, url }) => link(url, text))));

@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from server.tracking.fixes import Unusable, number
+
 KNOT = 1852 / 3600
 KILOMETRE_AN_HOUR = 1 / 3.6
 
@@ -15,6 +17,12 @@ def json_object(body: bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return message if isinstance(message, dict) else None
+
+
+def unless_null_island(draft: Any) -> Any:
+    """A tracker without a fix says 0, 0."""
+    is_nowhere = isinstance(draft, dict) and number(draft.get("lat")) == number(draft.get("lon")) == 0
+    return Unusable("the tracker had no fix") if is_nowhere else draft
 
 
 def mapping(value: Any) -> dict[str, Any]:
