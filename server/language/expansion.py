@@ -9,6 +9,7 @@ from server.language.everyday import in_english
 from server.language.ontology import Bond, meanings, named, ontology
 from server.language.phrasebook import phrasebook
 from server.language.senses import ranked_senses
+from server.language.tokens import stem
 from server.language.wordnet import Sense
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ def expand(
         return Expansion(frozenset(kinds), broader | dict.fromkeys(offering, 1.0), Stage.ONTOLOGY)
     if not content or len(content) > MOST_WORDS or any(word.isdigit() for word in content):
         return Expansion()
+    if meant := [word for word in content if is_a_landform(word, content)]:
+        return expand([word for word in content if word not in meant], languages, get_encoder, last_stage=last_stage)
     if not HAPPENINGS.isdisjoint(lemma for word in content for lemma in wordnet.lemmas_of(word)):
         return Expansion()
     if not ontology().common.isdisjoint(kind for kind in kinds if not kind.startswith("cuisine/")):
@@ -88,6 +91,11 @@ def expand(
 
     found, stage = _fits(whole, languages) or _fits(core, languages), Stage.ONTOLOGY
     is_english = bool(wordnet.lemmas_of(core)) or all(map(wordnet.lemmas_of, content))
+    # "Où manger" is not about a feeding trough.
+    looks_foreign = any(word in phrasebook().foreign_filler and not wordnet.lemmas_of(word) for word in words)
+    if looks_foreign and is_english and _is_open(found) and (english := in_english(words, phrasebook().filler, 0)):
+        whole = core = english
+        found = _fits(english, languages)
     if not is_english and (guess or _is_open(found)) and (english := _as_english(words, content, guess)):
         whole = core = english
         found, is_english = _merged(found, _fits(english, languages)), True
@@ -106,6 +114,15 @@ def expand(
             fits = {kind: SETTLED_FIT - slope * (best - score) for kind, score in scores.items() if score >= LOOSEST}
             found, stage = _merged(found, fits) if guess else fits, Stage.ENCODER
     return _kept(_merged(found, _stand_ins(found)), stage)
+
+
+def is_a_landform(word: str, text: Sequence[str]) -> bool:
+    """Whether the other words make the name of a business mean a piece of nature, as "river" does with "bank"."""
+    context = [other for other in text if other != word]
+    if not context or not any(kind.startswith(("amenity/", "shop/")) for kind in named(word, frozenset({"en"}))):
+        return False
+    chosen = [wordnet.synset(sense.synset) for sense in _nouns(word, context)[:1]]
+    return any(each.topic == "noun.object" and not each.signature.isdisjoint(map(stem, context)) for each in chosen)
 
 
 def _stand_ins(fits: dict[str, float]) -> dict[str, float]:

@@ -62,6 +62,7 @@ FAMILY_WEIGHTS = {"building": 0.4, "landuse": 0.5, "barrier": 0.3, "cuisine": 0.
 EQUIVALENT_WEIGHT = 0.9
 RENAMED_WEIGHT = 0.9
 _EDITORS_WORDS = re.compile(r" (Feature|\(Unspecified.*\))$")
+_TRANSLATORS_ASIDE = re.compile(r" ?[(（].*[)）]$")  # "Bushaltestelle (Wartebereich)"
 
 
 def build_ontology(package: Path) -> None:
@@ -81,8 +82,13 @@ def build_ontology(package: Path) -> None:
         raise ValueError(f"offers.txt names categories that do not exist: {sorted(unknown)}")
     common = frozenset(category for _, category, _, _ in offers)
 
-    english = {*offers, *_from_schema(package, "en", presets), *_from_tag_values(presets)}
+    english = {
+        *(row for row in offers if row[3] == "en"),
+        *_from_schema(package, "en", presets),
+        *_from_tag_values(presets),
+    }
     phrases: set[Any] = {(form, *rest) for text, *rest in english for form in _inflections(text)}
+    phrases.update(offers)
     # "Petrol station" is welcome, but one country's "pharmacy" must not widen everybody's.
     taken = {text for text, _, bond, _ in phrases if bond == Bond.NAME}
     for language in _read(package / "dist/translations/index.json"):
@@ -141,7 +147,9 @@ def _from_schema(package: Path, language: str, presets: Presets) -> Iterator[Phr
         is_destination = category.startswith(DESTINATIONS) or category == "shop"
         if is_destination or code == "en":
             bond = Bond.CUISINE if category.startswith("cuisine/") else Bond.NAME
-            for name in (*re.split(" ?/ ?", strings.get("name", "")), *strings.get("aliases", "").splitlines()):
+            title = strings.get("name", "")
+            title = title if code == "en" else _TRANSLATORS_ASIDE.sub("", title)
+            for name in (*re.split(" ?/ ?", title), *strings.get("aliases", "").splitlines()):
                 yield phrase(name), category, bond, code
                 if cuisine := presets[category]["tags"].get("cuisine"):  # a pizzeria's kind is whoever makes pizza
                     yield phrase(name), f"cuisine/{cuisine}", Bond.CUISINE, code
@@ -174,7 +182,8 @@ def _offers() -> Iterator[Phrase]:
     for categories, listed in _lines(": "):
         for category in categories:
             for entry in listed.split(", "):
-                yield phrase(entry), category, Bond.NAME if entry.startswith("=") else Bond.OFFER, "en"
+                text, _, language = entry.partition("@")
+                yield phrase(text), category, Bond.NAME if entry.startswith("=") else Bond.OFFER, language or "en"
 
 
 def _for_twins(phrases: set[Any], labels: dict[str, str]) -> set[Any]:

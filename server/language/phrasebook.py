@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,26 @@ from server.language.tokens import fold, phrase, words
 FOLDER = Path(__file__).parent / "words"
 SHORTEST_STEM = 3
 TIME = r"(?:\d{1,2}(?:[:.h]\d\d)? ?(?:[ap]\.?m\.?|h|uhr|horas|oclock)?|noon|midnight)"
-DISTANCE = r"(?:\d+(?:[.,]\d+)? ?(?:km|kilomet\w+|m|met(?:er|re|ro|ri)\w*|mi|miles?|ft|feet|yards?|yd)(?::n)?)"
+_UNIT = r"(?:min(?:ute)?s?(?: walk)?|km|kilomet\w+|m|met(?:er|re|ro|ri)\w*|mi|miles?|ft|feet|yards?|yd)"
+DISTANCE = rf"(?:(?:\d*[.,])?\d+ ?{_UNIT}(?::n)?)"
+DURATION = r"(?:\d{1,3} ?(?:min\w*|h|hours?|hrs?|heures?|horas?|ore|stunden?))"
 
 
 class Phrasebook:
     def __init__(self, files: Iterable[dict[str, Any]]) -> None:
         self._files = list(files)
         self.filler = frozenset(word for file in self._files for word in words(file.get("filler", "")))
+        self.foreign_filler = self.filler.difference(words(self._files[0]["filler"]))
         self.articles = frozenset(map(phrase, self.listed("articles")))
         self.needs = {need: _pattern(self._under("needs", need)) for need in self._files[0]["needs"]}
-        self.weekdays = {
-            phrase(name): number for file in self._files for number, name in enumerate(file.get("weekdays", ()))
-        }
+        self.weekdays, self.months = self._numbered("weekdays", 0), self._numbered("months", 1)
+        self.dates = {phrase(name): date for file in self._files for name, date in file.get("dates", {}).items()}
+        self.own_places = [frozenset(map(words, self.listed(key))) for key in ("home", "work")]
         self._equivalents: dict[str, set[str]] = defaultdict(set)
         for short, full in self._pairs("abbreviations"):
             self._equivalents[short].add(full)
             self._equivalents[full].add(short)
+        self.abbreviations = frozenset(short for short, _ in self._pairs("abbreviations"))
         self._endings = list(self._pairs("endings"))
         # Nobody writes a street's name with a one-letter ending, but people search for it so.
         self._endings += [(full, short) for short, full in self._endings if len(short) >= SHORTEST_STEM]
@@ -40,6 +44,25 @@ class Phrasebook:
         """A regular expression for any of a key's phrases in folded text."""
         return _pattern(self.listed(key))
 
+    def choice(self, key: str) -> str:
+        """The same, but also as part of a word."""
+        return _choice(self.listed(key))
+
+    def completed(self, text: str) -> str:
+        """Finishes a condition whose last word is half typed: "pharmacy open n", "wheelchair acc"."""
+        folded = f" {fold(text)}"
+        for entry in self._phrases_to_finish:
+            for cut in range(entry.rindex(" ") + 2, len(entry)):
+                if folded.endswith(f" {entry[:cut]}"):
+                    return text + entry[cut:]
+        return text
+
+    @cached_property
+    def _phrases_to_finish(self) -> list[str]:
+        needs = (entry for need in self.needs for entry in self._under("needs", need))
+        open_now = (f"{word} {file['now'][0]}" for file in self._files for word in file.get("open", ()))
+        return [fold(entry) for entry in (*open_now, *needs) if " " in entry]
+
     def equivalents(self, word: str) -> set[str]:
         """What the word may be short for, and how it may be shortened."""
         return self._equivalents.get(word, set()) | {
@@ -47,6 +70,9 @@ class Phrasebook:
             for ending, other in self._endings
             if word.endswith(ending) and len(word) > max(len(ending) + 1, SHORTEST_STEM)
         }
+
+    def _numbered(self, key: str, first: int) -> dict[str, int]:
+        return {phrase(name): number for file in self._files for number, name in enumerate(file.get(key, ()), first)}
 
     def _under(self, table: str, key: str) -> list[str]:
         return [entry for file in self._files for entry in file.get(table, {}).get(key, ())]
@@ -58,12 +84,15 @@ class Phrasebook:
 
 
 def _pattern(entries: Iterable[str]) -> str:
-    def expression(entry: str) -> str:
-        pieces = (re.escape(piece) for piece in re.split(r"[ -]", fold(entry)))
-        return "[ -]".join(pieces).replace(r"\{time\}", TIME).replace(r"\{distance\}", DISTANCE)
+    return rf"(?<![\w-])(?:{_choice(entries)})(?![\w-])"
 
-    longest_first = sorted(set(entries), key=lambda entry: (-len(entry), entry))
-    return rf"(?<![\w-])(?:{'|'.join(map(expression, longest_first))})(?![\w-])"
+
+def _choice(entries: Iterable[str]) -> str:
+    def expression(entry: str) -> str:
+        text = "[ -]".join(re.escape(piece) for piece in re.split(r"[ -]", fold(entry)))
+        return text.replace(r"\{time\}", TIME).replace(r"\{distance\}", DISTANCE).replace(r"\{duration\}", DURATION)
+
+    return "|".join(map(expression, sorted(set(entries), key=lambda entry: (-len(entry), entry))))
 
 
 @cache

@@ -11,7 +11,7 @@ from server.index import terms
 from server.index.interface import Index
 from server.index.terms import category_term, kind_term, prefix_term, whole_name_term
 from server.language import wordnet
-from server.language.ontology import common_names, named
+from server.language.ontology import common_names, meanings, named
 from server.language.tokens import squashed
 from server.search import weights
 from server.search.interpretation import Words
@@ -21,6 +21,7 @@ from server.search.ways import any_of, expanded_ways, expansion_of, whole_names,
 
 SHORTEST_WITH_ONE_SLIP, SHORTEST_WITH_TWO_SLIPS = 4, 8
 SHORTEST_UNSPACED_WITH_A_SLIP = 3
+SHORTEST_RARE_WORD_CORRECTED = 7
 MOST_CORRECTIONS = 8
 MOST_WORDS_CORRECTED = 8
 MOST_COMPLETIONS = 120
@@ -39,9 +40,18 @@ def is_one_real_word(words: Words) -> bool:
     return len(words) == 1 and bool(wordnet.lemmas_of(words[0]))
 
 
+def _is_rare(word: str) -> bool:
+    is_used = any(sense.uses for lemma in wordnet.lemmas_of(word) for sense in wordnet.senses(lemma))
+    return len(word) >= SHORTEST_RARE_WORD_CORRECTED and not is_used and not meanings(word)
+
+
 def corrected_ways(words: Words, languages: frozenset[str], index: Index, transliterated: bool) -> Iterator[Way]:
     if not is_one_real_word(words):
         yield from _respelled(words, languages, index, transliterated)
+    elif _is_rare(words[0]):  # "stockman" is in the dictionary, but hardly anyone means it
+        slips = _corrections(index, terms.NAME, words[0], transliterated)
+        if slips := {word: cost for word, cost in slips.items() if cost <= weights.SLIP_COST}:
+            yield words_way([word_of(words, 0, languages, slips)], "spelling")
     if 1 < len(words) <= MOST_WORDS_CORRECTED:
         yield from _with_a_word_less(words, languages)
 
@@ -97,6 +107,10 @@ def _with_a_word_less(words: Words, languages: frozenset[str]) -> Iterator[Way]:
         if 5 * len("".join(remainder)) >= 2 * len("".join(words)) and not is_one_real_word(remainder)
         for term, cost in whole_names(remainder).items()
     }
+    if len(words) > 3 and words[-3].isdigit() and len(words[-2]) == 1 and words[-1].isdigit():
+        for left_out in (2, 1):  # a flat and its stairway, as in "Kalevankatu 3 A 5"
+            house = whole_names(words[:-left_out]).items()
+            qualities |= {term: weights.WHOLE_NAME - weights.FLAT_COST * left_out - cost for term, cost in house}
     if qualities:
         yield any_of("spare word", qualities)
     if street := _without_house_number(words):

@@ -1,5 +1,7 @@
 """Opening hours and time spans, in each resource's own time zone and holidays."""
 
+import calendar
+import re
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
@@ -9,12 +11,14 @@ from zoneinfo import ZoneInfo
 from opening_hours import OpeningHours, ParserError, State, UnknownCountryError  # type: ignore[attr-defined]
 
 from server.catalog.records import Record
-from server.search.interpretation import When
+from server.search.interpretation import Date, When
 
 NIGHT_ENDS = timedelta(hours=4)  # "after 23:00" runs until then
 EVENING = timedelta(hours=16)
 LOOK_AHEAD_DAYS = 14
 DAY, MOMENT = timedelta(days=1), timedelta(seconds=1)
+_TIMES = re.compile(r"\d:\d|24/7|sunrise|sunset|dawn|dusk|\bopen\b|unknown|\"")
+_CLOSED = re.compile(r"\b(?:off|closed)\s*$")
 
 
 class Opening(NamedTuple):
@@ -29,6 +33,8 @@ def opening_at(record: Record, at: datetime) -> Opening:
     for _, end, state, comment in hours.intervals(local):
         is_open = _certain(state, comment)
         if is_open is None or end is None or end - local > LOOK_AHEAD_DAYS * DAY:
+            return Opening(is_open)
+        if is_open and "+" in record.tags["opening_hours"]:  # "18:00+" gives no end
             return Opening(is_open)
         return Opening(is_open, end if _certain(*hours.state(end)) == (not is_open) else None)
     return Opening()
@@ -54,8 +60,9 @@ def _certain(state: State, comment: str) -> bool | None:
 
 def _window(when: When, now: datetime) -> tuple[datetime, datetime]:
     """The first that has not passed."""
-    if when.relation == "now":
-        return now, now + MOMENT
+    if when.relation in ("now", "in"):
+        moment = now + timedelta(minutes=when.minute)
+        return moment, moment + MOMENT
     if when.relation == "always" and when.day == "":
         return now, now + 7 * DAY
     windows = [_on_day(when, datetime.combine(day, time(), now.tzinfo), days) for day, days in _days(when, now.date())]
@@ -76,7 +83,14 @@ def _days(when: When, today: date) -> Iterator[tuple[date, int]]:
             yield today, 7 - today.weekday()
         case "weekend":
             yield today + (5 - today.weekday()) * DAY, 2
-        case weekday:
+        case "next_week":
+            yield today + (7 - today.weekday()) * DAY, 7
+        case "next_weekend":
+            yield today + (12 - today.weekday()) * DAY, 2
+        case Date(month, day):
+            years = range(today.year, today.year + 9)  # up to the next leap year
+            yield from ((date(year, month, day), 1) for year in years if day <= calendar.monthrange(year, month)[1])
+        case int(weekday):
             yield from ((today + ((weekday - today.weekday()) % 7 + offset) * DAY, 1) for offset in (0, 7))
 
 
@@ -106,11 +120,26 @@ def _hours_of(record: Record) -> OpeningHours | None:
     return _parsed(text, record.time_zone, record.address.country_code, position)
 
 
+def _without_assumptions(text: str) -> str:
+    """The syntax reads "Su off" as closed all week, and "Mo-Fr" as open all night. Their writers mean neither."""
+    rules = [rule.strip() for rule in text.split(";") if rule.strip()]
+    if any(map(_TIMES.search, rules)):
+        return text
+    if all(map(_CLOSED.search, rules)):
+        return f"24/7 unknown; {text}"
+    return "; ".join(rule if _CLOSED.search(rule) else f"{rule} unknown" for rule in rules)
+
+
 @lru_cache(maxsize=4_096)
 def _parsed(text: str, time_zone: str, country_code: str, position: tuple[float, float]) -> OpeningHours | None:
     try:
         return OpeningHours(
-            text, ZoneInfo(time_zone), country_code or None, position, auto_country=False, max_interval_days=366
+            _without_assumptions(text),
+            ZoneInfo(time_zone),
+            country_code or None,
+            position,
+            auto_country=False,
+            max_interval_days=366,
         )
     except UnknownCountryError:  # one whose holidays the library does not know
         return _parsed(text, time_zone, "", position)

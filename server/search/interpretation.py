@@ -1,5 +1,6 @@
 """What a text asks for, before anything has been looked up."""
 
+import calendar
 from typing import Literal, NamedTuple
 
 from server.geo.box import Point
@@ -7,24 +8,40 @@ from server.geo.box import Point
 Words = tuple[str, ...]
 
 
+class Date(NamedTuple):
+    month: int
+    day: int
+
+    @property
+    def exists(self) -> bool:
+        return 1 <= self.day <= calendar.monthrange(2000, self.month)[1]
+
+
 class When(NamedTuple):
     """In the local time of each place or event."""
 
-    day: Literal["", "today", "tomorrow", "weekend", "week"] | int = ""  # or a weekday, from 0 for Monday
-    relation: Literal["", "now", "always", "at", "after", "before", "until"] = ""
-    minute: int = 0  # of the day
+    # A number is a weekday, from 0 for Monday.
+    day: Literal["", "today", "tomorrow", "weekend", "week", "next_weekend", "next_week"] | int | Date = ""
+    relation: Literal["", "now", "in", "always", "at", "after", "before", "until"] = ""
+    minute: int = 0  # of the day, or with "in" from now
 
     def __str__(self) -> str:
-        weekdays = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-        day = weekdays[self.day] if isinstance(self.day, int) else self.day.replace("week", "this week")
-        clock = f"{self.relation} {self.minute // 60:02}:{self.minute % 60:02}"
-        return f"{day} { {'': '', 'now': 'now', 'always': 'at all hours'}.get(self.relation, clock) }".strip()
+        if isinstance(self.day, Date):
+            day = f"{self.day.day} {calendar.month_name[self.day.month]}"
+        elif isinstance(self.day, int):
+            day = calendar.day_name[self.day]
+        else:
+            day = "this week" if self.day == "week" else self.day.replace("_", " ")
+        clocks = {"": "", "now": "now", "in": f"in {self.minute} minutes", "always": "at all hours"}
+        clock = clocks.get(self.relation, f"{self.relation} {self.minute // 60:02}:{self.minute % 60:02}")
+        return f"{day} {clock}".strip()
 
 
 class Where(NamedTuple):
     words: Words
     relation: Literal["near", "inside", "named"]  # "named" is a town that trails the query without a preposition
     typed: Words = ()  # with its article, which a saved place's name may have
+    point: Point | None = None  # pasted
 
 
 class Proximity(NamedTuple):
@@ -42,6 +59,8 @@ class Interpretation(NamedTuple):
     within: float | None = None  # metres
     when: When | None = None
     needs: frozenset[str] = frozenset()
+    any_need: bool = False  # one of them will do
+    only_events: bool = False
     order: Literal["", "nearest", "best"] = ""
     position: Point | None = None  # pasted
     literal: Words = ()  # where conditions were taken out, all the words, which may be a name after all

@@ -6,10 +6,11 @@ from datetime import datetime
 from urllib.parse import urlsplit
 
 from server.catalog.records import Entry, Record
-from server.index.terms import category_term, terms_of
+from server.index.terms import category_term, need_term, terms_of
 from server.language.ontology import WIDESPREAD, named
 from server.language.tokens import stem, words
 from server.search import hours
+from server.search.conditions import needs_called
 from server.search.interpretation import Proximity, Words
 from server.search.query import Match, Query, Way
 
@@ -62,8 +63,9 @@ def _texts(record: Record) -> Iterator[Words]:
 
 
 def _mentions(record: Record, terms: set[str], unwanted: Words) -> bool:
-    """In its names or its text, or by being of that kind."""
-    if not terms.isdisjoint(map(category_term, named(" ".join(unwanted), WIDESPREAD))):
+    """In its names or its text, or by being of that kind, or by meeting that need."""
+    text = " ".join(unwanted)
+    if not terms.isdisjoint([*map(category_term, named(text, WIDESPREAD)), *map(need_term, needs_called(text))]):
         return True
     stems = Proximity(tuple(map(stem, unwanted)))
     return any(_occurs(stems, tuple(map(stem, text))) for text in _texts(record))

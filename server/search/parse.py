@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote_plus
 
 from server.common.errors import Refusal
-from server.language.phrasebook import DISTANCE, TIME, phrasebook
-from server.language.tokens import fold, phrase
+from server.language.phrasebook import phrasebook
+from server.language.tokens import fold
 from server.language.tokens import words as words_of
+from server.search.conditions import ALTERNATIVE, expression, take_conditions
 from server.search.coordinates import position_in
-from server.search.interpretation import Interpretation, Proximity, When, Where, Words
+from server.search.interpretation import Interpretation, Proximity, Where, Words
 
 MAX_CHARACTERS = 300
 MAX_WORDS = 40
@@ -18,14 +20,12 @@ MAX_ALTERNATIVES = 6
 LONGEST_TOWN_IN_WORDS = 3
 TRAILING_TOWN_COST = 0.03
 USUAL_SLACK = 5
-LATE_MINUTE, EVENING_MINUTE = 22 * 60, 18 * 60
-METRES_PER_UNIT = {"k": 1_000, "mi": 1_609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 
 _QUOTED = re.compile(r'(?<!\S)(-?)["“„«]([^"“”«»]+)["”“»](?:~(\d{1,2}))?')
 _NEAR = re.compile(r"(\S+) NEAR(?:/(\d{1,2}))? (\S+)")
-_EXCLUDED = re.compile(r"(?<=\s)(?:-|NOT )(?=[^\W\d])(\S+)")
+_EXCLUDED = re.compile(r"(?:(?<!\S)-|(?<=\s)NOT )(?=[^\W\d])(\S+)")
 _OR = re.compile(r"(?<=\S) (?:OR|\|) (?=\S)")
-_ALTERNATIVE = "\n"
+_GEO_SEARCH = re.compile(r"geo:0,0\?q=(?![-+]?[\d.]+,[-+]?\d)([^&]+).*", re.IGNORECASE)
 _LAST_LATIN = "\u036f"
 
 
@@ -37,16 +37,22 @@ def parse(text: str) -> tuple[Interpretation, ...]:
         raise Refusal(f"A query can have at most {MAX_CHARACTERS} characters.")
     if not text:
         return (Interpretation(),)
+    if link := _GEO_SEARCH.fullmatch(text):
+        return parse(unquote_plus(link[1]))
     if position := position_in(text):
         return (Interpretation(position=position),)
+    if around := _around_a_position(text):
+        return (around,)
     literal = words_of(text)
     if len(literal) > MAX_WORDS:
         raise Refusal(f"A query can have at most {MAX_WORDS} words.")
     if not literal:
         return ()
     rest, operators = _take_operators(text)
-    rest, conditions = _take_conditions(fold(rest))
-    base = Interpretation(**operators, **conditions, literal=literal if conditions or operators else ())
+    rest, conditions = take_conditions(fold(rest))
+    excluded = (*operators.get("excluded", ()), *conditions.get("excluded", ()))
+    base = Interpretation(**operators | conditions, literal=literal if conditions or operators else ())
+    base = base._replace(excluded=excluded)
     found = [*_placed(base, rest, literal), *_with_subjects(base, rest, literal), *_with_trailing_town(base, rest)]
     if not operators:
         found = [*(each for each in found if each != Interpretation((literal,))), Interpretation((literal,))]
@@ -55,6 +61,18 @@ def parse(text: str) -> tuple[Interpretation, ...]:
         "transliterated": any(letter > _LAST_LATIN and letter.isalpha() for letter in text),
     }
     return tuple(each._replace(**typed) for each in dict.fromkeys(found))  # type: ignore[arg-type]
+
+
+def _around_a_position(text: str) -> Interpretation | None:
+    """As in "cafe near 60.17, 24.95"."""
+    for gap in re.finditer(r" (?=[-+(]?\d+[.,°]|geo:)", text):
+        if point := position_in(text[gap.end() :]):
+            head = text[: gap.start()]
+            ends = (found[0] for found in expression("near").finditer(fold(head)) if fold(head).endswith(found[0]))
+            readings = parse(head.rsplit(" ", len(next(ends, "").split()))[0])
+            where = Where((), "near", point=point)
+            return next((each._replace(where=where) for each in readings if each.where is None), None)
+    return None
 
 
 def _take_operators(text: str) -> tuple[str, dict[str, Any]]:
@@ -82,101 +100,15 @@ def _take_operators(text: str) -> tuple[str, dict[str, Any]]:
     text = _QUOTED.sub(on_quoted, text.replace("\0", " "))
     if not text.isupper():  # or "PIZZA NEAR KAMPPI" would hold an operator
         text = _NEAR.sub(on_near, text)
-    text = _OR.sub(_ALTERNATIVE, _EXCLUDED.sub(on_excluded, text))
+    text = _OR.sub(ALTERNATIVE, _EXCLUDED.sub(on_excluded, text))
     # Stand-ins kept the quoted words safe from the other operators. They are safe from the phrasebook by their `_`.
     text = re.sub(r"\0(\d+)\0", lambda found: f"_{'_'.join(quoted[int(found[1])].words)}_", text)
     operators = {"quoted": tuple(quoted), "excluded": tuple(excluded)}
     return text, {name: value for name, value in operators.items() if value}
 
 
-@cache
-def _expression(key: str) -> re.Pattern[str]:
-    book = phrasebook()
-    if key == "weekday":
-        return re.compile(rf"(?:{book.pattern('before_a_weekday')} )?({book.pattern('weekdays')})")
-    return re.compile(book.needs[key] if key in book.needs else book.pattern(key))
-
-
-@cache
-def _any_condition() -> re.Pattern[str]:
-    """Finds the first word of any condition. Most queries have none, and are spared the rest."""
-    book = phrasebook()
-    keys = ("here", "nearest", "best", "within", "open", "now", "always", "late", "at", "after", "before", "until")
-    days = ("today", "tonight", "tomorrow", "weekend", "week", "weekdays")
-    return re.compile("|".join([*map(book.pattern, (*keys, *days)), *book.needs.values()]))
-
-
-def _take_conditions(text: str) -> tuple[str, dict[str, Any]]:
-    if not _any_condition().search(text):
-        return text, {}
-    conditions: dict[str, Any] = {}
-
-    def take(key: str, leaving: str = " ") -> str:
-        nonlocal text
-        found = _expression(key).search(text)
-        if found:
-            text = f"{text[: found.start()]}{leaving}{text[found.end() :]}"
-        return found[0] if found else ""
-
-    # Longer phrases go first: "le plus proche" holds "proche", and "heute Abend" holds "heute".
-    here = _expression("here").search(text)
-    onward = here and _expression("near").match(text, here.start())  # "in der Nähe vom Bahnhof"
-    if here and not (onward and onward.end() > here.end()):
-        take("here")
-        conditions["order"] = ""
-    for order in ("nearest", "best"):
-        if take(order):
-            conditions["order"] = order
-    if within := take("within", " near "):
-        conditions["within"] = _metres(within)
-    when = (
-        When(relation="after", minute=LATE_MINUTE)
-        if take("late")
-        else When(relation="always")
-        if take("always")
-        else None
-    )
-    if take("tonight"):
-        when = When("today", "after", EVENING_MINUTE)
-    for relation in ("until", "after", "before", "at"):
-        if (found := _expression(relation).search(text)) and (minute := _minute(found[0])) is not None:
-            when = (when or When())._replace(relation=relation, minute=minute)
-            take(relation)
-    for day in ("weekend", "week", "tomorrow", "today"):
-        if take(day):
-            when = (when or When())._replace(day=day)
-    if found := _expression("weekday").search(text):
-        when = (when or When())._replace(day=phrasebook().weekdays[phrase(found[1])])
-        take("weekday")
-    if any([take("open"), take("now")]) and when is None:
-        when = When(relation="now")
-    if when:
-        conditions["when"] = when
-    if needs := frozenset(need for need in phrasebook().needs if take(need)):
-        conditions["needs"] = needs
-    return text, conditions
-
-
-def _metres(text: str) -> float:
-    amount = re.search(DISTANCE, text)
-    number, unit = re.findall(r"([\d.,]+) ?([a-z]+)", amount[0] if amount else "")[0]
-    factor = next(factor for start, factor in METRES_PER_UNIT.items() if unit.startswith(start))
-    is_thousands = factor <= 1 and re.fullmatch(r"\d+[.,]\d{3}", number)  # "1,000 m", but "1,500 km"
-    return float(re.sub("[.,]", "" if is_thousands else ".", number)) * factor
-
-
-def _minute(text: str) -> int | None:
-    clock = next(re.finditer(rf"\b{TIME}", text))[0]
-    if clock in ("noon", "midnight"):
-        return 720 if clock == "noon" else 0
-    hour, minute, *_ = *map(int, re.findall(r"\d+", clock)), 0
-    if half := re.search(r"([ap])\.?m", clock):
-        hour = hour % 12 + 12 * (half[1] == "p")
-    return (hour * 60 + minute) % 1_440 if hour <= 24 and minute < 60 else None
-
-
 def _subjects(text: str) -> tuple[Words, ...]:
-    subjects = tuple(filter(None, map(words_of, text.split(_ALTERNATIVE))))
+    subjects = tuple(filter(None, map(words_of, text.split(ALTERNATIVE))))
     if len(subjects) > MAX_ALTERNATIVES:
         raise Refusal(f"A query can have at most {MAX_ALTERNATIVES} alternatives.")
     return subjects
@@ -184,9 +116,9 @@ def _subjects(text: str) -> tuple[Words, ...]:
 
 def _with_subjects(base: Interpretation, text: str, literal: Words) -> Iterator[Interpretation]:
     text = re.sub(r"\bnear\W*$", "", text) if base.within is not None else text
-    either = _expression("either").search(text)
+    either = expression("either").search(text)
     if either and all(len(" ".join(words_of(side))) > 2 for side in (text[: either.start()], text[either.end() :])):
-        yield base._replace(subjects=_subjects(_expression("either").sub(_ALTERNATIVE, text, 2)), literal=literal)
+        yield base._replace(subjects=_subjects(expression("either").sub(ALTERNATIVE, text, 2)), literal=literal)
     else:
         subjects = _subjects(text)
         yield base._replace(subjects=subjects, literal=literal if len(subjects) > 1 else base.literal)
@@ -196,10 +128,12 @@ def _placed(base: Interpretation, text: str, literal: Words) -> Iterator[Interpr
     """Split at a preposition. Whether what follows is really a place is for the planner to find out."""
     book, splits = phrasebook(), []
     for relation in ("near", "inside"):
-        for found in _expression(relation).finditer(text):
+        for found in expression(relation).finditer(text):
             before, after = text[: found.start()], words_of(text[found.end() :])
             if not after and relation == "near" and len(head := words_of(before)) > 1 and base.within is None:
                 before, after = " ".join(head[:-1]), head[-1:]  # "kahvila aseman lähellä"
+            if after and after[0].isdigit() and before.rstrip()[-1:].isdigit():
+                continue  # "Kalevankatu 3 A 5"
             if after and (words_of(before) or relation == "near" or base.literal):
                 splits.append((found.start(), -len(found[0]), relation, before, after))
     head, last = words_of(text)[:-1], "".join(words_of(text)[-1:])
@@ -214,7 +148,7 @@ def _placed(base: Interpretation, text: str, literal: Words) -> Iterator[Interpr
 
 def _with_trailing_town(base: Interpretation, text: str) -> Iterator[Interpretation]:
     """A town after a comma or as the last words. Postcodes go, as many places lack theirs."""
-    if _ALTERNATIVE in text or base.within is not None:
+    if ALTERNATIVE in text or base.within is not None:
         return
     head, _, tail = text.partition(",")
     words = words_of(text)

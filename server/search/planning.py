@@ -12,7 +12,9 @@ from server.geo.areas import Area, Circle, Region
 from server.geo.box import Point
 from server.index.current import IndexUnavailable, current_index
 from server.index.terms import kind_term, need_term
+from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD
+from server.language.phrasebook import phrasebook
 from server.search import guesses, weights, world
 from server.search.interpretation import Interpretation, Words
 from server.search.matching import matches
@@ -28,6 +30,7 @@ from server.search.ways import Subject, name_way, spellings, subject_of
 NOWHERE = Point(0.0, 0.0)
 _BATCH = 50
 _WITHOUT_CATEGORIES = frozenset({"locality", "street", "address"})
+_EVENTS: frozenset[Kind] = frozenset({"event"})
 _NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
 
 Mode = Literal["kind", "plain", "forgiving"]
@@ -54,10 +57,9 @@ class Plan:
     def __init__(self, request: Request, sources: Sources, at: datetime) -> None:
         self.request, self.sources, self._at = request, sources, at
         self.known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
-        self.interpretations = parse(request.text)
+        self.interpretations = parse(phrasebook().completed(request.text) if request.unfinished else request.text)
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
-        self._may_expand = not request.kinds or not request.kinds <= _WITHOUT_CATEGORIES
         self._references: dict[int, Reference | None] = {}
 
     @cached_property
@@ -71,7 +73,8 @@ class Plan:
         """The first interpretation whose place exists, unless the whole text is the name of something."""
         last = len(self.interpretations) - 1
         first = self.interpretations[0]
-        is_structured = first.where or first.when or first.order or first.within is not None or len(first.subjects) > 1
+        conditions = (first.where, first.when, first.order, first.only_events, first.excluded, first.subjects[1:])
+        is_structured = any(conditions) or first.within is not None
         if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first.literal):
             return last
         return next(
@@ -114,6 +117,8 @@ class Plan:
         best = stated
         for reading in self._guesses():
             attempt = self.attempt(reading)
+            if best.best and best.best.score.manner == "encoder" and self._is_a_kind_in_a_town(reading):
+                best = attempt  # "hotel Berlin" is not answered by the hotels here, even if Berlin is not loaded
             best = max(best, attempt, key=self._worth)
             if _is_good(best):
                 break
@@ -131,10 +136,9 @@ class Plan:
         return self._references[position]
 
     def subjects(self, position: int) -> list[Subject]:
-        asked = self.interpretations[position]
+        literal = not self._may_expand(position)
         return [
-            subject_of(words, self._languages, literal=bool(asked.quoted) or not self._may_expand)
-            for words in asked.subjects
+            subject_of(words, self._languages, literal=literal) for words in self.interpretations[position].subjects
         ]
 
     def query(self, reading: Reading) -> Query:
@@ -146,11 +150,36 @@ class Plan:
         ranked = asked.order != "nearest" and (shifted or not by_distance)
         # Only places keep hours or meet needs, and only events have times.
         timed: frozenset[Kind] = frozenset({"place", "event"} if asked.when and not asked.subjects else ())
-        kinds, hidden = request.kinds or timed, request.profile.hidden_sites
+        kinds, hidden = request.kinds or (_EVENTS if asked.only_events else timed), request.profile.hidden_sites
         query = Query(asked, ways, ranked, self._wanted, kinds, origin, radius, request.box, areas, hidden)
         if reading.mode == "forgiving" and not any(map(guesses.is_one_real_word, asked.subjects)):
             return query._replace(towns="nearly named")
         return query._replace(towns="begun") if request.unfinished else query
+
+    def _may_expand(self, position: int) -> bool:
+        """Words that set a condition may be part of a name after all, but never of a need: that would drop it."""
+        asked, kinds = self.interpretations[position], self.request.kinds
+        if asked.quoted or (kinds and kinds <= _WITHOUT_CATEGORIES):
+            return False
+        first = self.interpretations[0]
+        if not asked.literal and (first.needs or first.when or first.excluded or first.only_events):
+            return False
+        return asked.where is not None or not any(map(self._surely_has_a_place, range(position)))
+
+    def _surely_has_a_place(self, position: int) -> bool:
+        where = self.interpretations[position].where
+        if where is None or where.relation == "named":
+            return False
+        if reference := self.reference(position):
+            return reference.is_certain or all(subject.expansion.named for subject in self.subjects(position))
+        return where.relation == "near" and self._names_kinds(position)
+
+    def _is_a_kind_in_a_town(self, reading: Reading) -> bool:
+        reference = self.reference(reading.interpretation)
+        return bool(reference and reference.is_certain) and self._names_kinds(reading.interpretation)
+
+    def _names_kinds(self, position: int) -> bool:
+        return all(subject.expansion.stage == Stage.ONTOLOGY for subject in self.subjects(position))
 
     def _may_be_misread(self, asked: Interpretation) -> bool:
         """A little word such as "a" or "in" may belong to a misspelt name rather than lead to a place."""
@@ -158,7 +187,7 @@ class Plan:
 
     def _guesses(self) -> Iterator[Reading]:
         trailing = [at for at, each in enumerate(self.interpretations) if each.where and each.where.relation == "named"]
-        has_where = self.interpretations[self.stated].where is not None
+        has_where = self.interpretations[self.stated].where or any(map(self._surely_has_a_place, range(self.stated)))
         towns = [] if has_where else [position for position in trailing if self.reference(position)][:2]
         yield from (Reading(position, self._mode(position)) for position in towns)
         yield Reading(self.stated, "forgiving")
@@ -176,7 +205,8 @@ class Plan:
         return match and Ranked(match, score(retrieval.query, match, self.preferences))
 
     def _find(self, words: Words, kinds: frozenset[Kind], may_guess: bool) -> Ranked | None:
-        request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=self.request.language)
+        language, unfinished = self.request.language, self.request.unfinished and may_guess
+        request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=language, unfinished=unfinished)
         plan = Plan(request, self.sources, self._at)
         plan.interpretations = (Interpretation((words,)),)
         attempt = plan.best_attempt(may_guess=may_guess)
@@ -196,9 +226,10 @@ class Plan:
                 ways += guesses.completing_ways(words, self._languages, current_index())
             if reading.mode == "forgiving":
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
-                if self._may_expand:
+                if self._may_expand(reading.interpretation):
                     ways += guesses.loosely_expanded_ways(words, self._languages, tuple(ways), current_index())
         needs = tuple(frozenset({need_term(need)}) for need in sorted(asked.needs))
+        needs = (frozenset[str]().union(*needs),) if asked.any_need else needs
         yield from (way._replace(clause=way.clause + needs) for way in ways)
         if needs and not asked.where and not asked.when:  # "Vegan Corner" need not be tagged to be found
             yield from subject_of(asked.literal, self._languages, literal=True).ways

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from server.catalog.records import Record
 from server.index.terms import WHOLE_ADDRESS, WHOLE_NAME, whole_name_term
+from server.language.phrasebook import phrasebook
 from server.language.tokens import words as words_of
 from server.search import weights
 from server.search.preferences import Preferences
@@ -31,6 +32,7 @@ def score(query: Query, match: Match, preferences: Preferences) -> Score:
     ways = [way for way in match.ways if way.manner == "kind"] or match.ways
     text, manner = max((_text_score(way, match) - way.cost, way.manner) for way in ways)
     text += weights.AS_TYPED * (manner == "name" and record.name.casefold() == query.asked.typed)
+    text += weights.LETTER_AS_TYPED * (manner in ("name", "street") and _is_called_by_the_letter(record, query))
     fame_counts = manner not in ABOUT_KINDS or query.asked.order == "best"
     metres = match.distance if match.location else weights.UNLOCATED_METRES
     if record.kind == "locality":
@@ -43,6 +45,13 @@ def score(query: Query, match: Match, preferences: Preferences) -> Score:
         -weights.TENFOLD_DISTANCE_COST * math.log10(1 + metres / weights.NEXT_DOOR_METRES),
         manner,
     )
+
+
+def _is_called_by_the_letter(record: Record, query: Query) -> bool:
+    """In "S St" the letter is all the name there is, so it is unlikely to be short for something."""
+    typed = [word for subject in query.asked.subjects for word in subject if not word.isdigit()]
+    letters = {word for word in typed if len(word) == 1 and word in phrasebook().abbreviations}
+    return len(typed) == 2 and not letters.isdisjoint(words_of(record.name))
 
 
 def _text_score(way: Way, match: Match) -> float:

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from server.accounts.profiles import Profile
+from rapidfuzz.distance import OSA
+
+from server.accounts.profiles import Profile, SavedPlace
 from server.catalog.records import Kind
 from server.geo.areas import Area, Circle, Region
 from server.geo.box import Point
 from server.language import wordnet
+from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
 from server.language.tokens import words
-from server.search import world
+from server.search import weights, world
+from server.search.guesses import is_one_real_word, slips_allowed
 from server.search.interpretation import Where, Words
 from server.search.shortlist import Ranked
 
@@ -28,26 +32,65 @@ class Reference(NamedTuple):
     name: str
     point: Point
     area: Area | None = None  # for a town or a boundary
+    is_certain: bool = True  # the words can hardly be meant otherwise
 
 
 def resolve(where: Where, profile: Profile, find: Finder) -> Reference | None:
-    for saved in profile.saved_places if where.relation != "named" else ():
-        if words(saved.name) in (where.words, where.typed):
+    if where.point:
+        return Reference(f"{where.point.lat:g}, {where.point.lon:g}", where.point)
+    if where.relation != "named":
+        if saved := _saved_place(where, profile):
             return Reference(saved.name, Point(saved.lon, saved.lat))
-    if phrasebook().filler.issuperset(where.words):
-        return None
-    kinds: frozenset[Kind] = frozenset() if where.relation == "near" else frozenset({"locality"})
-    best = find(where.words, kinds, where.relation != "named")
-    if best is None and where.relation == "inside":
-        best = _an_area(find(where.words, frozenset({"place"}), False))  # "toilets in Esplanade Park"
+        if any(where.words in names for names in phrasebook().own_places):
+            return None
+    best = _best_place(where, find)
     if best is None or best.match.location is None or best.score.text < LEAST_TEXT[where.relation]:
         return None
-    record = best.match.entry.record
-    # "Book a holiday" is not about Holiday, Florida.
-    is_obscure = record.prominence < WELL_KNOWN and best.match.distance > world.NAMESAKE_TOWN_METRES
-    if record.kind == "locality" and is_obscure and all(map(wordnet.lemmas_of, where.words)):
+    record, distance = best.match.entry.record, best.match.distance
+    is_everyday = phrasebook().filler.issuperset(where.words) or all(map(wordnet.lemmas_of, where.words))
+    is_obscure = record.prominence < WELL_KNOWN and distance > world.NAMESAKE_TOWN_METRES
+    if is_everyday and is_obscure and (record.kind == "locality" or distance > weights.GOOD_ENOUGH_METRES):
+        return None  # "Book a holiday" is not about Holiday, Florida
+    is_a_guess = best.score.text < LEAST_TEXT["named"] or best.score.manner == "spelling"
+    if is_a_guess and is_obscure and distance > weights.GOOD_ENOUGH_METRES:
         return None
-    return Reference(record.name or " ".join(where.words), best.match.location.point, _extent(best))
+    is_certain = where.relation == "near" or not (is_everyday or is_a_guess or is_obscure)
+    return Reference(record.name or " ".join(where.words), best.match.location.point, _extent(best), is_certain)
+
+
+def _saved_place(where: Where, profile: Profile) -> SavedPlace | None:
+    """By its name, by another word for home or work, or with one slip."""
+    typed = {where.words, where.typed}
+    synonyms = {name for names in phrasebook().own_places if where.words in names for name in names}
+    text = " ".join(where.words)
+    for is_meant in (
+        typed.__contains__,
+        synonyms.__contains__,
+        lambda name: (
+            slips_allowed(text) and not is_one_real_word(where.words) and OSA.distance(" ".join(name), text) == 1
+        ),
+    ):
+        if saved := next((each for each in profile.saved_places if is_meant(words(each.name))), None):
+            return saved
+    return None
+
+
+def _best_place(where: Where, find: Finder) -> Ranked | None:
+    towns, places = frozenset[Kind]({"locality"}), frozenset[Kind]({"place"})
+    if phrasebook().filler.issuperset(where.words):  # "in Nice", but not "in a"
+        town = find(where.words, towns, False) if where.relation != "named" and where.typed == where.words else None
+        return town if town and words(town.match.entry.record.name) == where.words else None
+    if where.relation == "named":
+        return find(where.words, towns, False)
+    if where.relation == "inside":  # "toilets in Esplanade Park"
+        return find(where.words, towns, True) or _an_area(find(where.words, places, False))
+    best = find(where.words, frozenset(), True)
+    if best is None or best.match.entry.record.kind != "locality" or best.match.distance <= world.NAMESAKE_TOWN_METRES:
+        return best
+    may_be_a_noun = where.typed != where.words or best.match.entry.record.prominence < WELL_KNOWN
+    if may_be_a_noun and named(" ".join(where.words), WIDESPREAD):
+        return find(where.words, places, False)  # "la gare" is the station, whatever some town is called
+    return best
 
 
 def _an_area(found: Ranked | None) -> Ranked | None:

@@ -12,7 +12,7 @@ from server.search.matching import matches
 from server.search.preferences import Preferences
 from server.search.query import Match, Way
 from server.search.ranking import ABOUT_KINDS, Score, score
-from server.search.retrieval import Retrieval
+from server.search.retrieval import Retrieval, place_in_line
 
 NEAREST = 14  # for each way
 NEAREST_WHOLE_NAMES = 6
@@ -40,17 +40,18 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     is_complete = True
 
     def add_nearest(clause: Clause, most: int) -> bool:
-        """Returns whether those were all. Places whose hours are unknown are left for after the ranked ones."""
-        count = examined = 0
-        for batch in batches(index.nearest((clause,), retrieval.scope, most), most):
-            sure = {
-                each.entry.id: each for each in retrieval.fetch([one.id for one in batch]) if not each.hours_unknown
-            }
-            found.update(sure)
-            count, examined = count + len(sure), examined + len(batch)
-            if len(batch) == most and (count >= most or examined >= MOST_EXAMINED):
-                return False
-        return not query.asked.when
+        """Returns whether those were all."""
+        seen: list[Match] = []
+        were_all = True
+        for number, batch in enumerate(batches(index.nearest((clause,), retrieval.scope, most), most), 1):
+            seen += retrieval.fetch([each.id for each in batch])
+            settled = sum(not each.hours_unknown or place_in_line(each) <= batch[-1] for each in seen)
+            if len(batch) == most and (settled >= most or number * most >= MOST_EXAMINED):
+                were_all = False
+                break
+        kept = sorted(seen, key=place_in_line)[:most] if query.asked.when else seen
+        found.update((match.entry.id, match) for match in kept)
+        return were_all and len(kept) == len(seen)
 
     for way, clause in zip(query.ways, retrieval.clauses, strict=True):
         is_a_name = not way.words and way.manner not in ABOUT_KINDS
@@ -64,7 +65,7 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
         if preferences.terms:
             add_nearest((*clause, preferences.terms), NEAREST)
     unlocated = list(islice(index.unlocated(retrieval.clauses), NEAREST))
-    found.update((match.entry.id, match) for match in retrieval.fetch(unlocated) if not match.hours_unknown)
+    found.update((match.entry.id, match) for match in retrieval.fetch(unlocated))
 
     ranked = [Ranked(match, score(query, match, preferences)) for match in found.values()]
     ranked += _from_the_gazetteer(retrieval, preferences, list(found.values()))

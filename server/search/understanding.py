@@ -59,6 +59,7 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None) -> Unders
     expansions = [subject.expansion for subject in plan.subjects(position)]
     about_kinds = best is None or best.manner in ABOUT_KINDS
     kinds = [kind for each in expansions for kind in (*sorted(each.named), *(each.kinds if about_kinds else ()))]
+    kinds = list(dict.fromkeys(kinds))
     notes = [NOTES[best.manner]] if best and best.manner in NOTES else []
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
     if unplaced and unplaced.relation == "near" and query.asked.where is None and (best is None or notes):
@@ -66,4 +67,7 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None) -> Unders
     if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind":
         notes.append(encoding.WITHOUT_ENCODER)
     reference = plan.reference(position)
+    boxes = [source.box for source in plan.sources.by_id.values() if source.box]
+    if reference and best is None and not any(box.contains(reference.point) for box in boxes):
+        notes.append(f"No map data is loaded for {reference.name}.")
     return Understanding(query.asked, kinds, best and best.manner, reference, query.origin, query.ranked, notes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from server.index import terms
 from server.index.terms import Clause, address_term, category_term, detail_term, prose_term, whole_name_term
 from server.language import wordnet
-from server.language.expansion import Expansion, Stage, expand, synonyms
+from server.language.expansion import Expansion, Stage, expand, is_a_landform, synonyms
 from server.language.ontology import Bond, meanings, named
 from server.language.phrasebook import phrasebook
 from server.search import encoding, weights
@@ -110,7 +110,8 @@ def word_of(words: Words, position: int, languages: frozenset[str], slips: Mappi
     elsewhere |= {prose_term(text): weights.IN_TEXT_COST, detail_term(text): weights.IN_DETAILS_COST}
     for start in range(max(position - LONGEST_KIND_IN_WORDS + 1, 0), position + 1):
         for end in range(position + 1, min(start + LONGEST_KIND_IN_WORDS, len(words)) + 1):
-            if end - start < len(words):  # the whole text as a kind has a way of its own
+            # The whole text as a kind has a way of its own.
+            if end - start < len(words) and not (end - start == 1 and is_a_landform(text, words)):
                 kinds = named(" ".join(words[start:end]), languages)
                 elsewhere |= dict.fromkeys(map(category_term, kinds), weights.AS_KIND_COST)
     return Word(text, in_name | written, elsewhere)

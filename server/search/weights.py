@@ -3,6 +3,7 @@
 # Text. What was typed comes before what it was expanded to.
 WHOLE_NAME = 1.0
 AS_TYPED = 0.04  # on top, where the name is just what was typed, accents and all
+LETTER_AS_TYPED = 0.15  # on top, for "S Street" against "South Street"
 OTHER_WORD_ORDER = 0.98
 NAMED_KIND = 0.97  # "apteekki": only a namesake about as near comes before the nearest pharmacy
 START_OF_NAME = 0.9  # while typing; and the weight of how much of it is there
@@ -19,6 +20,7 @@ VARIANT_COST = 0.015  # an abbreviation, or "ue" for "ü"
 PLURAL_COST = 0.06
 SLIP_COST = 0.09  # each
 SPARE_WORD_COST = 0.16
+FLAT_COST = 0.03  # for each of a flat's number and its stairway
 UNKNOWN_NUMBER_COST = 0.1
 AS_KIND_COST = 0.01  # the word is not in the name, but says what kind of place it is
 IN_ADDRESS_COST = 0.02

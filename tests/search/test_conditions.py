@@ -28,10 +28,12 @@ def test_open_now_puts_unknown_hours_after_the_open_and_leaves_out_the_closed(te
             with_hours("A", 900, "10:00-23:00", *kinds),
             with_hours("B", 10, "10:00-21:00", *kinds),
             with_hours("C", 20, "", *kinds),
+            with_hours("Far", 500_000, "24/7", *kinds),
         ]
     )
     found = [result.match.entry.record for result in every_page(Request(text=text, near=HERE, at=MONDAY_22, limit=1))]
-    assert [(record.name, opening_at(record, MONDAY_22).open) for record in found] == [("A", True), ("C", None)]
+    states = [(record.name, opening_at(record, MONDAY_22).open) for record in found]
+    assert states == [("A", True), ("C", None), ("Far", True)]
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,12 @@ def test_open_now_puts_unknown_hours_after_the_open_and_leaves_out_the_closed(te
         ("bar open at 9am", ["Always"]),
         ("bar open on Sunday", ["Eleven", "Always"]),
         ("24 hour bar", ["Always"]),
+        ("bar open after 11", ["Late", "Always"]),
+        ("bar open on sundays", ["Eleven", "Always"]),
+        ("bar open in 5 hours", ["Eleven", "Late", "Always"]),
+        ("bar open in 2 hours", ["Eleven", "Always"]),
+        ("bar open on 8 March", ["Eleven", "Always"]),
+        ("bar open on February 29", ["Eleven", "Late", "Always"]),
     ],
 )
 def test_open_at_a_time(text, expected):
@@ -57,6 +65,10 @@ def test_open_at_a_time(text, expected):
         ("Mo-Sa 08:00-20:00; Su,PH off", "2026-03-01T10:00Z", False, "2026-03-02T06:00Z"),
         ("Mo-Sa 08:00-20:00; Su,PH off", "2026-01-06T10:00Z", False, "2026-01-07T06:00Z"),
         ("24/7", "2026-03-02T10:00Z", True, None),
+        ("Su off", "2026-03-02T10:00Z", None, None),
+        ("Su off", "2026-03-01T10:00Z", False, None),
+        ("Mo-Fr", "2026-03-02T21:00Z", None, None),
+        ("Mo-Fr 18:00+", "2026-03-02T17:00Z", True, None),
         ('"by appointment"', "2026-03-02T10:00Z", None, None),
         ("9am-5pm, mostly", "2026-03-02T10:00Z", None, None),
     ],
@@ -80,6 +92,9 @@ def test_events_this_weekend():
         ]
     )
     assert names("concerts this weekend", at=MONDAY_22) == ["Saturday's concert"]
+    assert names("concerts next weekend", at=MONDAY_22) == ["Later concert"]
+    assert names("concert on 5 March", at=MONDAY_22) == ["Thursday's concert"]
+    assert names("what's on this weekend", at=MONDAY_22) == ["Saturday's concert", "Fair"]
 
 
 def test_distances_are_from_the_place_that_is_named():
@@ -128,6 +143,56 @@ def test_an_unknown_reference_is_said_to_be_unknown():
     store([place("Car park", 10, "amenity/parking")])
     assert names("parking within 300 m of home") == []
     assert any("“home”" in note for note in understood("parking within 300 m of home")["notes"])
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("pizza in Berlin", "No map data is loaded for Berlin"),
+        ("pizza in Nice", "No map data is loaded for Nice"),
+        ("pizza near Xyzzyville", "“xyzzyville”"),
+        ("pizza near work", "“work”"),
+        ("pizza près de la gare", "“gare”"),
+    ],
+)
+def test_a_place_in_the_query_is_never_dropped(text, note):
+    store([place("Luigi", 10, "cuisine/pizza"), place("Work Power", 50, "office/company")])
+    assert names(text) == []
+    assert note in " ".join(understood(text)["notes"])
+
+
+@pytest.mark.parametrize("text", ["Bäckerei beim Bahnhof", "boulangerie près de la gare", "bakery near 60.17, 25.03"])
+def test_references_in_other_words(text):
+    store([place("Zorp", 5_000, "railway/station"), *(place(str(m), m, "shop/bakery") for m in (10, 5_100))])
+    assert names(text) == ["5100", "10"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("restaurants except sushi", ["Green", "Grill"]),
+        ("restaurant -vegan", ["Fish", "Grill"]),
+        ("vegan OR halal", ["Green", "Grill"]),
+        ("vegan or halal restaurant", ["Green", "Grill"]),
+        ("vegan halal restaurant", []),
+        ("restaurant without gluten", []),
+        ("Wo ist das nächste Restaurant", ["Fish", "Green", "Grill"]),
+    ],
+)
+def test_needs_combine(text, expected):
+    store(
+        [
+            place("Fish", 10, "amenity/restaurant", "cuisine/sushi"),
+            place("Green", 20, "amenity/restaurant", tags={"diet:vegan": "yes"}),
+            place("Grill", 30, "amenity/restaurant", tags={"diet:halal": "yes"}),
+        ]
+    )
+    assert names(text) == expected
+
+
+def test_a_half_typed_condition_is_finished():
+    assert understood("pharmacy open n", unfinished=True)["what"] == "pharmacy"
+    assert understood("toilets wheelchair acc", unfinished=True)["what"] == "toilets"
 
 
 def test_only_a_stated_tag_meets_a_need():

@@ -67,6 +67,11 @@ def test_the_other_words_choose_the_sense(beside, topic):
     assert wordnet.synset(ranked_senses(nouns, [beside])[0].synset).topic == topic
 
 
+def test_a_river_bank_lends_no_money():
+    store([place("Nordea", 10, "amenity/bank"), place("Vantaa", 900, "waterway/river")])
+    assert names("river bank", source="test") == ["Vantaa"]
+
+
 def test_synonyms_of_the_chosen_sense_find_events():
     store([place("Riverbank by the river closed", kind="event"), place("Riverbank loan scheme", kind="event")], "news")
     assert names("bank river", source="news") == ["Riverbank by the river closed"]

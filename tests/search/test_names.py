@@ -101,8 +101,13 @@ def test_a_letter_is_a_streets_name_before_it_is_an_abbreviation():
         address = Address(street, "10", country_code="US")
         return place(address.house, metres, kind="address", address=address)
 
-    store([house("S Street", 150), house("South Street", 140)])
+    store([house("S Street", 900), house("South Street", 140)])
     assert names("10 S St") == ["10 S Street", "10 South Street"]
+
+
+def test_a_rare_dictionary_word_may_be_a_slip():
+    store([place("Stockmann", 300), place("Nordbank", 10, "amenity/bank")])
+    assert names("stockman")[0] == "Stockmann"
 
 
 def test_addresses(tmp_path):
@@ -116,6 +121,8 @@ def test_addresses(tmp_path):
         "Zorpinkatu 5": "Zorpinkatu 5",
         "5 zorpink.": "Zorpinkatu 5",
         "Zorpinkatu 5a": "Zorpinkatu 5 A",
+        "Zorpinkatu 5 A 12": "Zorpinkatu 5 A",
+        "Zorpinkatu 5 B 7": "Zorpinkatu 5",
         "Zorpinkatu 16": "Zorpinkatu 14-20",
         "Zorpinkatu 14-20 00100": "Zorpinkatu 14-20",
         "Zorpinkatu 5, 00100 Helsingfors": "Zorpinkatu 5",

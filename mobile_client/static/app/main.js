@@ -41,7 +41,8 @@ function statusOf(q, { features, understood }) {
   if (!q) return features.length ? "For you nearby" : WELCOME;
   const from = understood?.where?.name ?? (originIsUser ? "you" : "the map's middle");
   const summary = features.length ? `Distances are from ${from}.` : `Nothing found for “${q}”.`;
-  return [...(understood?.notes ?? []), summary].join(" ");
+  const when = understood?.when ? [`Time: ${understood.when}.`] : [];
+  return [...(understood?.notes ?? []), ...when, summary].join(" ");
 }
 
 async function search({ more = false, typing = false } = {}) {

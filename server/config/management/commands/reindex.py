@@ -8,7 +8,7 @@ from server.sources.redrawing import redraw_missing_maps
 
 
 class Command(HereaboutsCommand):
-    help = "Rebuilds the index from the catalogue, draws any missing map and fetches a missing encoder. Search goes on meanwhile."
+    help = "Rebuilds the index while search goes on. Also draws any missing map and fetches a missing encoder."
 
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.rebuild(self.progress)

@@ -1,0 +1,155 @@
+"""Takes the conditions out of folded text: order, distance, time, needs and what is not wanted."""
+
+import re
+from functools import cache
+from typing import Any
+
+from server.language.phrasebook import DISTANCE, TIME, phrasebook
+from server.language.tokens import phrase, words
+from server.search.interpretation import Date, When
+
+ALTERNATIVE = "\n"  # stands for OR
+LATE_MINUTE, EVENING_MINUTE = 22 * 60, 18 * 60
+WALKED_METRES_PER_MINUTE = 80
+METRES_PER_UNIT = {"k": 1_000, "min": WALKED_METRES_PER_MINUTE, "mi": 1_609.344, "f": 0.3048, "y": 0.9144, "m": 1}
+FIRST_MORNING_HOUR = 5
+
+_NEED = "\1"  # where one was taken out
+_CLOCKS = ("until", "after", "before", "at")
+_DAYS = ("next_weekend", "next_week", "weekend", "week", "tomorrow", "today")
+_OTHERS = ("here", "nearest", "best", "within", "open", "now", "always", "late", "later", "tonight", "events", "but")
+
+
+@cache
+def expression(key: str) -> re.Pattern[str]:
+    book = phrasebook()
+    on, day = book.pattern("before_a_day"), r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
+    composed = {
+        "weekday": rf"(?:{on} )?\b(?P<name>{book.choice('weekdays')})s?\b",
+        # Without its preposition, a date is likelier a street's name.
+        "day and month": rf"{on} (?:the )?{day} (?:of |de )?(?P<month>{book.pattern('months')})",
+        "month and day": rf"{on} (?P<month>{book.pattern('months')}) {day}\b(?!:)",
+        "holiday": rf"{on} (?P<name>{'|'.join(sorted(book.dates, key=len, reverse=True))})\b",
+        "unwanted": rf"(?<=\S) {book.pattern('but')} (?:{book.pattern('articles')} )?(?P<word>[a-z]\S*)",
+        "any need": rf"{_NEED}\s*(?:{ALTERNATIVE}|{book.pattern('either')})\s*{_NEED}",
+    }
+    return re.compile(composed.get(key) or book.needs.get(key) or book.pattern(key))
+
+
+@cache
+def _any_condition() -> re.Pattern[str]:
+    """Most queries have none, and are spared the rest."""
+    keys = (*_OTHERS, *_CLOCKS, *_DAYS, *phrasebook().needs)
+    days = (phrasebook().choice("weekdays"), phrasebook().pattern("months"), *phrasebook().dates)
+    return re.compile("|".join([*(expression(key).pattern for key in keys), *days]))
+
+
+class _Text:
+    def __init__(self, text: str) -> None:
+        self.left = text
+
+    def find(self, key: str) -> re.Match[str] | None:
+        return expression(key).search(self.left)
+
+    def take(self, key: str, leaving: str = " ") -> re.Match[str] | None:
+        if found := self.find(key):
+            self.left = f"{self.left[: found.start()]}{leaving}{self.left[found.end() :]}"
+        return found
+
+
+def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
+    """What is left, and the fields of an `Interpretation` that the conditions set."""
+    if not _any_condition().search(folded):
+        return folded, {}
+    text, conditions = _Text(folded), dict[str, Any]()
+    # Longer phrases go first: "le plus proche" holds "proche", and "heute Abend" holds "heute".
+    here = text.find("here")
+    onward = here and expression("near").match(text.left, here.start())  # "in der Nähe vom Bahnhof"
+    if here and not (onward and onward.end() > here.end()):
+        text.take("here")
+        conditions["order"] = ""
+    if within := text.take("within", " near "):
+        conditions["within"] = _metres(within[0])
+    if when := _take_time(text):
+        conditions["when"] = when
+    for order in ("nearest", "best"):
+        if text.take(order):
+            conditions["order"] = order
+    if text.take("events"):
+        conditions["only_events"] = True
+    if needs := frozenset(need for need in phrasebook().needs if text.take(need, _NEED)):
+        conditions["needs"] = needs
+        while text.take("any need", _NEED):
+            conditions["any_need"] = True
+    if unwanted := text.take("unwanted"):
+        conditions["excluded"] = (words(unwanted["word"]),)
+    return text.left.replace(_NEED, " "), conditions
+
+
+def needs_called(text: str) -> list[str]:
+    return [need for need in phrasebook().needs if expression(need).fullmatch(text)]
+
+
+def _take_time(text: _Text) -> When | None:
+    when = _take_day(text)
+    if text.take("late"):
+        when = when._replace(relation="after", minute=LATE_MINUTE)
+    elif text.take("always"):
+        when = when._replace(relation="always")
+    elif later := text.take("later"):
+        amount = re.findall(r"(\d+) ?([a-z]+)", later[0])[-1]
+        when = When(relation="in", minute=int(amount[0]) * (1 if amount[1].startswith("m") else 60))
+    is_evening = bool(text.find("evening"))
+    if text.take("tonight"):
+        when, is_evening = When("today", "after", EVENING_MINUTE), True
+    for relation in _CLOCKS:
+        found = text.find(relation)
+        is_a_flat = found and re.search(r"\d\W*$", text.left[: found.start()])  # "Kalevankatu 3 A 5"
+        if found and not is_a_flat and (minute := _minute(found[0], relation, is_evening)) is not None:
+            when = when._replace(relation=relation, minute=minute)  # type: ignore[arg-type]
+            text.take(relation)
+    if any([text.take("open"), text.take("now")]) and when == When():
+        return When(relation="now")
+    return None if when == When() else when
+
+
+def _take_day(text: _Text) -> When:
+    book = phrasebook()
+    for order in ("day and month", "month and day"):
+        if (found := text.find(order)) and (
+            date := Date(book.months[phrase(found["month"])], int(found["day"]))
+        ).exists:
+            text.take(order)
+            return When(date)
+    if found := text.take("holiday"):
+        return When(Date(*book.dates[found["name"]]))
+    if found := text.take("weekday"):
+        return When(book.weekdays[phrase(found["name"])])
+    return next((When(day) for day in _DAYS if not text.find("tonight") and text.take(day)), When())  # type: ignore[arg-type]
+
+
+def _metres(text: str) -> float:
+    amount = re.search(DISTANCE, text)
+    number, unit = re.findall(r"([\d.,]+) ?([a-z]+)", amount[0] if amount else "")[0]
+    factor = next(factor for start, factor in METRES_PER_UNIT.items() if unit.startswith(start))
+    is_thousands = factor <= 1 and re.fullmatch(r"\d+[.,]\d{3}", number)  # "1,000 m", but "1,500 km"
+    return float(re.sub("[.,]", "" if is_thousands else ".", number)) * factor
+
+
+def _minute(text: str, relation: str, is_evening: bool) -> int | None:
+    clock = next(re.finditer(rf"\b{TIME}", text))[0].strip()
+    if clock in ("noon", "midnight"):
+        return 720 if clock == "noon" else 0
+    hour, minute, *_ = *map(int, re.findall(r"\d+", clock)), 0
+    if half := re.search(r"([ap])\.?m", clock):
+        hour = hour % 12 + 12 * (half[1] == "p")
+    elif re.fullmatch(r"[1-9]\d?(?:[:.]\d\d)?(?: ?oclock)?", clock) and hour <= 12:
+        hour += 12 * _is_past_noon(hour, relation, is_evening)
+    return (hour * 60 + minute) % 1_440 if hour <= 24 and minute < 60 else None
+
+
+def _is_past_noon(hour: int, relation: str, is_evening: bool) -> bool:
+    """As people mean a bare hour: "dinner at 8", "open until 9", "lunch at 1", but "bar open until 2"."""
+    if hour < FIRST_MORNING_HOUR:
+        return not is_evening
+    return is_evening or (relation in ("until", "after") and hour < 12)
