@@ -69,7 +69,7 @@ DATABASES = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
             # What is acknowledged is on disk, and what is deleted is overwritten.
-            "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+            "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000",
         },
     }
 }

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from server.catalog.records import Entry
@@ -40,6 +41,7 @@ class SqliteIndex:
         self.path = path
         self._database = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=60)
         self._database.execute("PRAGMA cache_size=-8000")
+        self._expression_of = lru_cache(maxsize=256)(self._look_up_clause)
         if create:
             self._database.executescript(SCHEMA)
 
@@ -108,10 +110,16 @@ class SqliteIndex:
 
     def _expression(self, clauses: Sequence[Clause]) -> str:
         """For MATCH, or empty if nothing can match. FTS5 pays for each term at each step, so idle ones are left out."""
+        (version,) = self._database.execute("PRAGMA data_version").fetchone()
+        state = (version, self._database.total_changes)
+        return " OR ".join(filter(None, (self._expression_of(clause, state) for clause in clauses)))
+
+    def _look_up_clause(self, clause: Clause, state: tuple[int, int]) -> str:
+        """`state` changes with every write, and so outdates what is cached."""
         query = "SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value"
-        terms = json.dumps([term for clause in clauses for group in clause for term in group])
+        terms = json.dumps([term for group in clause for term in group])
         known = {term for (term,) in self._database.execute(query, (terms,))}
-        return " OR ".join(filter(None, (_all_of({group & known for group in clause}) for clause in clauses)))
+        return _all_of({group & known for group in clause})
 
     def _forget(self, resources: list[int]) -> None:
         among = "FROM filed WHERE resource IN (SELECT value FROM json_each(?))"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from server.language import wordnet
@@ -78,7 +79,7 @@ def expand(
         # "Coffee" is the name of a cuisine, but every café has it.
         is_plain_name = any(each.bond == Bond.NAME and each.language == "en" for each in meanings(core))
         offering = [each.category for each in meanings(core) if each.bond == Bond.OFFER and not is_plain_name]
-        return Expansion(frozenset(kinds), broader | dict.fromkeys(offering, 1.0), Stage.ONTOLOGY)
+        return Expansion(kinds, broader | dict.fromkeys(offering, 1.0), Stage.ONTOLOGY)
     if not content or len(content) > MOST_WORDS or any(word.isdigit() for word in content):
         return Expansion()
     if meant := [word for word in content if is_a_landform(word, content)]:
@@ -158,11 +159,14 @@ def _senses_of(text: str) -> list[int]:
 def synonyms(word: str, context: Sequence[str]) -> set[str]:
     """Single words for the same thing, or for a narrower one, in the sense that the context suggests."""
     senses = _nouns(word, context)
-    if not senses:
-        return set()
-    synset = wordnet.synset(senses[0].synset)
+    return set(_words_for(senses[0].synset)) - {word} if senses else set()
+
+
+@lru_cache(maxsize=1_024)
+def _words_for(sense: int) -> list[str]:
+    synset = wordnet.synset(sense)
     lemmas = [*synset.lemmas, *(lemma for below in synset.hyponyms[:20] for lemma in wordnet.synset(below).lemmas[:1])]
-    return {lemma for lemma in lemmas if " " not in lemma and len(lemma) > 2} - {word}
+    return [lemma for lemma in lemmas if " " not in lemma and len(lemma) > 2]
 
 
 def _best(fits: dict[str, float]) -> float:

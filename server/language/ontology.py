@@ -93,11 +93,12 @@ def meanings(phrase: str) -> tuple[Meaning, ...]:
     return tuple(Meaning(category, Bond(bond), language) for category, bond, language in found)
 
 
-def named(phrase: str, languages: frozenset[str]) -> set[str]:
+@lru_cache(maxsize=4_096)
+def named(phrase: str, languages: frozenset[str]) -> frozenset[str]:
     """An English name is not widened by what the same letters mean elsewhere."""
     found = [each for each in meanings(phrase) if each.bond <= Bond.CUISINE and each.language in languages]
     english = {each.category for each in found if each.language == "en"}
-    return english or {each.category for each in found}
+    return frozenset(english or {each.category for each in found})
 
 
 @cache

@@ -22,9 +22,9 @@ def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
         return None
     if (record.ends and record.ends <= at) or (query.hidden_sites and _is_on_site(record.url, query.hidden_sites)):
         return None
-    terms = terms_of(entry, prefixes=any(way.words and way.words[-1].is_prefix for way in query.ways))
-    ways = tuple(way for way in query.ways if _satisfies(way, terms))
-    if not ways or any(_mentions(record, terms, unwanted) for unwanted in asked.excluded):
+    terms = terms_of(entry, prefixes=query.unfinished)
+    ways = tuple([way for way in query.ways if _satisfies(way, terms)])
+    if not ways or (asked.excluded and any(_mentions(record, terms, unwanted) for unwanted in asked.excluded)):
         return None
     if asked.quoted and not _holds_quotes(record, query):
         return None
@@ -34,7 +34,8 @@ def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
 
     nearest, least = None, math.inf
     for location in record.locations:
-        if (query.box is None or location.touches(query.box)) and all(area.touches(location) for area in query.areas):
+        is_in_areas = not query.areas or all(area.touches(location) for area in query.areas)
+        if is_in_areas and (query.box is None or location.touches(query.box)):
             distance = location.distance_from(query.origin)
             if distance < least:
                 nearest, least = location, distance

@@ -151,7 +151,9 @@ class Plan:
         # Only places keep hours or meet needs, and only events have times.
         timed: frozenset[Kind] = frozenset({"place", "event"} if asked.when and not asked.subjects else ())
         kinds, hidden = request.kinds or (_EVENTS if asked.only_events else timed), request.profile.hidden_sites
-        query = Query(asked, ways, ranked, self._wanted, kinds, origin, radius, request.box, areas, hidden)
+        query = Query(
+            asked, ways, ranked, self._wanted, kinds, origin, radius, request.box, areas, hidden, request.unfinished
+        )
         if reading.mode == "forgiving" and not any(map(guesses.is_one_real_word, asked.subjects)):
             return query._replace(towns="nearly named")
         return query._replace(towns="begun") if request.unfinished else query
@@ -290,5 +292,6 @@ class Plan:
 def _is_good(attempt: Attempt) -> bool:
     if (best := attempt.best) is None:
         return not attempt.retrieval.query.ranked
-    is_near = best.match.distance <= weights.GOOD_ENOUGH_METRES
+    is_a_town = best.match.entry.record.kind == "locality"
+    is_near = best.match.distance <= (weights.SAME_REGION_METRES if is_a_town else weights.GOOD_ENOUGH_METRES)
     return best.score.total >= weights.GOOD_ENOUGH or (best.score.text >= weights.GOOD_ENOUGH_TEXT and is_near)

@@ -71,6 +71,7 @@ class Query(NamedTuple):
     box: Box | None = None
     areas: tuple[Area, ...] = ()  # a location must touch them all
     hidden_sites: tuple[str, ...] = ()
+    unfinished: bool = False  # some way may ask for the start of a word
     towns: Literal["named", "nearly named", "begun"] = "named"  # which of the gazetteer's places the words may mean
 
 

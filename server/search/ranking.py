@@ -32,7 +32,8 @@ def score(query: Query, match: Match, preferences: Preferences) -> Score:
     ways = [way for way in match.ways if way.manner == "kind"] or match.ways
     text, manner = max((_text_score(way, match) - way.cost, way.manner) for way in ways)
     text += weights.AS_TYPED * (manner == "name" and record.name.casefold() == query.asked.typed)
-    text += weights.LETTER_AS_TYPED * (manner in ("name", "street") and _is_called_by_the_letter(record, query))
+    if record.kind in ("street", "address") and manner in ("name", "street"):
+        text += weights.LETTER_AS_TYPED * _is_called_by_the_letter(record, query)
     fame_counts = manner not in ABOUT_KINDS or query.asked.order == "best"
     metres = match.distance if match.location else weights.UNLOCATED_METRES
     if record.kind == "locality":
@@ -42,9 +43,22 @@ def score(query: Query, match: Match, preferences: Preferences) -> Score:
         text,
         weights.PROMINENCE_WEIGHT * record.prominence * fame_counts,
         preferences.points_for(match),
-        -weights.TENFOLD_DISTANCE_COST * math.log10(1 + metres / weights.NEXT_DOOR_METRES),
+        _points_for_distance(metres),
         manner,
     )
+
+
+def at_most(query: Query, record: Record, preferences: Preferences) -> float:
+    """A bound on the total that needs no matching. There is none for shapes, towns or with a profile."""
+    if preferences.terms or record.kind != "place" or len(record.locations) != 1 or record.locations[0].wkb:
+        return math.inf
+    metres = record.locations[0].distance_from(query.origin)
+    text = weights.WHOLE_NAME + weights.AS_TYPED
+    return text + weights.PROMINENCE_WEIGHT * record.prominence + _points_for_distance(metres)
+
+
+def _points_for_distance(metres: float) -> float:
+    return -weights.TENFOLD_DISTANCE_COST * math.log10(1 + metres / weights.NEXT_DOOR_METRES)
 
 
 def _is_called_by_the_letter(record: Record, query: Query) -> bool:
@@ -58,7 +72,8 @@ def _text_score(way: Way, match: Match) -> float:
     record = match.entry.record
     if way.words:
         return max(_score_of_name(way, match, name) for name in record.names or ("",))
-    main = {whole_name_term(words_of(name), mark) for name, mark in _main_names(record)}
+    is_by_name = way.manner not in ABOUT_KINDS
+    main = {whole_name_term(words_of(name), mark) for name, mark in _main_names(record)} if is_by_name else ()
     return max(
         (
             way.qualities[term] - _cost_of_name(term in main or term[0] not in (WHOLE_NAME, WHOLE_ADDRESS))

@@ -49,10 +49,10 @@ def resolve(where: Where, profile: Profile, find: Finder) -> Reference | None:
     record, distance = best.match.entry.record, best.match.distance
     is_everyday = phrasebook().filler.issuperset(where.words) or all(map(wordnet.lemmas_of, where.words))
     is_obscure = record.prominence < WELL_KNOWN and distance > world.NAMESAKE_TOWN_METRES
-    if is_everyday and is_obscure and (record.kind == "locality" or distance > weights.GOOD_ENOUGH_METRES):
+    if is_everyday and is_obscure and (record.kind == "locality" or distance > weights.SAME_REGION_METRES):
         return None  # "Book a holiday" is not about Holiday, Florida
     is_a_guess = best.score.text < LEAST_TEXT["named"] or best.score.manner == "spelling"
-    if is_a_guess and is_obscure and distance > weights.GOOD_ENOUGH_METRES:
+    if is_a_guess and is_obscure and distance > weights.SAME_REGION_METRES:
         return None
     is_certain = where.relation == "near" or not (is_everyday or is_a_guess or is_obscure)
     return Reference(record.name or " ".join(where.words), best.match.location.point, _extent(best), is_certain)

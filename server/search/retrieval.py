@@ -2,12 +2,12 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from server.catalog import reading as catalog
 from server.catalog.reading import Sources
-from server.catalog.records import KINDS, Entry
+from server.catalog.records import KINDS, Entry, Record
 from server.common.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.interface import BEFORE_ALL, Candidate, Index, Scope
@@ -42,6 +42,9 @@ class Retrieval:
                 match.entry.id: match for match in self._matching(catalog.entries(unread))
             }
         return [match for id in ids if (match := self._known[id])]
+
+    def fetch_if(self, ids: Sequence[int], is_worth_testing: Callable[[Record], bool]) -> list[Match]:
+        return self._matching(entry for entry in catalog.entries(ids) if is_worth_testing(entry.record))
 
     def by_distance(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Match]:
         """Every match after `after`, in the order of `place_in_line`. Those without a location come last."""

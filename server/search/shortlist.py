@@ -1,9 +1,12 @@
 """The candidates that a ranked query scores. They do not depend on the page, which keeps paging stable."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from server.catalog.records import Record
 from server.common.batches import batches
 from server.geo.geodesic import distance
 from server.index.terms import Clause
@@ -11,12 +14,12 @@ from server.search import weights, world
 from server.search.matching import matches
 from server.search.preferences import Preferences
 from server.search.query import Match, Way
-from server.search.ranking import ABOUT_KINDS, Score, score
+from server.search.ranking import ABOUT_KINDS, Score, at_most, score
 from server.search.retrieval import Retrieval, place_in_line
 
-NEAREST = 14  # for each way
-NEAREST_WHOLE_NAMES = 6
-MOST_PROMINENT = 6
+NEAREST = 12  # for each way
+NEAREST_WHOLE_NAMES = 3
+MOST_PROMINENT = 4
 MOST_PROMINENT_OF_A_KIND = 14  # when the best is asked for
 MOST_EXAMINED = 600  # for one list, where conditions turn most candidates down
 SAME_STOP_METRES = 400
@@ -37,6 +40,7 @@ class Shortlist(NamedTuple):
 def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     query, index = retrieval.query, retrieval.index
     found: dict[int, Match] = {}
+    prominent: list[int] = []
     is_complete = True
 
     def add_nearest(clause: Clause, most: int) -> bool:
@@ -60,19 +64,26 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
         is_complete = False
         if way.manner not in ABOUT_KINDS or query.asked.order == "best":
             most = MOST_PROMINENT_OF_A_KIND if way.manner in ABOUT_KINDS else MOST_PROMINENT
-            prominent = retrieval.fetch(index.most_prominent((clause,), most))
-            found.update((match.entry.id, match) for match in prominent if not match.hours_unknown)
+            prominent += index.most_prominent((clause,), most)
         if preferences.terms:
             add_nearest((*clause, preferences.terms), NEAREST)
     unlocated = list(islice(index.unlocated(retrieval.clauses), NEAREST))
     found.update((match.entry.id, match) for match in retrieval.fetch(unlocated))
 
     ranked = [Ranked(match, score(query, match, preferences)) for match in found.values()]
-    ranked += _from_the_gazetteer(retrieval, preferences, list(found.values()))
+    # Most of the prominent ones are too far away to pass any of these, and are not worth testing.
+    to_beat = min((each.score.total for each in ranked), default=-math.inf)
+    others = [id for id in dict.fromkeys(prominent) if id not in found]
+    for match in retrieval.fetch_if(others, lambda record: at_most(query, record, preferences) > to_beat):
+        ranked.append(Ranked(match, score(query, match, preferences)))
+    ranked += _from_the_gazetteer(retrieval, preferences, [each.match for each in ranked])
     ranked.sort(key=lambda each: (-each.score.total, each.match.entry.id))
     distinct: list[Ranked] = []
+    by_name = defaultdict[str, list[Match]](list)
     for each in ranked:
-        if not any(repeats(each.match, earlier.match) for earlier in distinct):
+        namesakes = by_name[each.match.entry.record.name]
+        if not any(repeats(each.match, earlier) for earlier in namesakes):
+            namesakes.append(each.match)
             distinct.append(each)
     return Shortlist(distinct, is_complete and len(unlocated) < NEAREST)
 
@@ -84,8 +95,12 @@ def repeats(match: Match, shown: Match) -> bool:
         return False
     if record.kind == other.kind == "address":
         return distance(match.location.point, shown.location.point) <= SAME_ADDRESS_METRES
-    is_transit = all(each.categories and each.categories[0].startswith(_TRANSIT) for each in (record, other))
+    is_transit = _is_transit(record) and _is_transit(other)
     return is_transit and distance(match.location.point, shown.location.point) <= SAME_STOP_METRES
+
+
+def _is_transit(record: Record) -> bool:
+    return bool(record.categories) and record.categories[0].startswith(_TRANSIT)
 
 
 def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: list[Match]) -> Iterator[Ranked]:

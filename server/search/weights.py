@@ -48,5 +48,6 @@ UNKNOWN_HOURS_METRES = 3_000  # when a time is asked for, a place without hours 
 
 # A reading whose best result scores this is taken without guessing at other ones.
 GOOD_ENOUGH = 0.8
-GOOD_ENOUGH_TEXT = 0.93  # or whose text scores this, within the reach below
-GOOD_ENOUGH_METRES = 100_000
+GOOD_ENOUGH_TEXT = 0.83  # or that has all the words as they were typed, within the reach below
+GOOD_ENOUGH_METRES = 500_000
+SAME_REGION_METRES = 100_000  # the reach for a town, as some village is called like almost any slip

@@ -30,7 +30,7 @@ NAMESAKE_TOWN_METRES = 25_000
 NAMESAKE_TOWN_POPULATION = 50_000
 SHORTEST_WITH_A_SLIP = 5
 SHORTEST_START = 3
-_LANGUAGE_CELL_LEVEL = 11
+_LANGUAGE_CELL_LEVEL, _TOWNS_GIVING_LANGUAGES = 8, 20
 # A pasted position is its own id, in millionths of a degree, beyond every GeoNames id.
 _POSITIONS_FROM, _MILLION = 10**17, 1_000_000
 _ROW = 360 * _MILLION + 1
@@ -58,8 +58,8 @@ def languages_at(point: Point) -> frozenset[str]:
 
 @lru_cache(maxsize=4_096)
 def _languages_in(cell: Cell) -> frozenset[str]:
-    country = gazetteer().at(cell.box.centre.lat, cell.box.centre.lon).country
-    return frozenset(gazetteer().languages_of(country.country_code)[:4] if country else ())
+    countries = {town.country_code for town in gazetteer().towns_in(*cell.box, limit=_TOWNS_GIVING_LANGUAGES)}
+    return frozenset(language for country in countries for language in gazetteer().languages_of(country)[:4])
 
 
 def address_of(place: Place) -> Address:
