@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -43,11 +43,11 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     prominent: list[int] = []
     is_complete = True
 
-    def add_nearest(clause: Clause, most: int) -> bool:
+    def add_nearest(clauses: Sequence[Clause], most: int) -> bool:
         """Returns whether those were all."""
         seen: list[Match] = []
         were_all = True
-        for number, batch in enumerate(batches(index.nearest((clause,), retrieval.scope, most), most), 1):
+        for number, batch in enumerate(batches(index.nearest(clauses, retrieval.scope, most), most), 1):
             seen += retrieval.fetch([each.id for each in batch])
             settled = sum(not each.hours_unknown or place_in_line(each) <= batch[-1] for each in seen)
             if len(batch) == most and (settled >= most or number * most >= MOST_EXAMINED):
@@ -57,16 +57,29 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
         found.update((match.entry.id, match) for match in kept)
         return were_all and len(kept) == len(seen)
 
-    for way, clause in zip(query.ways, retrieval.clauses, strict=True):
-        is_a_name = not way.words and way.manner not in ABOUT_KINDS
-        if add_nearest(clause, NEAREST_WHOLE_NAMES if is_a_name else NEAREST):
+    # Whole names come along in the walk for the words, which often saves them one of their own.
+    ways = sorted(zip(query.ways, retrieval.clauses, strict=True), key=lambda pair: pair[0].manner != "words")
+    whole_names = [clause for way, clause in ways if way.manner == "name"]
+    walked, words_were_all = list[Match](), False
+    for way, clause in ways:
+        if way.manner == "words":
+            were_all = words_were_all = add_nearest([clause, *whole_names], NEAREST)
+            walked = list(found.values())
+        elif way.manner == "name" and (
+            words_were_all or sum(way in each.ways for each in walked) >= NEAREST_WHOLE_NAMES
+        ):
+            were_all = words_were_all
+        else:
+            is_a_name = not way.words and way.manner not in ABOUT_KINDS
+            were_all = add_nearest([clause], NEAREST_WHOLE_NAMES if is_a_name else NEAREST)
+        if were_all:
             continue
         is_complete = False
         if way.manner not in ABOUT_KINDS or query.asked.order == "best":
             most = MOST_PROMINENT_OF_A_KIND if way.manner in ABOUT_KINDS else MOST_PROMINENT
             prominent += index.most_prominent((clause,), most)
         if preferences.terms:
-            add_nearest((*clause, preferences.terms), NEAREST)
+            add_nearest([(*clause, preferences.terms)], NEAREST)
     unlocated = list(islice(index.unlocated(retrieval.clauses), NEAREST))
     found.update((match.entry.id, match) for match in retrieval.fetch(unlocated))
 
