@@ -14,7 +14,7 @@ from server.catalog.records import Record
 from server.search.interpretation import Date, When
 
 NIGHT_ENDS = timedelta(hours=4)  # "after 23:00" runs until then
-EVENING = timedelta(hours=16)
+EVENING, LATE = timedelta(hours=16), timedelta(hours=22)
 LOOK_AHEAD_DAYS = 14
 DAY, MOMENT = timedelta(days=1), timedelta(seconds=1)
 _TIMES = re.compile(r"\d:\d|24/7|sunrise|sunset|dawn|dusk|\bopen\b|unknown|\"")
@@ -74,7 +74,8 @@ def _days(when: When, today: date) -> Iterator[tuple[date, int]]:
     """First days, and how many follow. Yesterday's night may still be going on."""
     match when.day:
         case "":
-            yield from ((today + offset * DAY, 1) for offset in (-1, 0, 1))
+            is_late = not NIGHT_ENDS <= timedelta(minutes=when.minute) < LATE
+            yield from ((today + offset * DAY, 1) for offset in range(-is_late, 2))
         case "today":
             yield from ((today + offset * DAY, 1) for offset in (-1, 0))
         case "tomorrow":

@@ -78,6 +78,14 @@ def test_hours_are_read_in_the_places_own_time_and_holidays(hours, moment, is_op
     assert opening == (is_open, changes and datetime.fromisoformat(changes))
 
 
+def test_in_the_small_hours_the_evening_is_the_next_one_and_the_night_is_this_one():
+    store(
+        [with_hours("Early", 10, "12:00-21:00", "amenity/bar"), with_hours("Late", 20, "Mo 22:00-03:00", "amenity/bar")]
+    )
+    at = MONDAY_22 + timedelta(hours=3)
+    assert (names("bar open after 18:00", at=at), names("bar open after 23:00", at=at)) == (["Early"], ["Late"])
+
+
 def test_events_this_weekend():
     def concert(name, days):
         starts = MONDAY_22 + timedelta(days=days)
