@@ -7,7 +7,7 @@ import msgspec
 
 from server.accounts.viewers import Viewer
 from server.catalog.records import Entry, decode
-from server.common.sql import Row, rows
+from server.common.sql import Row, rows, rows_among
 from server.geo.box import Box, Point
 
 _decode_numbers = msgspec.json.Decoder(list[float]).decode
@@ -52,8 +52,7 @@ def sources_for(viewer: Viewer) -> Sources:
 
 def entries(ids: Sequence[int]) -> list[Entry]:
     """Those that still exist, in any order and whoever may see them."""
-    query = "SELECT id, source, record FROM catalog_resource WHERE id IN (SELECT value FROM json_each(%s))"
-    return _entries(rows(query, str(list(ids)))) if ids else []
+    return _entries(rows_among("SELECT id, source, record FROM catalog_resource WHERE id IN ({})", ids))
 
 
 def warnings_in_force(now: float) -> list[Entry]:

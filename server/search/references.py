@@ -60,19 +60,14 @@ def resolve(where: Where, profile: Profile, find: Finder) -> Reference | None:
 
 def _saved_place(where: Where, profile: Profile) -> SavedPlace | None:
     """By its name, by another word for home or work, or with one slip."""
-    typed = {where.words, where.typed}
+    saved = [(words(each.name), each) for each in profile.saved_places]
     synonyms = {name for names in phrasebook().own_places if where.words in names for name in names}
     text = " ".join(where.words)
-    for is_meant in (
-        typed.__contains__,
-        synonyms.__contains__,
-        lambda name: (
-            slips_allowed(text) and not is_one_real_word(where.words) and OSA.distance(" ".join(name), text) == 1
-        ),
-    ):
-        if saved := next((each for each in profile.saved_places if is_meant(words(each.name))), None):
-            return saved
-    return None
+    meant = [each for name, each in saved if name in (where.words, where.typed)]
+    meant += [each for name, each in saved if name in synonyms]
+    if saved and slips_allowed(text) and not is_one_real_word(where.words):
+        meant += [each for name, each in saved if OSA.distance(" ".join(name), text) == 1]
+    return meant[0] if meant else None
 
 
 def _best_place(where: Where, find: Finder) -> Ranked | None:
