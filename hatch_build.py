@@ -20,12 +20,14 @@ class BundledData(BuildHookInterface):  # type: ignore[misc]
         root = Path(self.root)
         sys.path.insert(0, self.root)
         from geonames.build import build_gazetteer
+        from mobile_client.icons import build_icons
         from server.language.ontology_build import build_ontology
         from server.language.wordnet_build import build_wordnet
 
         with tempfile.TemporaryDirectory() as folder:
             modules = fetch_npm_packages(root, Path(folder))
             copy_map_library(modules / "maplibre-gl", root / "mobile_client/static/vendor/maplibre")
+            build_icons(modules / "lucide-static")
             build_ontology(modules / "@openstreetmap/id-tagging-schema")
             build_gazetteer({scale: read_outlines(modules, scale) for scale in OUTLINE_SCALES})
         build_wordnet()
