@@ -44,5 +44,6 @@ GUESSES_AT_ONE_ACCOUNT = Limit("failed sign-ins", 8, 900)
 GUESSES_FROM_ONE_ADDRESS = Limit("failed sign-ins from here", 40, 900)
 GUESSES_FROM_ANYWHERE = Limit("failed sign-ins to this account", 100, 900)
 SIGN_UPS = Limit("new accounts from here", 10, 3_600)
+NEW_GUESTS = Limit("new followers from here", 300, 3_600)  # a school or a campus is one address
 UNOFFICIAL_EVENTS = Limit("events", 30, 3_600)
 TEST_MESSAGES = Limit("test messages", 20, 3_600)

@@ -14,10 +14,11 @@ from server.common.sql import rows
 MOST_LEARNED = 30
 
 
-class SavedPlace(msgspec.Struct, frozen=True):
+class SavedPlace(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     lat: float
     lon: float
+    resource: str = ""  # its public id, if it was saved from one
 
 
 class Profile(msgspec.Struct, frozen=True):

@@ -17,6 +17,15 @@ class Subscription(models.Model):
         return f"Subscription {self.pk}"
 
 
+class Guest(models.Model):
+    """Marks a user who is only a browser that follows areas. It cannot sign in, and sees what anyone sees."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True)
+
+    def __str__(self) -> str:
+        return f"Guest {self.pk}"
+
+
 class Revision(models.Model):
     """When each subscription was last written or deleted, so that a process can bring its rtree up to date."""
 

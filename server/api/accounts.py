@@ -12,8 +12,9 @@ from rest_framework.response import Response
 
 from server.accounts import tokens, users
 from server.accounts.models import Token, TokenKind, User
-from server.alerts import lifecycle
+from server.alerts import guests, lifecycle
 from server.api.access import COOKIE, CallerView, UserView, as_user
+from server.api.addresses import address_for_others
 from server.api.inputs import Body, Json, checked, page_of
 from server.api.schemas import OBJECT
 from server.common.errors import Refusal
@@ -58,10 +59,16 @@ def describe_user(user: User) -> Json:
 
 
 def delete_account(user: User) -> None:
-    if user.admin and User.objects.filter(admin=True).count() == 1 < User.objects.count():
+    if user.admin and User.objects.filter(admin=True).count() == 1 < guests.with_accounts().count():
         raise Refusal("This is the only administrator. Make someone else one first.")
     events.remove_all_by(user.pk)
     lifecycle.delete_user(user)
+
+
+def signed_out() -> Response:
+    response = Response(status=204, headers={"Clear-Site-Data": '"cache"'})  # cached map tiles tell where they looked
+    response.delete_cookie(COOKIE)
+    return response
 
 
 class _WayIn(CallerView):
@@ -84,9 +91,10 @@ class _WayIn(CallerView):
 class Session(_WayIn):
     @extend_schema(responses=OBJECT)
     def get(self, request: Request) -> Response:
-        """Who is signed in, if anyone, and what this server asks of those who are not."""
+        """Who is signed in, what this server asks of those who are not, and its `address` for other devices."""
         user = self.maybe_caller and describe_user(User.objects.get(pk=self.maybe_caller.user))
-        return Response({"user": user, "open_sign_up": settings.OPEN_SIGN_UP, "required": settings.REQUIRE_SIGN_IN})
+        asks = {"open_sign_up": settings.OPEN_SIGN_UP, "required": settings.REQUIRE_SIGN_IN}
+        return Response({"user": user, **asks, "address": address_for_others()})
 
     @extend_schema(request=Credentials, responses=OBJECT)
     def post(self, request: Request) -> Response:
@@ -99,9 +107,7 @@ class Session(_WayIn):
         """Signs out."""
         if self.maybe_caller:
             tokens.revoke(Token.objects.filter(pk=self.maybe_caller.token, kind=TokenKind.SESSION))
-        response = Response(status=204)
-        response.delete_cookie(COOKIE)
-        return response
+        return signed_out()
 
 
 class Accounts(_WayIn):
@@ -145,21 +151,23 @@ class Account(UserView):
     def delete(self, request: Request) -> Response:
         """Deletes the account with its devices, positions, subscriptions, alerts and events."""
         delete_account(User.objects.get(pk=self.caller.user))
-        return Response(status=204)
+        return signed_out()
 
 
 class Tokens(UserView):
     @extend_schema(responses=OBJECT)
     def get(self, request: Request) -> Response:
         """Signed-in browsers and devices' tokens too."""
-        return page_of(request, Token.objects.filter(user=self.caller.user).exclude(expires__lt=time.time()), _describe)
+        return page_of(
+            request, Token.objects.filter(user=self.caller.user).exclude(expires__lt=time.time()), describe_token
+        )
 
     @extend_schema(request=NewToken, responses={201: OBJECT})
     def post(self, request: Request) -> Response:
         """The `token` is shown only now."""
         given = checked(NewToken, request.data)
         token, secret = tokens.issue(self.caller.user, TokenKind(given["kind"]), given["name"])
-        return Response({**_describe(token), "token": secret}, 201)
+        return Response({**describe_token(token), "token": secret}, 201)
 
 
 class OneToken(UserView):
@@ -170,7 +178,7 @@ class OneToken(UserView):
         return Response(status=204)
 
 
-def _describe(token: Token) -> Json:
+def describe_token(token: Token) -> Json:
     return {
         "id": token.pk,
         "kind": token.kind,

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from server.accounts import limits
 from server.alerts import outbox
 from server.alerts.models import Channel, ChannelType, Delivery
-from server.api.access import UserView
+from server.api.access import OpenView, UserView
 from server.api.inputs import Body, Json, checked, page_of
 from server.api.schemas import OBJECT
 from server.common.locks import writing
@@ -88,7 +88,7 @@ class ChannelTest(UserView):
         return Response(status=202)
 
 
-class PushKey(UserView):
+class PushKey(OpenView):
     @extend_schema(responses=OBJECT)
     def get(self, request: Request) -> Response:
         """The `key` that a browser subscribes with, as its `applicationServerKey`."""

@@ -114,7 +114,7 @@ class Shares(DeviceView):
     def get(self, request: Request, id: int) -> Response:
         """Who is watching."""
         shares = sharing.current_shares().filter(device=self.owned(id)).select_related("user")
-        return listing(map(_describe_share, shares.order_by("pk")))
+        return listing(map(describe_share, shares.order_by("pk")))
 
     @extend_schema(request=NewShare, responses={201: OBJECT})
     def post(self, request: Request, id: int) -> Response:
@@ -126,7 +126,7 @@ class Shares(DeviceView):
         lifecycle.end_expired_shares()
         share = sharing.share(device, users.named(given["user"]), until)
         wake("sockets", [sharing.live_topic(share.user_id)])
-        return Response(_describe_share(share), 201)
+        return Response(describe_share(share), 201)
 
 
 class OneShare(DeviceView):
@@ -140,5 +140,5 @@ class OneShare(DeviceView):
         return Response(status=204)
 
 
-def _describe_share(share: Share) -> Json:
+def describe_share(share: Share) -> Json:
     return {"user": share.user.name, "since": iso(share.since), "until": share.until and iso(share.until)}

@@ -7,6 +7,7 @@ import msgspec
 import shapely
 from django.conf import settings
 from django.db.models import Model, QuerySet
+from django.http import HttpRequest
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -70,7 +71,7 @@ class PageParameters(serializers.Serializer[Any]):
     limit = serializers.IntegerField(default=1_000, min_value=1, max_value=10_000)
 
 
-def absolute(request: Request, path: str) -> str:
+def absolute(request: HttpRequest, path: str) -> str:
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 

@@ -2,26 +2,31 @@
 
 from dataclasses import replace
 
-from django.http import Http404
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework.exceptions import PermissionDenied
+from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from server.accounts.profiles import Profile, learn
 from server.api import schemas
 from server.api.access import OpenView, as_user
-from server.api.inputs import with_parameter
+from server.api.formats import FORMATS
+from server.api.formats.found import Found
+from server.api.inputs import absolute, with_parameter
 from server.api.parameters import NearbyParameters, ReverseParameters, SearchParameters, ViewParameters
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.geo.box import Point
 from server.search import features
 from server.search.engine import look_up, search
+from server.search.parts import parts_of
 from server.search.query import Request as SearchRequest
 from server.search.recommending import for_you
 from server.search.reverse import reverse
+from server.search.week import week_of
 from server.sources import events
 
 SUGGESTIONS = 8
@@ -29,17 +34,39 @@ SUGGESTIONS = 8
 
 class Search(OpenView):
     @extend_schema(parameters=[SearchParameters], responses={200: schemas.FeatureCollection, **schemas.REFUSED})
-    def get(self, request: Request) -> Response:
+    def get(self, request: Request) -> HttpResponseBase:
         """A kind of place gives the nearest first. A name gives the best by text, distance and prominence."""
-        parameters = SearchParameters(data=request.query_params)
+        return Response(self.results())
+
+    def results(self) -> features.Json:
+        parameters = SearchParameters(data=self.request.query_params)
         parameters.is_valid(raise_exception=True)
-        profile = self.profile
-        page = search(self.adapted(replace(parameters.request, profile=profile)), self.viewer)
-        following = page.cursor and with_parameter(request, "cursor", page.cursor)
-        return Response(features.collection(page, _in_own_language(parameters.view, profile), following))
+        profile, view = self.profile, parameters.view
+        asked = self.adapted(replace(parameters.request, profile=profile))
+        page = search(asked, self.viewer)
+        following = page.cursor and with_parameter(self.request, "cursor", page.cursor)
+        found = features.collection(page, _in_own_language(view, profile), following)
+        if view.explain and page.understanding:
+            found["understood"]["parts"] = [part._asdict() for part in parts_of(asked.text, page.understanding)]
+        return found
 
     def adapted(self, request: SearchRequest) -> SearchRequest:
         return request
+
+
+class SearchAsFile(Search):
+    @extend_schema(parameters=[SearchParameters], responses={200: OpenApiTypes.BINARY}, operation_id="search_as_file")
+    def get(self, request: Request, ending: str = "") -> HttpResponseBase:
+        """The same results as a file: `ending` is `geojson`, `gpx`, `csv`, `atom` or `x3d`."""
+        if ending not in FORMATS:
+            raise ValidationError(f"The endings are {', '.join(FORMATS)}.")
+        addresses = absolute(request, request.get_full_path()), absolute(request, "/").rstrip("/")
+        found = Found(self.results(), request.query_params.get("q", ""), timezone.now(), *addresses)
+        media_type, write, is_download = FORMATS[ending]
+        headers = {"Content-Disposition": f'attachment; filename="hereabouts.{ending}"'} if is_download else {}
+        if following := found.collection["next"]:
+            headers["Link"] = f'<{following}>; rel="next"'
+        return HttpResponse(write(found), content_type=media_type, headers=headers)
 
 
 @extend_schema_view(get=extend_schema(description="The same as search, for a query whose last word may be half typed."))
@@ -77,16 +104,22 @@ class ResourceDetail(OpenView):
     @extend_schema(
         parameters=[ViewParameters], responses={200: schemas.FullFeature, **schemas.REFUSED, **schemas.NOT_FOUND}
     )
-    def get(self, request: Request, id: str) -> Response:
-        """One resource, with its full geometry."""
-        parameters = ViewParameters(data=request.query_params)
+    def get(self, request: Request, id: str) -> HttpResponseBase:
+        """One resource, with its full geometry and the `week` of its opening hours."""
+        return Response(self.feature(id))
+
+    def feature(self, id: str) -> features.Json:
+        parameters = ViewParameters(data=self.request.query_params)
         parameters.is_valid(raise_exception=True)
         entry, source = self._found(id)
         if self.maybe_caller and entry.record.kind == "place":
             learn(self.maybe_caller.user, entry.record.categories[:1])
-        return Response(
-            features.full_feature(entry, source, timezone.now(), _in_own_language(parameters.view, self.profile))
-        )
+        now = timezone.now()
+        feature = features.full_feature(entry, source, now, _in_own_language(parameters.view, self.profile))
+        week = week_of(entry.record, now)
+        days = week and [{"date": day, "hours": [span._asdict() for span in spans]} for day, spans in week.items()]
+        feature["properties"]["week"] = days
+        return feature
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: str) -> Response:

@@ -87,7 +87,7 @@ def definition_from(fields: Any) -> Definition:
         q=given.get("q", ""),
         kinds=tuple(sorted(kinds_in(given["kind"]))) if given.get("kind") else (),
         source=given.get("source", ""),
-        areas=tuple(_named_area(given["on"], **{"radius": given.get("radius", 0), **area}) for area in areas),
+        areas=tuple(named_area(given["on"], **{"radius": given.get("radius", 0), **area}) for area in areas),
         radius=0 if areas else given.get("radius", 0),
         devices=tuple(sorted({*given.get("devices", ()), *([given["device"]] if "device" in given else ())})),
         group=given.get("group", ""),
@@ -100,7 +100,7 @@ def definition_from(fields: Any) -> Definition:
     return Definition(target, given.get("name", ""), given.get("paused", False), expires, quiet)
 
 
-def _named_area(on: str, area: shapely.Geometry, radius: float, name: str = "") -> NamedArea:
+def named_area(on: str, area: shapely.Geometry, radius: float, name: str = "") -> NamedArea:
     # A warning can cover a bare point, but no device ever stands exactly on one.
     needs_extent = on != "match" or not isinstance(area, shapely.Point)
     if needs_extent and not radius and shapely.get_dimensions(area) < 2:

@@ -9,8 +9,11 @@ from server.api import (
     devices,
     documentation,
     events,
+    export,
+    following,
     positions,
     profile,
+    qr,
     searching,
     subscriptions,
     tiles,
@@ -25,6 +28,7 @@ register_converter(IdConverter, "id")
 
 urlpatterns = [
     path("search", searching.Search.as_view()),
+    path("search.<str:ending>", searching.SearchAsFile.as_view()),
     path("suggest", searching.Suggest.as_view()),
     path("for-you", searching.ForYou.as_view()),
     path("reverse", searching.Reverse.as_view()),
@@ -36,6 +40,7 @@ urlpatterns = [
     path("accounts", accounts.Accounts.as_view()),
     path("password-reset", accounts.PasswordReset.as_view()),
     path("account", accounts.Account.as_view()),
+    path("account/export", export.AccountExport.as_view()),
     path("profile", profile.Profile.as_view()),
     path("tokens", accounts.Tokens.as_view()),
     path("tokens/<id:id>", accounts.OneToken.as_view()),
@@ -59,7 +64,9 @@ urlpatterns = [
     path("channels", channels.Channels.as_view()),
     path("channels/<id:id>", channels.OneChannel.as_view()),
     path("channels/<id:id>/test", channels.ChannelTest.as_view()),
+    path("following", following.Following.as_view()),
     path("push-key", channels.PushKey.as_view()),
+    path("qr", qr.QrCode.as_view()),
     path("schema", documentation.schema, name="schema"),
     path("docs", documentation.browsable),
 ]

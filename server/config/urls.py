@@ -1,9 +1,17 @@
 from django.urls import include, path, re_path
 
-from server.api import health, ingest, pages, problems, sockets, tiles
+from server.api import health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
 
 urlpatterns = [
     path("", pages.app),
+    path("sw.js", pages.service_worker),
+    path("manifest.webmanifest", pages.manifest),
+    path("search", plain.SearchPage.as_view()),
+    path("place/<str:id>", plain.PlacePage.as_view()),
+    path("opensearch.xml", opensearch.description),
+    path("opensearch/suggest", opensearch.Suggestions.as_view()),
+    path("trust", trust.steps),
+    path("trust/hereabouts.crt", trust.certificate),
     path("healthz", health.healthz),
     path("api/v1/", include("server.api.urls")),
     path("tiles/world/<int:zoom>/<int:x>/<int:y>", tiles.WorldTile.as_view()),

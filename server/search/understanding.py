@@ -27,6 +27,11 @@ class Understanding(NamedTuple):
     origin: Point
     ranked: bool
     notes: list[str]
+    reading: Interpretation  # as parsed, where `asked` may have been guessed at
+
+    @property
+    def is_about_kinds(self) -> bool:
+        return self.manner is None or self.manner in ABOUT_KINDS
 
     @property
     def related(self) -> list[str]:
@@ -70,4 +75,5 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None) -> Unders
     boxes = [source.box for source in plan.sources.by_id.values() if source.box]
     if reference and best is None and not any(box.contains(reference.point) for box in boxes):
         notes.append(f"No map data is loaded for {reference.name}.")
-    return Understanding(query.asked, kinds, best and best.manner, reference, query.origin, query.ranked, notes)
+    manner, reading = best and best.manner, plan.interpretations[position]
+    return Understanding(query.asked, kinds, manner, reference, query.origin, query.ranked, notes, reading)

@@ -12,7 +12,7 @@ from server.accounts import limits
 from server.accounts.tokens import Caller
 from server.accounts.viewers import Visibility
 from server.catalog import reading, writing
-from server.catalog.models import Source
+from server.catalog.models import Resource, Source
 from server.catalog.records import Entry, Record, Severity, decode
 from server.common.errors import Refusal
 from server.common.locks import writing as transaction
@@ -87,9 +87,13 @@ def remove(own_ids: list[str]) -> list[int]:
     return removed
 
 
+def published_by(author: int) -> list[Entry]:
+    own = Resource.objects.filter(source__name=EVENTS, own_id__startswith=_own_id(author, ""))
+    return reading.entries(list(own.values_list("id", flat=True)))
+
+
 def remove_all_by(author: int) -> None:
-    for source in Source.objects.filter(name=EVENTS):
-        remove(list(source.resources.filter(own_id__startswith=_own_id(author, "")).values_list("own_id", flat=True)))
+    remove([entry.record.source_id for entry in published_by(author)])
 
 
 def forget_long_ended() -> None:

@@ -70,7 +70,11 @@ API = {
     ("channels", "GET"): ("channels", None, USERS),
     ("channels", "POST"): ("channels", {}, (401, 403, BAD, BAD, BAD, BAD)),
     ("channels/<id:id>/test", "POST"): ("channels/{channel}/test", None, OWN),
-    ("push-key", "GET"): ("push-key", None, USERS),
+    ("push-key", "GET"): ("push-key", None, OPEN),
+    ("following", "PUT"): ("following", {}, WAY_IN),
+    ("qr", "POST"): ("qr", {"text": "x"}, OPEN),
+    ("search.<str:ending>", "GET"): ("search.csv", None, OPEN),
+    ("account/export", "GET"): ("account/export", None, USERS),
     ("alerts", "DELETE"): ("alerts", None, USERS),
     ("channels/<id:id>", "DELETE"): ("channels/{channel}", None, OWN),
     ("subscriptions/<id:id>", "DELETE"): ("subscriptions/{subscription}", None, OWN),
@@ -86,6 +90,14 @@ API = {
 }
 ROUTES = {
     ("", "GET"): ("/", None, ANYONE),
+    ("sw.js", "GET"): ("/sw.js", None, ANYONE),
+    ("manifest.webmanifest", "GET"): ("/manifest.webmanifest", None, ANYONE),
+    ("search", "GET"): ("/search?kind=event", None, OPEN),
+    ("place/<str:id>", "GET"): ("/place/{event}", None, OPEN),
+    ("opensearch.xml", "GET"): ("/opensearch.xml", None, ANYONE),
+    ("opensearch/suggest", "GET"): ("/opensearch/suggest?q=hid", None, OPEN),
+    ("trust", "GET"): ("/trust", None, (404,) * 6),
+    ("trust/hereabouts.crt", "GET"): ("/trust/hereabouts.crt", None, (404,) * 6),
     ("healthz", "GET"): ("/healthz", None, ANYONE),
     ("tiles/world/<int:zoom>/<int:x>/<int:y>", "GET"): ("/tiles/world/9/0/0", None, OPEN),
     ("tiles/<int:source>/<int:version>/<int:zoom>/<int:x>/<int:y>", "GET"): ("/tiles/1/1/9/0/0", None, OPEN),
@@ -104,7 +116,7 @@ def routes_of(patterns, prefix=""):
         if isinstance(pattern, URLResolver):
             yield from routes_of(pattern.url_patterns, route)
         elif view := getattr(pattern.callback, "cls", None):
-            yield from ((route, method) for method in view().allowed_methods if method != "OPTIONS")
+            yield from ((route, method) for method in view().allowed_methods if method not in ("OPTIONS", "HEAD"))
         else:
             yield next((known for known in ROUTES if known[0] == route), (route, "any"))
 

@@ -1,68 +1,106 @@
 import http.client
+import io
+import multiprocessing
 import socket
+import ssl
 import threading
 import time
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+import segno
 import uvicorn
 from django.conf import settings
 from django.core.management.base import CommandParser
 
 from server.accounts import users
 from server.accounts.models import Purpose
+from server.api import addresses, trust
 from server.common.errors import Refusal
-from server.config import background
+from server.config import background, certificates, lan
 from server.config.management.base import HereaboutsCommand
 from server.search import encoding
 from server.sources import demo
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+HTTPS_OFFSET = 443  # 8000 becomes 8443
+SERVER_OPTIONS: dict[str, Any] = {
+    "lifespan": "off",
+    "ws": "websockets-sansio",
+    "ws_max_size": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+    "ws_per_message_deflate": False,  # it would cost each socket more memory than all the rest
+    "access_log": False,
+    "log_config": None,
+    "server_header": False,
+    "timeout_graceful_shutdown": 5,
+}
+
+
+class Endpoint(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    @property
+    def url(self) -> str:
+        return f"{self.scheme}://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
 
 
 class Command(HereaboutsCommand):
     help = "Starts the server."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+        parser.add_argument("--host", help="the address to listen on (default: this machine only; with --lan, all)")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free port")
+        parser.add_argument("--lan", action="store_true", help="serve phones on this network over HTTPS, at port + 443")
         parser.add_argument("--no-demo", action="store_true", help="leave an empty catalogue empty")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        host, port = options["host"], _free_port(options["host"], options["port"])
+        host = options["host"] or ("0.0.0.0" if options["lan"] else "127.0.0.1")
+        plain = Endpoint("http", EVERY_ADDRESS.get(host, host), _free_port(host, options["port"]))
+        listening: dict[str, Any] = {"host": host, "port": plain.port, **SERVER_OPTIONS}
+        secure, invitation = None, []
+        if options["lan"]:
+            port = _free_port(host, options["port"] and plain.port + HTTPS_OFFSET)
+            secure = Endpoint("https", lan.own_address() if host in EVERY_ADDRESS else host, port)
+            issued = certificates.issue(addresses.lan_folder(), lan.own_names(secure.host))
+            invitation = _invitation(plain._replace(host=secure.host), secure, issued.authority_is_new)
+        addresses.note_served((secure or plain).url)
         encoding.prepare_encoder(self.progress, try_again=False)
         if not options["no_demo"]:
             demo.load_once(self.progress)
         self.progress.finish()
         background.start()
-        threading.Thread(target=self._announce, args=(EVERY_ADDRESS.get(host, host), port), daemon=True).start()
-        uvicorn.run(
-            "server.config.asgi:application",
-            host=host,
-            port=port,
-            workers=settings.WORKERS,
-            lifespan="off",
-            ws="websockets-sansio",
-            ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-            ws_per_message_deflate=False,  # it would cost each socket more memory than all the rest
-            access_log=False,
-            log_config=None,
-            server_header=False,
-            timeout_graceful_shutdown=5,
-        )
+        if secure:
+            arguments = {"app": "server.config.lan:plain_application", "factory": True, **listening}
+            multiprocessing.get_context("spawn").Process(target=uvicorn.run, kwargs=arguments, daemon=True).start()
+            listening |= {"port": secure.port, "ssl_certfile": issued.path}
+        threading.Thread(target=self._announce, args=(plain, secure, invitation), daemon=True).start()
+        uvicorn.run("server.config.asgi:application", workers=settings.WORKERS, **listening)
 
-    def _announce(self, host: str, port: int) -> None:
-        while not _answers(host, port):
+    def _announce(self, plain: Endpoint, secure: Endpoint | None, invitation: list[str]) -> None:
+        while not (_answers(plain) and (secure is None or _answers(secure._replace(host=plain.host)))):
             time.sleep(0.05)
-        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        (settings.DATA_FOLDER / "address").write_text(address)  # for the links that commands print
-        lines = [f"Hereabouts is running at {address}/ (Ctrl-C stops it)", f"Its data is in {settings.DATA_FOLDER}"]
+        lines = [f"Hereabouts is running at {plain.url}/ (Ctrl-C stops it)", f"Its data is in {settings.DATA_FOLDER}"]
         if not encoding.is_available():
             lines.append(f"{encoding.WITHOUT_ENCODER} `hereabouts reindex` tries to fetch it.")
         if not users.has_admin():
-            link = f"{settings.PUBLIC_URL or address}{users.new_link(Purpose.SETUP)}"
+            here = secure if secure and not lan.is_loopback(plain.host) else plain
+            link = f"{settings.PUBLIC_URL or here.url}{users.new_link(Purpose.SETUP)}"
             lines.append(f"To create the administrator, open this link, which works once: {link}")
-        self.say("\n".join(lines))
+        self.say("\n".join([*lines, *invitation]))
+
+
+def _invitation(plain: Endpoint, secure: Endpoint, authority_is_new: bool) -> list[str]:
+    code = io.StringIO()
+    segno.make_qr(f"{plain.url}/trust").terminal(code, compact=True)
+    return [
+        f"\nPhones on this network use {secure.url}/",
+        *(["The certificate authority is new, so every phone must trust it."] if authority_is_new else []),
+        f"Each does that once, by scanning this or opening {plain.url}/trust",
+        code.getvalue().rstrip(),
+        f"Its SHA-256 fingerprint is {trust.fingerprint()}",
+    ]
 
 
 def _free_port(host: str, port: int) -> int:
@@ -75,8 +113,13 @@ def _free_port(host: str, port: int) -> int:
         raise Refusal(f"Cannot listen on {host}, port {port}: {reason}. --host and --port choose another.") from error
 
 
-def _answers(host: str, port: int) -> bool:
-    with suppress(OSError, http.client.HTTPException), closing(http.client.HTTPConnection(host, port)) as connection:
+def _answers(endpoint: Endpoint) -> bool:
+    connection = http.client.HTTPConnection(endpoint.host, endpoint.port)
+    if endpoint.scheme == "https":
+        context = ssl.create_default_context(cadata=trust.authority())
+        context.check_hostname = False
+        connection = http.client.HTTPSConnection(endpoint.host, endpoint.port, context=context)
+    with suppress(OSError, http.client.HTTPException), closing(connection):
         connection.request("GET", "/healthz", headers={"Host": "localhost"})
-        return connection.getresponse().status == 200
+        return connection.getresponse().status in (200, 303)  # the second is `lan`'s answer to other machines
     return False

@@ -7,7 +7,9 @@ from django.core.management.base import CommandParser
 
 from server.accounts import tokens, users
 from server.accounts.models import Purpose, TokenKind, User
+from server.alerts.guests import with_accounts
 from server.api.accounts import delete_account
+from server.api.addresses import last_served
 from server.common.locks import writing
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import print_table
@@ -62,11 +64,10 @@ class Command(HereaboutsCommand):
             self.say(f'Added "{user.name}".\nAPI token: {token}\nTo set a password, within a day: {link}')
 
     def _list(self) -> None:
-        rows = ([user.name, "yes" * user.admin, "yes" * user.official] for user in User.objects.order_by("name"))
+        accounts = with_accounts().order_by("name")
+        rows = ([user.name, "yes" * user.admin, "yes" * user.official] for user in accounts)
         print_table(("Name", "Administrator", "Official"), rows)
 
 
 def _link(purpose: Purpose, user: User | None = None) -> str:
-    last_served = settings.DATA_FOLDER / "address"
-    address = settings.PUBLIC_URL or (last_served.read_text() if last_served.exists() else USUAL_ADDRESS)
-    return f"{address}{users.new_link(purpose, user)}"
+    return f"{settings.PUBLIC_URL or last_served() or USUAL_ADDRESS}{users.new_link(purpose, user)}"

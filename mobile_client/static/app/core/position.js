@@ -1,0 +1,72 @@
+/** Where the user is, and where searches start from. */
+import { isInBox } from "./geometry.js";
+import { kept, store } from "./store.js";
+import { t } from "./text.js";
+
+const REGION_MARGIN_DEGREES = 0.05; // from this near, a region's places are still of use
+const OPTIONS = { enableHighAccuracy: true, timeout: 15_000 };
+
+/** `{ point, accuracy, speed, time }`, once it is known. */
+export const me = store(null);
+export const denied = store(false);
+/** The server's description of its map. */
+export const atlas = kept("atlas", null);
+/** Where the user has taken the map, if that is away from themselves. */
+export const lookingAt = store(null);
+
+let watch = null;
+
+function explain({ code }) {
+  if (!isSecureContext) return t("Browsers give a position only over HTTPS. Move the map to where you are.");
+  if (code === 1) return t("Location is off for this site. Allow it in the browser's settings, or move the map.");
+  return t("Your position is not available just now. Try again, or move the map to where you are.");
+}
+
+function take({ coords, timestamp }) {
+  const { longitude, latitude, accuracy, speed } = coords;
+  if (denied.value) denied.set(false);
+  me.set({ point: [longitude, latitude], accuracy, speed, time: timestamp });
+}
+
+function fail(error) {
+  if (error.code !== 1) return;
+  navigator.geolocation.clearWatch(watch);
+  watch = null;
+  me.set(null);
+  denied.set(true);
+}
+
+/** Asks for leave if need be, and from then on keeps `me` current. */
+export async function locate() {
+  try {
+    take(await new Promise((resolve, reject) => navigator.geolocation.getCurrentPosition(resolve, reject, OPTIONS)));
+  } catch (error) {
+    fail(error);
+    throw new Error(explain(error));
+  } finally {
+    if (!denied.value) watch ??= navigator.geolocation.watchPosition(take, fail, { enableHighAccuracy: true });
+  }
+  return me.value;
+}
+
+/** Whether `locate` would answer without asking the user. */
+export async function mayLocate() {
+  const permission = await navigator.permissions?.query({ name: "geolocation" }).catch(() => null);
+  return permission?.state === "granted";
+}
+
+export const regions = () => atlas.value?.regions ?? [];
+export const mainRegion = () => regions().find((region) => region.demo) ?? regions()[0];
+
+export const isOutsideRegions = () =>
+  Boolean(me.value && regions().length) &&
+  !regions().some(({ bbox }) => isInBox(me.value.point, bbox, REGION_MARGIN_DEGREES));
+
+export const startsFromUser = () => Boolean(me.value) && !lookingAt.value && !isOutsideRegions();
+
+export function origin() {
+  if (startsFromUser()) return me.value.point;
+  return lookingAt.value ?? (me.value ? mainRegion() : regions()[0])?.centre ?? null;
+}
+
+export const asParameters = (point) => (point ? { lon: point[0].toFixed(6), lat: point[1].toFixed(6) } : {});

@@ -1,0 +1,124 @@
+/** Draws what `stage` holds. */
+import * as maplibre from "../../vendor/maplibre/maplibre-gl.mjs";
+import { byId, element } from "../core/dom.js";
+import { isDark } from "../core/frame.js";
+import { isInBox } from "../core/geometry.js";
+import { atlas, lookingAt, me, origin } from "../core/position.js";
+import { go } from "../core/router.js";
+import { coveredPixels } from "../core/sheet.js";
+import { stage } from "../core/stage.js";
+import { kept } from "../core/store.js";
+import { t } from "../core/text.js";
+import { onLongPress } from "./long-press.js";
+import { showMarkers } from "./markers.js";
+import { showOverlays } from "./overlays.js";
+import { baseStyle } from "./style.js";
+
+const STYLESHEETS = ["/static/vendor/maplibre/maplibre-gl.css", "/static/app/styles/map.css"];
+const CREDITS = [
+  '<a href="https://www.openstreetmap.org/copyright">© OpenStreetMap contributors</a>',
+  '<a href="https://www.geonames.org">GeoNames</a>',
+];
+const NO_ATLAS = { world_tiles: "/tiles/world/{z}/{x}/{y}", regions: [] };
+const TILT_DEGREES = 58;
+const STREET_ZOOM = 15;
+const MARGIN_PIXELS = 44;
+
+const lastCamera = kept("camera", null);
+
+const styleNow = () => atlas.value?.style ?? baseStyle(atlas.value ?? NO_ATLAS, isDark.value);
+const pitchNow = () => (stage.tilted.value ? TILT_DEGREES : 0);
+const wrapped = (lon) => ((((lon + 180) % 360) + 360) % 360) - 180;
+
+function viewportOf(map) {
+  const [width, height] = [byId("map").clientWidth, byId("map").clientHeight - coveredPixels()];
+  const corners = [0, 1, 2, 3].map((corner) => map.unproject([corner & 1 ? width : 0, corner & 2 ? height : 0]));
+  const [lons, lats] = [corners.map(({ lng }) => lng), corners.map(({ lat }) => lat)];
+  const [west, east] = [Math.min(...lons), Math.max(...lons)];
+  const [left, right] = east - west >= 360 ? [-180, 180] : [wrapped(west), wrapped(east)];
+  const centre = map
+    .unproject([width / 2, height / 2])
+    .wrap()
+    .toArray();
+  return { centre, box: [left, Math.min(...lats), right, Math.max(...lats)] };
+}
+
+function moveTo(map, { points, zoom }, animate) {
+  const [start] = points[0];
+  const bounds = new maplibre.LngLatBounds();
+  for (const [lon, lat] of points) bounds.extend([start + wrapped(lon - start), lat]); // the short way round
+  const margin = Math.min(MARGIN_PIXELS, (byId("map").clientHeight - coveredPixels()) / 5);
+  const padding = { top: 1.4 * margin, left: margin, right: 1.5 * margin, bottom: coveredPixels() + margin };
+  map.fitBounds(bounds, {
+    padding,
+    maxZoom: zoom,
+    maxDuration: 1200,
+    pitch: pitchNow(),
+    bearing: map.getBearing(),
+    animate,
+  });
+}
+
+function followUser(map) {
+  let isByUser = false;
+  const note = (event) => {
+    isByUser ||= Boolean(event.originalEvent);
+  };
+  for (const type of ["movestart", "wheel", "moveend"]) map.on(type, note);
+  map.on("moveend", () => {
+    const viewport = viewportOf(map);
+    stage.viewport.set(viewport);
+    lastCamera.set({ points: [viewport.centre], zoom: map.getZoom() });
+    if (!isByUser) return;
+    isByUser = false;
+    lookingAt.set(me.value && isInBox(me.value.point, viewport.box) ? null : viewport.centre);
+    stage.movedByUser.set(true);
+  });
+  byId("sheet").addEventListener("transitionend", () => stage.viewport.set(viewportOf(map)));
+  map.on("click", ({ lngLat }) => stage.onTap.value?.(lngLat.toArray()));
+  onLongPress(map, (point) => stage.onTap.value || go("#/spot", { point }));
+}
+
+function followTilt(map) {
+  stage.tilted.watch((tilted) => {
+    for (const handler of [map.dragRotate, map.touchPitch]) handler[tilted ? "enable" : "disable"]();
+    for (const handler of [map.touchZoomRotate, map.keyboard]) handler[tilted ? "enableRotation" : "disableRotation"]();
+  });
+  stage.tilted.onChange(() => map.easeTo({ pitch: pitchNow(), bearing: 0, around: stage.viewport.value?.centre }));
+}
+
+/** Throws where the browser has no WebGL. */
+export function startMap() {
+  const container = byId("map");
+  document.head.append(...STYLESHEETS.map((href) => element("link", { rel: "stylesheet", href })));
+  const map = new maplibre.Map({
+    container,
+    style: styleNow(),
+    center: [10, 30],
+    zoom: 1,
+    maxZoom: 19.5,
+    attributionControl: false,
+    locale: { "Map.Title": t("Map. Arrow keys move it, and plus and minus zoom.") },
+  });
+  const customAttribution = atlas.value?.style ? [] : CREDITS;
+  map.addControl(new maplibre.AttributionControl({ compact: false, customAttribution }), "bottom-left");
+  map.on("render", () => container.setAttribute("aria-busy", "true"));
+  map.on("idle", () => container.setAttribute("aria-busy", "false"));
+  map.on("error", () => {}); // offline, each missing tile is one
+  for (const cause of [atlas, isDark]) cause.onChange(() => map.setStyle(styleNow(), { diff: false }));
+
+  followUser(map);
+  followTilt(map);
+  showOverlays(map);
+  showMarkers(map);
+  const resumed = !stage.camera.value && !me.value && lastCamera.value;
+  if (resumed && !navigator.onLine) lookingAt.set(resumed.points[0]);
+  const first =
+    stage.camera.value ??
+    (navigator.onLine ? null : resumed) ??
+    (origin() && { points: [origin()], zoom: STREET_ZOOM });
+  if (first) moveTo(map, first, false);
+  stage.viewport.set(viewportOf(map));
+  stage.camera.onChange((camera) => moveTo(map, camera, true));
+  stage.drawn.set(true);
+}

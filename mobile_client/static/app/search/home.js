@@ -1,0 +1,67 @@
+/** What there is before anything has been typed. */
+import { get, reachable } from "../core/api.js";
+import { buttons, byId, element, heading, hint } from "../core/dom.js";
+import { formatAge } from "../core/format.js";
+import { goToUser } from "../core/frame.js";
+import { button, notice, roundButton } from "../core/messages.js";
+import { asParameters, denied, me, origin } from "../core/position.js";
+import { linkTo, refresh } from "../core/router.js";
+import { profile } from "../core/session.js";
+import { stage } from "../core/stage.js";
+import { display, t } from "../core/text.js";
+import { SHORTCUTS } from "./kinds.js";
+import { coverageNotice, resultList } from "./list.js";
+import { found, recent } from "./searching.js";
+
+const SAVED_SHOWN = 8;
+
+export const linkToSaved = ({ resource, name }) =>
+  resource ? linkTo(`place/${resource}`) : linkTo("spot", { saved: name });
+
+function shortcuts() {
+  const links = SHORTCUTS.map(([symbol, title, q]) => button(title, linkTo("search", { q }), { look: "tile", symbol }));
+  return element("nav.shortcuts", { "aria-label": t("Categories") }, links);
+}
+
+function remembered() {
+  const saved = profile.value.saved_places.slice(0, SAVED_SHOWN);
+  const forget = () => {
+    recent.set([]);
+    found.set(null);
+    refresh();
+  };
+  const chips = [
+    saved.map((place) => button(place.name, linkToSaved(place), { symbol: "star" })),
+    recent.value.map((q) => button(q, linkTo("search", { q }), { symbol: "history" })),
+    recent.value.length > 0 && roundButton("trash-2", t("Clear recent searches"), forget),
+  ];
+  return saved.length + recent.value.length > 0 && element("div.chips", {}, chips);
+}
+
+function locationOffer() {
+  if (me.value) return null;
+  if (denied.value) return hint(t("Location is off, so searches start from the middle of the map."));
+  return buttons(button(t("Use my position"), goToUser, { symbol: "locate-fixed" }));
+}
+
+export async function home(view) {
+  const draw = (...rest) => view.show(t("Search"), shortcuts(), coverageNotice(), remembered(), locationOffer(), rest);
+  if (!view.again && document.activeElement !== byId("query")) byId("query").value = "";
+  draw();
+  reachable.onChange((isUp) => isUp && refresh(), view.signal);
+  try {
+    const parameters = { ...asParameters(origin()), limit: 10, explain: true, lang: display.value.language };
+    const page = await get("for-you", parameters, view.signal);
+    if (view.signal.aborted) return;
+    stage.results.set(page.features);
+    draw(page.features.length > 0 && [heading(t("Nearby")), resultList(page)]);
+  } catch (error) {
+    if (view.signal.aborted) return;
+    const last = error.status ? null : found.value;
+    stage.results.set(last?.features ?? []);
+    draw(
+      notice("wifi-off", error.message, button(t("Try again"), refresh)),
+      last && [heading(t("“{query}”, {age}", { query: last.q, age: formatAge(last.time) })), resultList(last)],
+    );
+  }
+}

@@ -1,0 +1,27 @@
+"""Writes XML in which any text stays text."""
+
+import re
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def node(tag: str, /, *content: Element | str | None, **attributes: object) -> Element:
+    """`content` is its text or its children. An underscore in an attribute's name stands for a colon."""
+    element = Element(tag, {name.replace("_", ":"): _legal(str(value)) for name, value in attributes.items()})
+    for each in content:
+        if isinstance(each, str):
+            element.text = _legal(each)
+        elif each is not None:
+            element.append(each)
+    return element
+
+
+def document(root: Element) -> bytes:
+    content: bytes = ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True)
+    return content
+
+
+def _legal(text: str) -> str:
+    return _NOT_IN_XML.sub(" ", text)
