@@ -3,8 +3,10 @@ import { byId, element, fill, icon } from "./dom.js";
 import { t } from "./text.js";
 
 const NEWS_MS = 7000;
+const ON_THE_WAY_MS = 300;
 
 let newsTimer;
+let toldAt = 0;
 
 function show(id, text, action) {
   const close = element("button.round", { "aria-label": t("Dismiss"), onclick: () => fill(byId(id)) }, icon("x"));
@@ -14,7 +16,14 @@ function show(id, text, action) {
 export function tell(text, action = null, { lasting = false } = {}) {
   show("news", text, action);
   clearTimeout(newsTimer);
+  toldAt = lasting ? Infinity : Date.now();
   if (!lasting) newsTimer = setTimeout(() => show("news", ""), NEWS_MS);
+}
+
+/** When the user moves on. What was said on the way out of a view is meant for the next. */
+export function clearMessages() {
+  warn("");
+  if (Date.now() - toldAt > ON_THE_WAY_MS) show("news", "");
 }
 
 /** It stays until it is dismissed, or the user moves on. */

@@ -4,7 +4,7 @@ import { kept, store } from "./store.js";
 import { t } from "./text.js";
 
 const REGION_MARGIN_DEGREES = 0.05; // from this near, a region's places are still of use
-const OPTIONS = { enableHighAccuracy: true, timeout: 15_000 };
+const PATIENCE_MS = 30_000;
 
 /** `{ point, accuracy, speed, time }`, once it is known. */
 export const me = store(null);
@@ -15,6 +15,7 @@ export const atlas = kept("atlas", null);
 export const lookingAt = store(null);
 
 let watch = null;
+let locating = null;
 
 function explain({ code }) {
   if (!isSecureContext) return t("Browsers give a position only over HTTPS. Move the map to where you are.");
@@ -30,23 +31,32 @@ function take({ coords, timestamp }) {
 
 function fail(error) {
   if (error.code !== 1) return;
-  navigator.geolocation.clearWatch(watch);
-  watch = null;
   me.set(null);
   denied.set(true);
 }
 
-/** Asks for leave if need be, and from then on keeps `me` current. */
-export async function locate() {
-  try {
-    take(await new Promise((resolve, reject) => navigator.geolocation.getCurrentPosition(resolve, reject, OPTIONS)));
-  } catch (error) {
+/** A watch that is started anew gives a fix at once, where asking beside a running one waits for a move. */
+function restartWatch(resolve, reject) {
+  const timer = setTimeout(() => reject(new Error(explain({}))), PATIENCE_MS);
+  const taken = (position) => {
+    clearTimeout(timer);
+    take(position);
+    resolve(me.value);
+  };
+  const failed = (error) => {
     fail(error);
-    throw new Error(explain(error));
-  } finally {
-    if (!denied.value) watch ??= navigator.geolocation.watchPosition(take, fail, { enableHighAccuracy: true });
-  }
-  return me.value;
+    reject(new Error(explain(error)));
+  };
+  if (watch !== null) navigator.geolocation.clearWatch(watch);
+  watch = navigator.geolocation.watchPosition(taken, failed, { enableHighAccuracy: true });
+}
+
+/** Asks for leave if need be, and from then on keeps `me` current. */
+export function locate() {
+  locating ??= new Promise(restartWatch).finally(() => {
+    locating = null;
+  });
+  return locating;
 }
 
 /** Whether `locate` would answer without asking the user. */

@@ -1,7 +1,7 @@
 /** Views and their links. A link is in the fragment, and what must stay out of links is in the history's state. */
 import { queryString } from "./api.js";
 import { byId, element, fill } from "./dom.js";
-import { button, notice, roundButton, warn } from "./messages.js";
+import { button, clearMessages, notice, roundButton } from "./messages.js";
 import { session } from "./session.js";
 import { restAt } from "./sheet.js";
 import { clearStage } from "./stage.js";
@@ -84,7 +84,7 @@ async function render({ again = false, scroll = 0 } = {}) {
   depth = history.state.depth;
   byId("view").setAttribute("aria-busy", "true");
   if (!again) {
-    warn("");
+    clearMessages();
     clearStage(route);
     if (!(searches && typing())) restAt((!mustSignIn && route.stop) || "full");
     current.set(path);

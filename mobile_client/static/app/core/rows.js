@@ -10,7 +10,7 @@ export function row({ symbol, title, details = [], open, aside, controls, ...pro
       "span.words",
       {},
       element("span.name", { dir: "auto" }, title),
-      details.filter((line) => line?.length).map((line) => element("span.facts", { dir: "auto" }, line)),
+      details.map((line) => element("span.facts", { dir: "auto" }, line)),
     ),
     aside,
   ];

@@ -4,7 +4,7 @@ import { t } from "./text.js";
 
 const STOPS = ["peek", "half", "full"];
 const PEEK_PIXELS = 88;
-const HALF_SHARE = 0.46;
+const HALF_SHARE = 0.5;
 const SLACK_PIXELS = 8;
 const THROW_MS = 180; // a flick goes on for this long
 

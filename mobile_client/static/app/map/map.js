@@ -48,7 +48,7 @@ function moveTo(map, { points, zoom }, animate) {
   const bounds = new maplibre.LngLatBounds();
   for (const [lon, lat] of points) bounds.extend([start + wrapped(lon - start), lat]); // the short way round
   const margin = Math.min(MARGIN_PIXELS, (byId("map").clientHeight - coveredPixels()) / 5);
-  const padding = { top: 1.4 * margin, left: margin, right: 1.5 * margin, bottom: coveredPixels() + margin };
+  const padding = { top: 2 * margin, left: margin, right: 1.5 * margin, bottom: coveredPixels() + margin };
   map.fitBounds(bounds, {
     padding,
     maxZoom: zoom,

@@ -35,11 +35,11 @@ function resultRow({ id, properties: place }, index, hoursMatter) {
     details: [
       dotted(place.name && t(place.label), hours, place.starts && formatTime(place.starts)),
       dotted(...live.map(([key, value]) => element("span.live", {}, `${readable(key)}: ${formatValue(value)}`))),
-      place.address,
+      element("span.one-line", {}, place.address),
     ],
     aside: element("span.distance", {}, formatDistance(place.distance)),
     open: linkTo(`place/${id}`),
-    onpointerenter: highlight(id),
+    onpointerenter: ({ pointerType }) => pointerType === "mouse" && stage.highlighted.set(id),
     onpointerleave: highlight(null),
   });
   item.addEventListener("focusin", highlight(id));

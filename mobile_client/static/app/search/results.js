@@ -28,11 +28,10 @@ function savedLike(q) {
   return list(t("Saved places"), rows);
 }
 
-function summary({ features, understood, fromUser }) {
+function summary({ features, understood }) {
   if (!features.length) return t("Nothing was found.");
   const place = understood?.where?.name;
-  if (place) return t("Distances are from {place}.", { place });
-  return fromUser ? t("Distances are from you.") : t("Distances are from the middle of the map.");
+  return place ? t("Distances are from {place}.", { place }) : t("Distances are from the middle of the map.");
 }
 
 function offerThisArea(view) {
@@ -59,6 +58,7 @@ export async function results(view) {
   const q = query.q ?? "";
   const box = state.box ?? query.bbox?.split(",").map(Number);
   const from = startOf(box);
+  const isFromUser = startsFromUser() && from === origin();
   const key = JSON.stringify([query, box]);
   const entry = `${state.depth} ${state.asked} ${key}`;
   const parameters = {
@@ -85,17 +85,17 @@ export async function results(view) {
     stage.results.set(features);
     view.show(
       q || t("Results"),
-      element("div.chips", {}, chips(query, understood, change)),
-      coverageNotice(),
-      notices,
-      understood?.notes.map((note) => notice("info", t(note))),
       element(
         "div.toolbar",
         {},
-        hint(summary(page)),
+        element("div.chips", {}, chips(query, understood, change)),
         button(t("Alert me"), () => alertMe(page), { symbol: "bell-plus" }),
         roundButton("sliders-horizontal", t("Filter, share and download"), () => go(linkTo("filters", query), { box })),
       ),
+      coverageNotice(),
+      notices,
+      understood?.notes.map((note) => notice("info", t(note))),
+      !(page.fromUser && features.length) && hint(summary(page)),
       savedLike(q),
       resultList(page),
       !features.length &&
@@ -108,8 +108,9 @@ export async function results(view) {
     );
   };
   const take = (page) => {
+    const fromUser = isFromUser && !page.understood?.where;
     for (const { properties } of page.features) properties.atOtherTime = Boolean(query.at);
-    const taken = { q, key, from, time: Date.now(), fromUser: startsFromUser() && from === origin(), ...page };
+    const taken = { q, key, from, time: Date.now(), fromUser, ...page };
     if (!page.provisional) {
       found.set(taken);
       answered = entry;

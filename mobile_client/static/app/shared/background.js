@@ -26,7 +26,7 @@ async function keepUpToDate() {
   follow();
   offer();
   // An app on a home screen may go for weeks without a page load.
-  document.addEventListener("visibilitychange", () => document.hidden || registration.update().catch(() => {}));
+  document.addEventListener("visibilitychange", () => document.hidden || registration.update().then(offer, () => {}));
   workers.onmessage = ({ data }) => go(data.open);
 }
 

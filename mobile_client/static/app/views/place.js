@@ -45,7 +45,7 @@ function atHand(id) {
 }
 
 function actions(place) {
-  const { id, point, url } = place;
+  const { id, point } = place;
   const [saved, phone] = [savedAs(id), phoneOf(place)];
   const tile = (text, symbol, action, more) => button(text, action, { look: "tile", symbol, ...more });
   const save = async () => {
@@ -60,7 +60,6 @@ function actions(place) {
     point && place.kind !== "event" && tile(t("Save"), "star", save, { "aria-pressed": Boolean(saved) }),
     tile(t("Share"), "share-2", () => shareLink(titleOf(place), linkTo(`place/${id}`))),
     phone && tile(t("Call"), "phone", phone.href),
-    /^https?:/i.test(url ?? "") && tile(t("Website"), "globe", url, { target: "_blank", rel: "noreferrer" }),
   );
 }
 

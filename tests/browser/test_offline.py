@@ -1,0 +1,73 @@
+import re
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+import mobile_client
+from tests.support.installation import wait_until
+from tests.support.phones import results, search, settle, tab, title, worker_of
+from tests.support.worlds import HERE, node, osm_file
+
+KEPT = """async () => ({
+  storage: JSON.stringify(localStorage),
+  tiles: (await caches.has("tiles")) ? (await (await caches.open("tiles")).keys()).map(({ url }) => url) : [],
+})"""
+
+
+def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tiles(installation, phone, tmp_path):
+    installation.run("load", osm_file(tmp_path / "town.osm", node(1, 50, 0, amenity="cafe", name="Kulma")))
+    with installation.serve() as server:
+        page = phone(server.url, HERE)
+        worker_of(page)
+        assert page.context.new_cdp_session(page).send("Page.getAppManifest")["errors"] == []
+        search(page, "cafe")
+        expect(page.locator(".chip")).to_have_text("Cafe")
+        results(page).tap()
+        page.get_by_role("button", name="Save").tap()
+        wait_until(lambda: re.search(r"/14/", " ".join(page.evaluate(KEPT)["tiles"])))
+
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    tiles = []
+    page.context.on("response", lambda reply: "/14/" in reply.url and reply.ok and tiles.append(reply.url))
+    page.goto("about:blank")
+    page.goto(server.url)
+    expect(page.get_by_text("Offline", exact=True)).to_be_visible()
+    expect(results(page)).to_have_text(["Kulma"])
+    settle(page)
+    assert tiles
+    page.locator(".chips").get_by_role("link", name="Kulma").tap()
+    expect(title(page)).to_have_text("Kulma")
+    expect(page.get_by_text("Check your connection")).to_be_visible()
+
+
+def test_signing_out_clears_what_was_kept(town, member):
+    page = member("borrower", HERE)
+    worker_of(page)
+    search(page, "Posti")
+    page.get_by_role("link", name=re.compile("^Posti Post")).tap()
+    page.get_by_role("button", name="Save").tap()
+    tile = wait_until(lambda: [url for url in page.evaluate(KEPT)["tiles"] if re.search(r"/tiles/\d+/\d+/12/", url)])
+    assert "Posti" in page.evaluate(KEPT)["storage"]
+    tab(page, "You")
+    page.get_by_role("button", name="Sign out").tap()
+    expect(page.get_by_role("searchbox")).to_be_visible()
+    kept = page.evaluate(KEPT)
+    assert not re.search("Posti|borrower", kept["storage"])
+    assert tile[0] not in kept["tiles"]
+
+
+def test_a_new_version_is_offered_and_taken(installation, phone, tmp_path):
+    copy = shutil.copytree(Path(mobile_client.__file__).parent, tmp_path / "release/mobile_client")
+    installation.environment["PYTHONPATH"] = f"{copy.parent}:{Path(mobile_client.__file__).parents[1]}"
+    with installation.serve("--no-demo") as server:
+        page = phone(server.url)
+        worker_of(page)
+    box = copy / "static/app/search/box.js"
+    box.write_text(box.read_text().replace("Search nearby", "Search anew"))
+    with installation.serve("--no-demo", port=server.http.base_url.port):
+        page.reload()
+        expect(page.get_by_placeholder("Search nearby")).to_be_visible()
+        page.get_by_role("button", name="Update").tap()
+        expect(page.get_by_placeholder("Search anew")).to_be_visible()
+        assert len([name for name in page.evaluate("caches.keys()") if name != "tiles"]) == 1

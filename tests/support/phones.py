@@ -1,0 +1,93 @@
+"""Chromium, as a phone or a desktop."""
+
+import json
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.support.receivers import BrowserKeys
+
+PASSWORD = "correct horse"
+# Tests talk only to loopback.
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=find_chromium(), args=["--enable-unsafe-swiftshader", *QUIET])
+
+
+def new_context(browser, position=None, device=PHONE, **options):
+    """`position` is a Point. Without it, location is denied."""
+    located = {"geolocation": {"latitude": position.lat, "longitude": position.lon}} if position else {}
+    permissions = ["notifications", *(["geolocation"] if position else [])]
+    usual = {"reduced_motion": "reduce", "locale": "en-IE", "permissions": permissions}
+    return browser.new_context(**{**usual, **device, **located, **options})
+
+
+def settle(page):
+    expect(page.locator("#view")).to_have_attribute("aria-busy", "false")
+    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))")
+    expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
+
+
+def move(page, position):
+    page.context.set_geolocation({"latitude": position.lat, "longitude": position.lon})
+
+
+def search(page, text):
+    page.get_by_role("searchbox").fill(text)
+    page.get_by_role("searchbox").press("Enter")
+
+
+def results(page):
+    return page.get_by_role("list", name="Results").locator(".name")
+
+
+def title(page):
+    return page.get_by_role("heading", level=1)
+
+
+def tab(page, name):
+    page.locator("#tabs").get_by_role("link", name=name).click()
+
+
+def give_credentials(page, name):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_label("Password").press("Enter")
+
+
+def worker_of(page):
+    """Once it controls the page."""
+    page.evaluate("navigator.serviceWorker.ready")
+    page.evaluate("navigator.serviceWorker.controller || new Promise((r) => navigator.serviceWorker.addEventListener('controllerchange', r))")
+    return page.context.service_workers[-1]
+
+
+class PushService:
+    """Chromium's own push service is on the internet. This one hands out a local endpoint, and delivers as it would."""
+
+    def __init__(self, receiver, path):
+        self.receiver, self.path, self.keys = receiver, path, BrowserKeys()
+        subscription = json.dumps({"endpoint": receiver.url + path, "keys": self.keys.public})
+        self.script = f"PushManager.prototype.subscribe = async () => ({{ toJSON: () => ({subscription}) }});"
+
+    @property
+    def messages(self):
+        return [self.keys.decrypt(request.body) for request in self.receiver.at(self.path)]
+
+    def deliver(self, page, message):
+        session, registrations = page.context.new_cdp_session(page), []
+        session.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
+        worker_of(page)
+        session.send("ServiceWorker.enable")
+        while not registrations:
+            page.evaluate("0")
+        target = {"origin": registrations[0]["scopeURL"], "registrationId": registrations[0]["registrationId"]}
+        session.send("ServiceWorker.deliverPushMessage", {**target, "data": json.dumps(message)})
