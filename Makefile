@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The build compiles the gazetteer and the ontology, so it runs again when what they are made from changes.
 BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py geonames/build.py geonames/places.py \
-	mobile_client/icons.py \
+	geonames/toponyms_build.py geonames/sphere.py mobile_client/icons.py \
+	server/language/usage.py server/language/usage_build.py \
 	server/language/ontology_build.py server/language/tokens.py server/language/offers.txt server/language/wordnet_build.py
 
 .PHONY: run test encoder lint benchmark lock

@@ -20,8 +20,11 @@ class BundledData(BuildHookInterface):  # type: ignore[misc]
         root = Path(self.root)
         sys.path.insert(0, self.root)
         from geonames.build import build_gazetteer
+        from geonames.toponyms_build import build_toponyms
         from mobile_client.icons import build_icons
+        from server.language import usage, wordnet
         from server.language.ontology_build import build_ontology
+        from server.language.usage_build import build_usage
         from server.language.wordnet_build import build_wordnet
 
         with tempfile.TemporaryDirectory() as folder:
@@ -30,7 +33,10 @@ class BundledData(BuildHookInterface):  # type: ignore[misc]
             build_icons(modules / "lucide-static")
             build_ontology(modules / "@openstreetmap/id-tagging-schema")
             build_gazetteer({scale: read_outlines(modules, scale) for scale in OUTLINE_SCALES})
+            countries = json.loads((modules / "world-countries/countries.json").read_bytes())
         build_wordnet()
+        build_usage()
+        build_toponyms(countries, wordnet.places(), usage.LANGUAGES)
 
 
 def run_node(*arguments: str | Path, folder: Path, tool: str = "node") -> None:

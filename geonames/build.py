@@ -15,6 +15,7 @@ import shapely
 
 from geonames.gazetteer import BUNDLED, FINEST_SCALE
 from geonames.places import Place, name_key
+from geonames.sphere import vector
 
 Outlines = list[tuple[dict[str, Any], shapely.Geometry]]  # GeoJSON features, each with its geometry within ±180°
 Entry = tuple[Place, Iterable[str | None]]  # a place and its alternate names
@@ -150,13 +151,8 @@ def _languages(country: Mapping[str, Any]) -> list[str]:
 
 def _middle(towns: list[Place]) -> Place:
     """The town nearest to the towns' mean position. Averaging vectors keeps it right across the antimeridian."""
-
-    def vector(town: Place) -> tuple[float, float, float]:
-        lat, lon = math.radians(town.lat), math.radians(town.lon)
-        return math.cos(lat) * math.cos(lon), math.cos(lat) * math.sin(lon), math.sin(lat)
-
-    mean = [sum(axis) / len(towns) for axis in zip(*map(vector, towns), strict=True)]
-    return min(towns, key=lambda town: math.dist(vector(town), mean))
+    mean = [sum(axis) / len(towns) for axis in zip(*(vector(town.lat, town.lon) for town in towns), strict=True)]
+    return min(towns, key=lambda town: math.dist(vector(town.lat, town.lon), mean))
 
 
 def _write_places(database: sqlite3.Connection, entries: list[Entry]) -> None:

@@ -14,12 +14,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from geonames.places import Place, name_key
+from geonames.sphere import METRES_PER_DEGREE, metres_between
 
 BUNDLED = Path(__file__).parent / "data" / "gazetteer.sqlite"
 FINEST_SCALE = 10
 
 _COLUMNS = ", ".join(f"places.{field}" for field in Place._fields)
-_METRES_PER_DEGREE = 111_195.0
 _TOWN_SEARCH_METRES = (8_000, 50_000)
 _LARGEST_REACH_METRES = 30_000
 _SMALLEST_METROPOLIS = 1_000_000
@@ -170,7 +170,7 @@ class Gazetteer:
 
     def _towns_around(self, lat: float, lon: float, radius: float, population: int = 0) -> list[tuple[float, Place]]:
         """Nearest first, with their distances on a sphere."""
-        height = radius / _METRES_PER_DEGREE
+        height = radius / METRES_PER_DEGREE
         width = min(180, height / math.cos(math.radians(min(abs(lat) + height, 90))))
         shifts = [0, -math.copysign(360, lon)] if abs(lon) + width > 180 else [0]
         towns = {
@@ -180,7 +180,8 @@ class Gazetteer:
                 lon + shift - width, lat - height, lon + shift + width, lat + height, min_population=population
             )
         }
-        return sorted((metres, town) for town in towns if (metres := _metres_between(lat, lon, town)) <= radius)
+        measured = ((metres_between(lat, lon, town.lat, town.lon), town) for town in towns)
+        return sorted((metres, town) for metres, town in measured if metres <= radius)
 
     def _places(self, clauses: str, *parameters: float | str) -> list[Place]:
         return [Place(*row) for row in self._database.execute(f"SELECT {_COLUMNS} {clauses}", parameters)]
@@ -191,9 +192,3 @@ class Gazetteer:
             self._local.database = sqlite3.connect(self._uri, uri=True)
         database: sqlite3.Connection = self._local.database
         return database
-
-
-def _metres_between(lat: float, lon: float, town: Place) -> float:
-    here, there = math.radians(lat), math.radians(town.lat)
-    across = math.cos(here) * math.cos(there) * math.sin(math.radians(town.lon - lon) / 2) ** 2
-    return math.degrees(2 * math.asin(math.sqrt(math.sin((there - here) / 2) ** 2 + across))) * _METRES_PER_DEGREE

@@ -13,12 +13,17 @@ UNSEEN_USES = 1.0
 RANK_WEIGHT = 0.6  # most senses were never counted, and their order is then all there is
 
 
+def prior_of(sense: Sense) -> float:
+    """The logarithm of how often it is meant, against the word's other senses."""
+    return math.log(sense.uses + UNSEEN_USES) - RANK_WEIGHT * math.log(sense.rank)
+
+
 def ranked_senses(senses: Sequence[Sense], context: Iterable[str]) -> list[Sense]:
     """Likeliest first. `context` is the other words."""
     stems = set(map(stem, context))
 
     def likelihood(sense: Sense) -> float:
-        prior = math.log(sense.uses + UNSEEN_USES) - RANK_WEIGHT * math.log(sense.rank)
+        prior = prior_of(sense)
         if not stems:
             return prior
         signature = wordnet.synset(sense.synset).signature

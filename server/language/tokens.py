@@ -27,9 +27,12 @@ def fold(text: str) -> str:
     return _ELISION.sub(r"\1 ", text.lower()).translate(_APOSTROPHES)
 
 
-@lru_cache(maxsize=20_000)
-def words(text: str) -> tuple[str, ...]:
+def words_of_prose(text: str) -> tuple[str, ...]:
+    """For a text that is too long to be worth remembering."""
     return tuple(ordinal or word for ordinal, word in _WORD.findall(fold(text)))
+
+
+words = lru_cache(maxsize=20_000)(words_of_prose)
 
 
 def phrase(text: str) -> str:

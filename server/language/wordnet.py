@@ -75,3 +75,26 @@ def _is_common_word(lemma: str) -> bool:
 def rarity(stem: str) -> float:
     """How much sharing this word says: its inverse frequency among all senses' signatures."""
     return next((weight for (weight,) in WORDNET.rows("SELECT weight FROM rarity WHERE stem = ?", stem)), 0.0)
+
+
+def hypernyms(id: int) -> list[int]:
+    """Cheaper than `synset`, and it leaves that cache to search."""
+    ((ids,),) = WORDNET.rows("SELECT hypernyms FROM synsets WHERE id = ?", id)
+    return list(map(int, ids.split()))
+
+
+def links(id: int) -> list[tuple[int, bool]]:
+    """The nouns of the same root, and the sense's fields of knowledge, for which the flag is set."""
+    return WORDNET.rows("SELECT other, is_domain FROM links WHERE synset = ?", id)
+
+
+def spelling_of(lemma: str) -> tuple[bool, str]:
+    """Whether it is ever written in lower case, and the topic of its commonest sense with a capital."""
+    rows = WORDNET.rows("SELECT in_lower_case, topic_of_name FROM spellings WHERE lemma = ?", lemma)
+    return (bool(rows[0][0]), rows[0][1]) if rows else (False, "")
+
+
+def places() -> list[list[list[str]]]:
+    """For each place, its names, its demonyms and the names of its parts."""
+    rows = WORDNET.rows("SELECT names, demonyms, parts FROM places")
+    return [[names.split("|") if names else [] for names in row] for row in rows]

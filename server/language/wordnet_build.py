@@ -4,7 +4,7 @@ import math
 import shutil
 import tempfile
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,6 +27,9 @@ CREATE TABLE senses (
 ) WITHOUT ROWID;
 CREATE TABLE irregular (form TEXT, lemma TEXT, PRIMARY KEY (form, lemma)) WITHOUT ROWID;
 CREATE TABLE rarity (stem TEXT PRIMARY KEY, weight REAL) WITHOUT ROWID;
+CREATE TABLE links (synset INTEGER, other INTEGER, is_domain INTEGER, PRIMARY KEY (synset, other)) WITHOUT ROWID;
+CREATE TABLE spellings (lemma TEXT PRIMARY KEY, in_lower_case INTEGER, topic_of_name TEXT) WITHOUT ROWID;
+CREATE TABLE places (names TEXT, demonyms TEXT, parts TEXT);
 """
 _PARTS = "nvar"
 
@@ -77,6 +80,9 @@ def _write(reader: Any, folder: Path) -> None:
         database.executemany(
             "INSERT OR IGNORE INTO irregular VALUES (?, ?)", (tuple(map(phrase, pair)) for pair in irregular)
         )
+        database.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", sorted(_links(synsets)))
+        database.executemany("INSERT INTO spellings VALUES (?, ?, ?)", sorted(_spellings(reader, synsets)))
+        database.executemany("INSERT INTO places VALUES (?, ?, ?)", _places(synsets))
 
 
 def _signature(synset: Any) -> set[str]:
@@ -94,3 +100,44 @@ def _senses(folder: Path, synsets: dict[int, Any]) -> Iterator[tuple[object, ...
         pos = "nvara"[int(rest[0]) - 1]
         id = _id(int(offset), pos)
         yield phrase(lemma), pos, int(rank), id, int(uses), key, bool(synsets[id].instance_hypernyms())
+
+
+def _links(synsets: dict[int, Any]) -> Iterator[tuple[int, int, bool]]:
+    """From a sense to the nouns of the same root ("flood", the verb; "guitarist"), and to its field of knowledge."""
+    for id, synset in synsets.items():
+        kin = [
+            other for lemma in synset.lemmas() for other in lemma.derivationally_related_forms() + lemma.pertainyms()
+        ]
+        yield from ((id, _id(each.synset().offset(), "n"), False) for each in kin if each.synset().pos() == "n")
+        yield from ((id, _id(domain.offset(), domain.pos()), True) for domain in synset.topic_domains())
+
+
+def _spellings(reader: Any, synsets: dict[int, Any]) -> Iterator[tuple[str, bool, str]]:
+    """Whether each lemma is ever written in lower case, and what it most often means with a capital."""
+    lower, names = set(), defaultdict(list)
+    for synset in synsets.values():
+        for lemma in synset.lemmas():
+            text = phrase(lemma.name())
+            if lemma.name().islower():
+                lower.add(text)
+            elif synset.pos() == "n":
+                names[text].append(synset)
+    for text in lower | names.keys():
+        meant = names.get(text, [])
+        if len(meant) > 1:
+            order = reader.synsets(text.replace(" ", "_"), "n")
+            meant = [synset for synset in order if synset in meant] or meant
+        yield text, text in lower, meant[0].lexname() if meant else ""
+
+
+def _places(synsets: dict[int, Any]) -> Iterator[list[str]]:
+    demonyms = defaultdict(list)
+    for synset in synsets.values():
+        places = [other.synset() for lemma in synset.lemmas() for other in lemma.pertainyms()]
+        for place in places + (synset.member_holonyms() if synset.lexname() == "noun.person" else []):
+            demonyms[place] += [word for word in synset.lemma_names() if word[0].isupper()]
+    for synset in synsets.values():
+        if synset.lexname() in ("noun.location", "noun.object") and synset.instance_hypernyms():
+            parts = [part.lemma_names()[0] for part in sorted(synset.part_meronyms() + synset.member_meronyms())]
+            lists = (synset.lemma_names(), demonyms[synset], parts)
+            yield ["|".join(dict.fromkeys(names)).replace("_", " ") for names in lists]

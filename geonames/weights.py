@@ -1,0 +1,110 @@
+"""Every number that the geoparser's decisions turn on.
+
+A candidate's score is the sum of its clues' weights, as log-odds against the words naming no place at all. The
+weights were set by reasoning and then adjusted by logistic regression on the tuning halves of the benchmark's corpora.
+Those marked † were not adjusted, since English articles say little about them.
+"""
+
+CLUES = {
+    # The words themselves. Most capitalised words that the gazetteer has are something else.
+    "sighted": -5.8,
+    "several words": 0.6,  # seldom a coincidence
+    "everyday phrase": -0.6,  # unless it is "New Hope"
+    "acronym": -1.7,
+    "ordinary word": -0.9,
+    "ordinary word with no telling capital": -0.8,
+    "no telling capital": -0.1,
+    "function word": -2.9,
+    "also in lower case": -1.3,  # elsewhere in the same text
+    "given name": -0.5,
+    "surname": -0.3,
+    "rare word": 0.0,  # it has no other common use
+    "best known as place": 2.0,
+    "best known as person": -0.3,
+    "best known as other": -0.4,
+    # Writers mark the places that their readers may not know.
+    "qualified": 2.6,
+    "qualifier": 2.5,
+    "qualified by somewhere else": -2.0,
+    "dateline": 2.1,
+    "called an area": 1.5,
+    "called a town": 1.9,
+    "after a locative": 1.2,
+    "after a bearing": 0.1,
+    "after a preposition": 0.5,
+    "after an article": 0.6,
+    "before a belonging": 1.3,
+    "in a list": 0.6,
+    "somewhere after a locative": 0.7,
+    "marked in a short text": 1.5,  # † a headline has no room for other places to support it
+    # People, streets, firms and products are named after places.
+    "after a title": -3.8,
+    "after a given name": -2.4,
+    "given name before a name": -3.1,
+    "speaks": -1.6,
+    "somewhere a person": -0.4,
+    "after a name": -1.5,
+    "before a name": -1.3,
+    "after an ordinary capital": -1.6,
+    "before an ordinary capital": -1.0,
+    "before a number": -0.9,  # a version or a score
+    "names a street": -4.2,
+    "names a landform": -2.0,
+    # Prominence.
+    "population": 0.65,  # for each tenfold
+    "capital": 0.5,
+    "town": -0.3,
+    "feature": 1.0,  # † it has no population to speak for it
+    "district": -0.8,
+    "region": -0.9,
+    "country": 1.3,
+    "continent": -0.6,
+    "area named after its town": -1.2,
+    "commoner than its size explains": -0.6,  # for each tenfold: the word must mostly mean something else
+    "obscure bearer of a famous name": -0.8,
+    "English is spoken there": 0.5,
+    "the text's language is spoken there": 1.8,  # † any other language narrows the world far more
+    # How the name leads to the place.
+    "alternate name of a town": -2.5,  # GeoNames lists old names and nicknames among them
+    "alternate name of a city": -1.0,  # other languages have their own names for cities
+    "alternate name of an area": -1.3,
+    "foreign": -4.0,
+    "bare": -1.8,
+    "abbreviation": -0.1,
+    "initials": -1.6,
+    "code": -6.0,  # any two capitals are some region's code
+    "demonym": -0.9,
+    "derived": -2.3,
+    "inflected": 0.0,  # † many languages say "in" by an ending
+}
+LEAST_CONFIDENCE = 0.3
+
+# How many times likelier one mention makes another.
+NEIGHBOURS, NEIGHBOURHOOD_METRES = 600, 40_000  # a quarter of this at that distance
+IN_THE_REGION, SAME_REGION = 150, 40
+IN_THE_COUNTRY, SAME_COUNTRY = 4, 0.3
+NEIGHBOURING_AREAS, AREA_NEIGHBOURHOOD_METRES = 15, 1_500_000
+FEW_NAMES = 4  # among more, some lie together by chance, so each says less
+HOME = 1.0  # † a source's home counts as one certain mention, however long the text
+HOME_COUNTRY = 6  # † most news is domestic
+
+# The focus. A mention votes with its confidence.
+LEAST_FOR_A_FOCUS = 0.5
+IN_TITLE, IN_LEAD, LEAD_CHARACTERS = 3, 2, 300  # news says where at once
+AS_DEMONYM = 0.4  # "an Italian restaurant" is seldom in Italy
+LEAST_VOTES, VOTES_PER_CHARACTER = 0.9, 1 / 2_500  # an aside in a long essay does not place it
+RIVAL_SHARE = 0.6  # of the leader's votes, to be a focus beside it
+MOST_FOCUSES = 3  # with more rivals, the text is about the area around them
+MAJORITY = 0.5  # of the votes, which the leaders must have together
+PART_SHARE = 0.4  # of an area's own votes, below which a place inside it is only an example
+
+# Streets and landmarks, as shares of their town's confidence.
+HOME_CONFIDENCE = 0.8
+SPOT_OF_SEVERAL_WORDS, SPOT_OF_ONE_WORD = 0.95, 0.85
+
+# Warnings' areas, which are known to be places, and are districts or regions far more often than towns.
+AS_AN_AREA = {"town": -2, "district": 8, "region": 8, "country": 12}
+TOWN_AS_AN_AREA = 1.2  # for each tenfold of its population
+AREA_BY_ANOTHER_NAME = -3
+LEAST_FOR_AN_AREA = 0.7  # a warning in the wrong county is worse than one left unplaced
+AREA_WORD_ZIPF = 4.3

@@ -1,0 +1,144 @@
+"""Works out where a text is about, and where a warning's named area lies."""
+
+import math
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import shapely
+from msgspec.structs import replace
+
+from geonames import Geoparser, Home, Parse, Referent, TextTooLong, name_key
+from geonames.extents import extent_of
+from server.accounts.viewers import Viewer
+from server.catalog.records import Entry
+from server.common.errors import Refusal
+from server.enrich.loaded_names import LoadedNames, extent_radius
+from server.geo.box import Point
+from server.geo.geodesic import WGS84
+from server.geo.location import Location
+from server.language.place_words import lexicon_for
+from server.search.references import LEAST_TOWN_METRES, TOWN_REACHES
+from server.search.world import gazetteer
+
+SHAPES_REMEMBERED = 256
+CIRCLE_STEP_DEGREES = 15
+MOST_SIZE_RATIO = 3  # beyond which a boundary of the same name is that of a town, and not of its province
+
+
+class Geoparsed(NamedTuple):
+    parse: Parse
+    loaded: dict[int, Entry]  # the catalogue's entries, by their referents' `local_id`
+
+    def locations_of(self, referent: Referent) -> tuple[Location, ...]:
+        return _locations(referent, self.loaded)
+
+
+@cache
+def geoparser() -> Geoparser:
+    return Geoparser(gazetteer())
+
+
+def locate(
+    title: str,
+    text: str = "",
+    home: Location | str | None = None,
+    language: str = "",
+    viewer: Viewer = Viewer.ANONYMOUS,
+) -> tuple[Location, ...]:
+    """Where the text is about, the main place first. Empty if it is about nowhere in particular.
+
+    `home` is the source's own place, or its country's code. It settles doubts, and is never the answer by itself.
+    Only what `viewer` may see sharpens the answer, so pass the least trusted viewer who will be shown it.
+    """
+    found = geoparse(f"{title}\n{text}", home, language, viewer)
+    return tuple(location for referent, _ in found.parse.focus for location in found.locations_of(referent))
+
+
+def geoparse(text: str, home: Location | str | None, language: str, viewer: Viewer) -> Geoparsed:
+    names = LoadedNames(viewer)
+    try:
+        return Geoparsed(geoparser().parse(text, lexicon_for(text, language), _home(home), names), names.entries)
+    except TextTooLong as error:
+        raise Refusal(str(error)) from error
+
+
+def locate_area(
+    name: str, country_code: str, home: Location | None = None, viewer: Viewer = Viewer.ANONYMOUS
+) -> tuple[Location, ...]:
+    """The counties, districts, regions or towns that a warning names. Empty for a name that is unknown or ambiguous."""
+    code = _country(country_code).country_code
+    lexicon = lexicon_for("", next(iter(gazetteer().languages_of(code)), ""))
+    try:
+        areas = geoparser().areas_named(name, code, lexicon, _home(home))
+    except TextTooLong as error:
+        raise Refusal(str(error)) from error
+    names = LoadedNames(viewer)
+    if not areas:  # only a loaded boundary may have the name
+        loaded = [each for each in names([name], None).get(name, ()) if each.country_code == code]
+        areas = loaded if len(loaded) == 1 else []
+    else:
+        names([area.name for area in areas], None)
+    return tuple(location for area in areas for location in _as_area(area, names.entries))
+
+
+def _country(code: str) -> Referent:
+    if country := geoparser().toponyms.country(code):
+        return country
+    raise Refusal(f"“{code[:10]}” is not a country's two-letter code.")
+
+
+def _home(home: Location | str | None) -> Home | None:
+    if isinstance(home, Location):
+        return Home(home.lat, home.lon, max(home.precision, extent_radius(home)))
+    country = _country(home) if home else None
+    return country and Home(country.lat, country.lon, country.radius, country.country_code)
+
+
+def _locations(referent: Referent, loaded: dict[int, Entry]) -> tuple[Location, ...]:
+    """An area is its shape. Its precision is its radius, since what is told of may be anywhere inside."""
+    entry = loaded[referent.local_id] if referent.local_id is not None else None
+    if referent.kind == "town" or (entry and entry.record.locations[0].wkb is None):
+        return (Location(referent.lon, referent.lat, round(referent.radius)),)
+    if entry or (entry := _boundary_of(referent, loaded)):
+        return _shapes(entry, referent.radius)
+    return _extent(referent)
+
+
+def _as_area(referent: Referent, loaded: dict[int, Entry]) -> tuple[Location, ...]:
+    """A warning for a town is for all of it."""
+    if entry := _boundary_of(referent, loaded):
+        return _shapes(entry, referent.radius)
+    if referent.kind != "town":
+        return _locations(referent, loaded)
+    metres = max(TOWN_REACHES * referent.radius, LEAST_TOWN_METRES)
+    rim = [WGS84.fwd(referent.lon, referent.lat, bearing, metres)[:2] for bearing in range(0, 360, CIRCLE_STEP_DEGREES)]
+    return Location.of(shapely.Polygon(rim), round(metres))
+
+
+def _shapes(entry: Entry, radius: float) -> tuple[Location, ...]:
+    return tuple(replace(location, precision=round(radius)) for location in entry.record.locations)
+
+
+def _boundary_of(area: Referent, loaded: dict[int, Entry]) -> Entry | None:
+    """The loaded boundary with its name and about its place and size, which is exact where the gazetteer guesses."""
+
+    def misfit(entry: Entry) -> float:
+        return abs(math.log(max(extent_radius(entry.record.locations[0]), 1) / area.radius))
+
+    alike = [
+        entry
+        for entry in loaded.values()
+        if entry.record.kind == "locality"
+        and (location := entry.record.locations[0]).geometry.area
+        and name_key(area.name) in map(name_key, entry.record.names)
+        and location.distance_from(Point(area.lon, area.lat)) <= area.radius / 2
+        and (area.kind == "town" or misfit(entry) <= math.log(MOST_SIZE_RATIO))
+    ]
+    return min(alike, key=misfit, default=None) if area.kind != "country" else None
+
+
+@lru_cache(maxsize=SHAPES_REMEMBERED)
+def _extent(area: Referent) -> tuple[Location, ...]:
+    shape = extent_of(area, gazetteer(), geoparser().toponyms)
+    precision = round(area.radius)
+    return Location.of(shape, precision) if shape else (Location(area.lon, area.lat, precision),)

@@ -1,0 +1,67 @@
+"""Tells whether two texts are the same piece, such as one press release under two sites' boilerplate.
+
+A fingerprint keeps the smallest hashes of a text's runs of words. Those are a fair sample of any text that shares
+them, so two fingerprints show how much of the shorter text lies in the longer.
+"""
+
+import hashlib
+import heapq
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from server.language.tokens import words_of_prose
+
+CHARACTERS_READ = 20_000
+RUN = 3  # words
+SAMPLE_SIZE = 128
+LEAST_SAMPLE = 6  # with fewer runs to compare, only equal texts are the same
+LEAST_SHARED = 0.6
+LEAD_WORDS, OPENING_WORDS = 40, 120
+KEYS_OF_A_PART = 4
+SHORTEST_FACT = 4  # letters
+
+
+class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
+    """At most about 2 KB as JSON or MessagePack, and equal on every machine."""
+
+    keys: tuple[int, ...]  # 32-bit. Store them in an indexed column: texts that share none are not worth comparing.
+    sample: tuple[int, ...]  # ascending
+    facts: frozenset[int]  # the title's numbers, and its words that the lead repeats
+    opening: frozenset[int]
+
+
+def fingerprint(title: str, text: str = "") -> Fingerprint:
+    heading, body = (words_of_prose(part[:CHARACTERS_READ]) for part in (title, text))
+    runs = _runs(heading + body if len(body) < RUN + LEAST_SAMPLE else body)
+    sample = heapq.nsmallest(SAMPLE_SIZE, set(runs))
+    # A feed that carries only the lead shares few of the whole text's smallest hashes.
+    keys = {*sample[:KEYS_OF_A_PART], *heapq.nsmallest(KEYS_OF_A_PART, set(runs[:LEAD_WORDS]))}
+    keys.update([_hash(heading)] if heading else [])
+    lead = set(body[:LEAD_WORDS])
+    facts = (word for word in heading if word.isdigit() or (word in lead and len(word) >= SHORTEST_FACT))
+    opening = _short_hashes(heading[:LEAD_WORDS] + body[:OPENING_WORDS])
+    return Fingerprint(tuple(sorted(keys)), tuple(sample), _short_hashes(facts) & opening, opening)
+
+
+def are_near_duplicates(one: Fingerprint, other: Fingerprint) -> bool:
+    """Two warnings from one template are not, if what their titles single out differs."""
+    if not (one.sample and other.sample and one.facts <= other.opening and other.facts <= one.opening):
+        return False
+    full = [each.sample[-1] for each in (one, other) if len(each.sample) == SAMPLE_SIZE]
+    ours, theirs = ({run for run in each.sample if not full or run <= min(full)} for each in (one, other))
+    smaller = min(len(ours), len(theirs))
+    return ours == theirs if smaller < LEAST_SAMPLE else len(ours & theirs) >= LEAST_SHARED * smaller
+
+
+def _runs(text: Sequence[str]) -> list[int]:
+    return [_hash(text[start : start + RUN]) for start in range(max(len(text) - RUN + 1, 1) if text else 0)]
+
+
+def _hash(run: Sequence[str]) -> int:
+    """Signed, as databases' integers are."""
+    return int.from_bytes(hashlib.blake2b(" ".join(run).encode(), digest_size=4).digest(), signed=True)
+
+
+def _short_hashes(text: Iterable[str]) -> frozenset[int]:
+    return frozenset(_hash([word]) & 0xFFFF for word in text)
