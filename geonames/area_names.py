@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from geonames import weights
 from geonames.lexicon import Lexicon
 from geonames.referents import AREA_KINDS, Candidate, Referent
-from geonames.resolving import Name, support_among
-from geonames.spotting import Spotter, spans_of
+from geonames.resolving import Name, is_same_place, support_among
+from geonames.spotting import Spotter, district_around, spans_of
 from geonames.text import tokens_of
 from geonames.toponyms import Toponyms
 
@@ -26,13 +26,14 @@ def areas_named(
     parts = list(dict.fromkeys(filter(None, map(str.strip, _BETWEEN_AREAS.split(text)))))[:MOST_AREAS]
     names = [name for part in parts for name in _names_in(part, country_code, spotter, lexicon)]
     found: list[Referent] = []
+    home = home and home._replace(country_code="")  # which every candidate shares
     batches = math.ceil(len(names) / NAMES_AT_A_TIME)
     for batch in (names[start::batches] for start in range(batches)):
         support = support_among(batch, home)
         for name, added in zip(batch, support, strict=True):
             odds = {each: math.exp(score + more) for each, score, more in zip(*name, added, strict=True)}
             best = max(odds, key=odds.__getitem__)
-            agreeing = sum(odds[each] for each in odds if each == best or best.contains(each) or each.contains(best))
+            agreeing = sum(odds[each] for each in odds if is_same_place(best, each) or best.contains(each))
             if agreeing >= weights.LEAST_FOR_AN_AREA * sum(odds.values()):
                 found.append(best)
     return list(dict.fromkeys(found))
@@ -46,6 +47,7 @@ def _names_in(part: str, country_code: str, spotter: Spotter, lexicon: Lexicon) 
         yield _weighed(whole)
         return
     tokens = tokens_of(part, lexicon)
+    says_area = any(token.lower in lexicon.areas for token in tokens)
     for sighting in spotter.sightings(tokens, spans_of(tokens, lexicon), {}):
         words = [token.lower for token in tokens[sighting.first : sighting.stop]]
         usage = lexicon.usage(" ".join(words))
@@ -58,6 +60,11 @@ def _names_in(part: str, country_code: str, spotter: Spotter, lexicon: Lexicon) 
             if each.role != "code"
             and (is_named or (each.referent.kind in AREA_KINDS and len(words) * 2 >= len(tokens)))
         ]
+        towns = [each for each in candidates if each.referent.kind == "town"]
+        if says_area and towns == candidates:  # "Kreis und Stadt Passau"
+            candidates = [Candidate(district_around(town), role) for town, role in towns]
+        elif towns and not says_area and tokens.before(sighting.first).lower in lexicon.towns:
+            candidates = towns
         if candidates and not (sighting.is_qualifier or sighting.is_elsewhere):
             yield _weighed(candidates)
 

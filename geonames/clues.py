@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from geonames.lexicon import Lexicon, Usage
-from geonames.referents import Candidate
-from geonames.spotting import Sighting
+from geonames.referents import AREA_KINDS, Candidate, Part, Sighting
 from geonames.text import EVERYDAY_ZIPF, NOTHING, Token, Tokens
 
 Clues = dict[str, float]
@@ -14,9 +13,13 @@ Clues = dict[str, float]
 LONGEST_ACRONYM = 4
 # How common a place's name is when it means nothing else: 3 for 100,000 people, and half a step more for each tenfold.
 ZIPF_OF_ONE_PERSON, ZIPF_PER_TENFOLD = 0.5, 0.5
+ZIPF_AT_HOME = 0.7  # a language speaks more of its own country's places
 SMALLEST_POPULATION = 300
+NAMESAKE_SHARE = 0.05
 SMALLEST_FAMOUS, SMALLEST_CITY = 20_000, 100_000
-SHORT_TEXT_WORDS = 60
+SMALLEST_FOR_A_DICTIONARY = 10_000
+TYPICAL_SIZE = 4  # a town of ten thousand
+SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE = 100, 0.6
 FUNCTION_WORD_ZIPF = 5.5
 MARKS = {
     "after a locative",
@@ -27,6 +30,8 @@ MARKS = {
     "called an area",
     "before a belonging",
 }
+IN_A_NAME = {"after a name", "before a name", "after an ordinary capital", "before an ordinary capital"}
+DOUBTS = {"ordinary word", "after a name", "after a given name", "given name before a name", "before a number"}
 # What one sighting of a name says about all the others in the text.
 SHARED = {
     "somewhere after a locative": {"after a locative", "after a bearing", "dateline", "qualified", "called a town"},
@@ -37,8 +42,9 @@ SHARED = {
 class Reader:
     """Of one text."""
 
-    def __init__(self, tokens: Tokens, sightings: Sequence[Sighting], lexicon: Lexicon) -> None:
+    def __init__(self, tokens: Tokens, sightings: Sequence[Sighting], lexicon: Lexicon, title_end: int) -> None:
         self._tokens, self._sightings, self._lexicon = tokens, sightings, lexicon
+        self._title_end = title_end
         self._in_lower_case = {token.lower for token in tokens if token.text.islower()}
         self._starts, self._stops = {each.first for each in sightings}, {each.stop for each in sightings}
 
@@ -48,21 +54,52 @@ class Reader:
         by_name = defaultdict[str, set[str]](set)
         for sighting, clues in zip(self._sightings, own, strict=True):
             by_name[sighting.name].update(shared for shared, signs in SHARED.items() if signs & clues)
-            if len(self._tokens) <= SHORT_TEXT_WORDS and clues & MARKS:
-                by_name[sighting.name].add("marked in a short text")
         return [
             dict.fromkeys(sorted({"sighted", *clues, *by_name[sighting.name]}), 1.0)
+            | self._for_a_short_text(sighting, clues)
             for sighting, clues in zip(self._sightings, own, strict=True)
         ]
 
-    def usage(self, sighting: Sighting) -> Usage:
+    def _for_a_short_text(self, sighting: Sighting, clues: set[str]) -> Clues:
+        is_in_title = self._tokens[sighting.first].start < self._title_end
+        shortness = max(1 - len(self._tokens) / SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE * is_in_title)
+        if clues & MARKS:
+            return {"marked in a short text": shortness}
+        return {} if clues & DOUBTS else {"in a short text": shortness}
+
+    def clues_for(self, candidate: Candidate, sighting: Sighting, seen: Clues, speakers: Collection[str]) -> Clues:
+        """`seen` is the sighting's own clues. `speakers` are the countries where the text's language is spoken."""
+        referent, role = candidate
+        usage, is_english = self._usage(sighting), self._lexicon.language == "en"
+        size = math.log10(max(referent.population, SMALLEST_POPULATION))
+        is_town, is_domestic = referent.kind == "town", referent.country_code in speakers and referent.kind != "country"
+        follows_article = self._tokens.before(sighting.first).lower in self._lexicon.articles
+        clues: Clues = {
+            referent.kind: 1,
+            "population": size,
+            "capital": referent.is_capital,
+            "English is spoken there" if is_english else "the text's language is spoken there": is_domestic,
+            "obscure bearer of a famous name": usage.best_known_as == "place" and referent.population < SMALLEST_FAMOUS,
+            "area of that landform": usage.best_known_as == "landform" and referent.kind in AREA_KINDS,
+            "demonym of a region": role == "demonym" and referent.kind == "region",
+            "town after an article": is_town and follows_article and not is_english and role != "derived",
+            "area named after its town": not sighting.says_area and _has_namesake_town(candidate, sighting),
+        }
+        if is_town:
+            shortness = seen.get("marked in a short text", 0) + seen.get("in a short text", 0)
+            clues["population in a short text"] = shortness * max(size - TYPICAL_SIZE, 0)
+            clues["size of a city"] = max(size - math.log10(SMALLEST_CITY), 0)
+        if role not in ("demonym", "abbreviation", "code"):
+            expected = ZIPF_OF_ONE_PERSON + ZIPF_PER_TENFOLD * size + ZIPF_AT_HOME * (is_domestic and not is_english)
+            clues["commoner than its size explains"] = max(usage.zipf - expected, 0)
+        return clues | dict.fromkeys(_by_role(candidate, sighting, usage, is_english), 1)
+
+    def _usage(self, sighting: Sighting) -> Usage:
         words = [token.lower for token in self._tokens[sighting.first : sighting.stop]]
-        usage = self._lexicon.usage(" ".join(words))
-        # Each word of a phrase makes it rarer. Those of "Sandy Springs" say nothing of how common the whole is.
-        return usage if len(words) == 1 else usage._replace(zipf=0)
+        return self._lexicon.usage(" ".join(words))
 
     def _in_itself(self, sighting: Sighting) -> Iterator[str]:
-        words, usage = self._tokens[sighting.first : sighting.stop], self.usage(sighting)
+        words, usage = self._tokens[sighting.first : sighting.stop], self._usage(sighting)
         opening, is_one_word = words[0], len(words) == 1
         is_demonym = any(candidate.role == "demonym" for candidate in sighting.candidates)
         capital_tells = opening.has_capital and self._capital_tells(opening)
@@ -71,6 +108,7 @@ class Reader:
             "qualifier": sighting.is_qualifier,
             "qualified by somewhere else": sighting.is_elsewhere,
             "called an area": sighting.says_area,
+            "script without capitals": opening.is_caseless,
             "several words": not is_one_word,
             "everyday phrase": not is_one_word and all(self._is_everyday(word) for word in words),
             "dateline": (is_dateline := self._is_dateline(sighting)),
@@ -84,12 +122,18 @@ class Reader:
             signs |= {
                 "ordinary word": usage.is_ordinary,
                 "ordinary word with no telling capital": usage.is_ordinary and not capital_tells,
-                "no telling capital": not capital_tells and not opening.is_caseless,
+                "no telling capital": not capital_tells,
                 "function word": usage.zipf >= FUNCTION_WORD_ZIPF and not (capital_tells and opening.text.isupper()),
                 "also in lower case": is_one_word and opening.has_capital and opening.lower in self._in_lower_case,
                 "given name": usage.is_given_name,
                 "surname": usage.is_surname,
-                "rare word": usage == Usage(),
+                "the famous one is missing": usage.best_known_as in ("place", "landform")
+                and not sighting.is_qualified
+                and all(
+                    each.referent.population < SMALLEST_FOR_A_DICTIONARY and each.referent.local_id is None
+                    for each in sighting.candidates
+                ),
+                "rare word": is_one_word and usage == Usage(),
                 f"best known as {usage.best_known_as}": bool(usage.best_known_as),
             }
         return (clue for clue, holds in signs.items() if holds)
@@ -103,22 +147,20 @@ class Reader:
             yield "in a list"
         if word is NOTHING:
             return
-        if word.lower in lexicon.towns or (word.lower in lexicon.prepositions and earlier.lower in lexicon.towns):
+        is_english = lexicon.language == "en"  # which puts "Street" last, and a town before any noun
+        if word.lower in lexicon.articles and earlier.lower in lexicon.locatives and not is_english:
+            word = earlier  # "dans le Var"
+        head = earlier if word.lower in lexicon.prepositions else word  # "city of", "north of", "rue de"
+        if head.lower in lexicon.towns:
             yield "called a town"
         elif word.lower in lexicon.locatives:
             yield "after a locative"
-        elif word.lower in lexicon.bearings or (
-            word.lower in lexicon.prepositions and earlier.lower in lexicon.bearings
-        ):
-            yield "after a bearing"
-        elif word.lower in lexicon.streets and lexicon.language != "en":
+        elif head.lower in lexicon.streets and not is_english:
             yield "names a street"
+        elif head.lower in lexicon.bearings:
+            yield "after a bearing"
         elif word.lower in lexicon.prepositions:
-            yield (
-                "names a street"
-                if earlier.lower in lexicon.streets and lexicon.language != "en"
-                else "after a preposition"
-            )
+            yield "after a preposition"
         elif word.lower in lexicon.articles:
             yield "after an article"
         elif word.lower in lexicon.titles:
@@ -127,6 +169,8 @@ class Reader:
             yield "names a landform"
         elif word.lower in lexicon.speech:
             yield "speaks"
+        elif word.text != word.text.lower() and not word.has_capital:  # a product, such as "macOS"
+            yield "after a name"
         elif word.has_capital and word.lower not in lexicon.areas:
             yield from self._after_a_capital(word, sighting)
 
@@ -157,7 +201,7 @@ class Reader:
         elif self._is_a_name(word) and word.lower not in lexicon.areas | lexicon.titles:
             if usage.is_ordinary and not usage.is_surname:
                 yield "before an ordinary capital"
-            elif self.usage(sighting).is_given_name:
+            elif self._usage(sighting).is_given_name:
                 yield "given name before a name"
             else:
                 yield "before a name"
@@ -204,31 +248,23 @@ class Reader:
         )
 
 
-def clues_for(
-    candidate: Candidate, sighting: Sighting, usage: Usage, language: str, speakers: Collection[str]
-) -> Clues:
-    """`speakers` are the codes of the countries where the text's language is spoken."""
+def part_played(clues: Clues) -> Part:
+    if clues.keys() & MARKS or "qualifier" in clues:
+        return "in a name" if clues.keys() & {"before a name", "given name before a name"} else "setting"
+    return "in a name" if clues.keys() & IN_A_NAME else "named"
+
+
+def _by_role(candidate: Candidate, sighting: Sighting, usage: Usage, is_english: bool) -> Iterator[str]:
     referent, role = candidate
-    size = math.log10(max(referent.population, SMALLEST_POPULATION))
-    clues = {referent.kind: 1.0, "population": size}
-    if role not in ("demonym", "abbreviation", "code"):
-        clues["commoner than its size explains"] = max(usage.zipf - ZIPF_OF_ONE_PERSON - ZIPF_PER_TENFOLD * size, 0)
-    if role == "alternate":
-        bearer = (
-            "an area" if referent.kind != "town" else "a city" if referent.population >= SMALLEST_CITY else "a town"
-        )
-        clues[f"alternate name of {bearer}"] = 1
+    if role == "alternate" and referent.kind != "town":
+        if usage.best_known_as not in ("place", "landform") or referent.kind == "district":
+            yield "alternate name of an area"
+    elif role == "alternate" and referent.population < SMALLEST_CITY:
+        yield "alternate name of a town"
+    elif role == "alternate":
+        yield "alternate name of a city" if is_english else "a city's name in another language"
     elif role != "own" and not (role in ("bare", "code") and (sighting.says_area or sighting.is_qualifier)):
-        clues["initials" if role == "code" and _are_initials(sighting, referent.name) else role] = 1
-    if usage.best_known_as == "place" and referent.population < SMALLEST_FAMOUS:
-        clues["obscure bearer of a famous name"] = 1
-    if referent.is_capital:
-        clues["capital"] = 1
-    if referent.country_code in speakers and referent.kind != "country":
-        clues["English is spoken there" if language == "en" else "the text's language is spoken there"] = 1
-    if referent.kind in ("district", "region") and not sighting.says_area and _has_namesake_town(candidate, sighting):
-        clues["area named after its town"] = 1
-    return clues
+        yield "initials" if role == "code" and _are_initials(sighting, referent.name) else role
 
 
 def _are_initials(sighting: Sighting, name: str) -> bool:
@@ -237,7 +273,9 @@ def _are_initials(sighting: Sighting, name: str) -> bool:
 
 def _has_namesake_town(area: Candidate, sighting: Sighting) -> bool:
     """One that holds a fair share of the area's people."""
-    return any(
-        other.kind == "town" and area.referent.contains(other) and other.population * 20 > area.referent.population
+    return area.referent.kind in ("district", "region") and any(
+        other.kind == "town"
+        and area.referent.contains(other)
+        and other.population > NAMESAKE_SHARE * area.referent.population
         for other, _ in sighting.candidates
     )

@@ -24,7 +24,7 @@ def extent_of(area: Referent, gazetteer: Gazetteer, toponyms: Toponyms) -> shape
     if area.kind == "country":
         scale = FINEST_SCALE if area.radius < SMALL_COUNTRY_METRES else 50
         shape = _land(gazetteer, area.country_code, WORLD, scale)
-    elif area.kind in ("region", "district") and area.local_id is None:
+    elif area.kind in ("region", "district") and area.geonames_id and toponyms.area(area.geonames_id):
         shape = _around_towns(area, gazetteer, toponyms)
     else:
         return None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from geonames import weights
 from geonames.referents import Mention, Referent
+from geonames.text import title_end
 from geonames.toponyms import Toponyms
 
 Votes = Mapping[Referent, float]
@@ -19,15 +20,17 @@ class Focus(NamedTuple):
 def focus_of(mentions: Sequence[Mention], text: str, toponyms: Toponyms) -> list[Focus]:
     """Goes down from countries to towns, as far as the mentions agree."""
     votes, surest = defaultdict[Referent, float](float), defaultdict[Referent, float](float)
-    title_end = text.find("\n", 0, weights.LEAD_CHARACTERS)
-    for start, _, referent, confidence, is_demonym in mentions:
+    body_start = title_end(text)
+    for start, _, referent, confidence, part in mentions:
         if referent.kind != "continent" and confidence >= weights.LEAST_FOR_A_FOCUS:
             weight = (
-                weights.IN_TITLE if start < title_end else weights.IN_LEAD if start < weights.LEAD_CHARACTERS else 1
+                weights.IN_TITLE if start < body_start else weights.IN_LEAD if start < weights.LEAD_CHARACTERS else 1
             )
-            votes[referent] += confidence * weight * (weights.AS_DEMONYM if is_demonym else 1)
+            votes[referent] += confidence * weight * weights.AS_A_PART[part]
             surest[referent] = max(surest[referent], confidence)
-    if sum(votes.values()) < weights.LEAST_VOTES + len(text) * weights.VOTES_PER_CHARACTER:
+    if sum(votes.values()) < weights.LEAST_VOTES + min(
+        len(text) * weights.VOTES_PER_CHARACTER, weights.MOST_FOR_LENGTH
+    ):
         return []
     levels: list[Callable[[Referent], Referent | None]] = [
         lambda place: toponyms.country(place.country_code),

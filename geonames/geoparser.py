@@ -4,27 +4,26 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from geonames import weights
 from geonames.area_names import areas_named
-from geonames.clues import Clues, Reader, clues_for
+from geonames.clues import Clues, Reader, part_played
 from geonames.focus import Focus, focus_of
 from geonames.gazetteer import Gazetteer
 from geonames.lexicon import Lexicon
-from geonames.referents import Candidate, Home, Mention, Referent
-from geonames.resolving import Name, support_among
-from geonames.sphere import metres_between
+from geonames.referents import Candidate, Home, Mention, Part, Referent, Sighting
+from geonames.resolving import Name, is_same_place, support_among
 from geonames.spots import spots_in, with_spots
-from geonames.spotting import LocalNames, Sighting, Spotter, spans_of
-from geonames.text import Tokens, tokens_of
+from geonames.spotting import MOST_LOCAL_SPANS, LocalNames, Spotter, spans_of
+from geonames.text import Tokens, title_end, tokens_of
 from geonames.toponyms import Toponyms
 
-MAX_CHARACTERS = 100_000
+MAX_CHARACTERS = 50_000
 MOST_CANDIDATES = 60
 # Resolving costs the square of this, so a longer text is resolved passage by passage.
 CANDIDATES_IN_A_PASSAGE = 600
-SAME_PLACE_METRES = 30_000  # a town and its district are one answer, not rivals
 LARGEST_TOWN_METRES, LARGEST_REGION_METRES = 50_000, 150_000  # of a home
 LANGUAGES_OF_A_COUNTRY = 3
 NO_LEXICON = Lexicon()
@@ -42,6 +41,7 @@ class Parse(NamedTuple):
 
 class _Weighed(NamedTuple):
     sighting: Sighting
+    part: Part
     score: float  # that it is a place at all
     candidates: dict[Candidate, float]
 
@@ -61,13 +61,13 @@ class Geoparser:
         if len(text) > MAX_CHARACTERS:
             raise TextTooLong
         tokens = tokens_of(text, lexicon)
-        spans = spans_of(tokens, lexicon)
+        spans = list(islice(spans_of(tokens, lexicon), MOST_LOCAL_SPANS))
         loaded = local({span.phrase for span in spans}, None) if local else {}
-        sightings = Spotter(self.toponyms, lexicon).sightings(tokens, spans, loaded)
+        sightings = Spotter(self.toponyms, lexicon).sightings(tokens, spans_of(tokens, lexicon), loaded)
         origin = self._referent_of(home) if home else None
         mentions = [
             mention
-            for passage in _passages(self._weighed(tokens, sightings, lexicon))
+            for passage in _passages(self._weighed(text, tokens, sightings, lexicon))
             for mention in _mentions(passage, origin, tokens, text)
             if mention.confidence >= weights.LEAST_CONFIDENCE
         ]
@@ -85,22 +85,16 @@ class Geoparser:
             raise TextTooLong
         return areas_named(text, country_code.upper(), self.toponyms, lexicon, home and self._referent_of(home))
 
-    def _weighed(self, tokens: Tokens, sightings: list[Sighting], lexicon: Lexicon) -> Iterator[_Weighed]:
-        reader, speakers = Reader(tokens, sightings, lexicon), self._speakers(lexicon.language)
+    def _weighed(self, text: str, tokens: Tokens, sightings: list[Sighting], lexicon: Lexicon) -> Iterator[_Weighed]:
+        reader, speakers = Reader(tokens, sightings, lexicon, title_end(text)), self._speakers(lexicon.language)
         # A name that is qualified once keeps that meaning where it stands alone.
         settled = {each.name: each.candidates for each in reversed(sightings) if each.is_qualified}
-        known: dict[tuple[object, ...], dict[Candidate, float]] = {}
         for sighting, clues in zip(sightings, reader.clues(), strict=True):
             if not (sighting.is_qualified or sighting.is_qualifier):
                 sighting = sighting._replace(candidates=settled.get(sighting.name, sighting.candidates))
-            if (key := (sighting.name, sighting.candidates, sighting.is_qualifier)) not in known:
-                usage = reader.usage(sighting)
-                scores = {
-                    each: _score(clues_for(each, sighting, usage, lexicon.language, speakers))
-                    for each in sighting.candidates
-                }
-                known[key] = dict(sorted(scores.items(), key=lambda pair: -pair[1])[:MOST_CANDIDATES])
-            yield _Weighed(sighting, _score(clues), known[key])
+            scores = {each: _score(reader.clues_for(each, sighting, clues, speakers)) for each in sighting.candidates}
+            likeliest = sorted(scores.items(), key=lambda pair: -pair[1])[:MOST_CANDIDATES]
+            yield _Weighed(sighting, part_played(clues), _score(clues), dict(likeliest))
 
     def _countries_speaking(self, language: str) -> frozenset[str]:
         spoken = self.gazetteer.languages_of
@@ -137,7 +131,7 @@ def _passages(sightings: Iterator[_Weighed]) -> Iterator[list[_Weighed]]:
 def _support(passage: Sequence[_Weighed], home: Referent | None) -> dict[str, dict[Referent, float]]:
     """A name is as strong as its most telling sighting."""
     best = defaultdict[str, dict[Referent, float]](dict)
-    for sighting, score, candidates in passage:
+    for sighting, _, score, candidates in passage:
         for (referent, _), prior in candidates.items():
             best[sighting.name][referent] = max(score + prior, best[sighting.name].get(referent, -math.inf))
     names = [Name(list(scores), list(scores.values())) for scores in best.values()]
@@ -147,18 +141,19 @@ def _support(passage: Sequence[_Weighed], home: Referent | None) -> dict[str, di
 
 def _mentions(passage: Sequence[_Weighed], home: Referent | None, tokens: Tokens, text: str) -> Iterator[Mention]:
     support = _support(passage, home)
-    for sighting, score, candidates in passage:
+    for sighting, part, score, candidates in passage:
         added = support[sighting.name]
         odds = {each: math.exp(score + prior + added[each.referent]) for each, prior in candidates.items()}
         referent, role = max(odds, key=odds.__getitem__)
-        agreeing = sum(
-            value
-            for (other, _), value in odds.items()
-            if metres_between(referent.lat, referent.lon, other.lat, other.lon) <= SAME_PLACE_METRES
-            or (other.contains(referent) and other.kind != "country")
-        )
+        agreeing = sum(value for (other, _), value in odds.items() if is_same_place(referent, other))
         start, end = tokens[sighting.first].start, tokens[sighting.stop - 1].end
         is_abbreviated = role in ("abbreviation", "code") and ("." in text[start:end] or not text[start:end].isupper())
         if is_abbreviated and text.startswith(".", end):
             end += 1
-        yield Mention(start, end, referent, round(agreeing / (1 + sum(odds.values())), 3), role == "demonym")
+        yield Mention(
+            start,
+            end,
+            referent,
+            round(agreeing / (1 + sum(odds.values())), 3),
+            "demonym" if role in ("demonym", "derived") and part != "in a name" else part,
+        )

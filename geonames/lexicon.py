@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 Words = frozenset[str]
 Endings = tuple[tuple[str, str], ...]  # an ending, and what it replaces
+Fame = Literal["", "place", "landform", "person", "other"]
 
 
 class Usage(NamedTuple):
@@ -12,7 +13,7 @@ class Usage(NamedTuple):
     is_ordinary: bool = False  # it is also written without a capital
     is_given_name: bool = False
     is_surname: bool = False
-    best_known_as: Literal["", "place", "person", "other"] = ""  # when written with a capital
+    best_known_as: Fame = ""  # when written with a capital
 
 
 def _unknown(words: str) -> Usage:

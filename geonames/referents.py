@@ -8,6 +8,9 @@ ReferentKind = Literal["spot", "feature", "town", "district", "region", "country
 # demonym that was guessed from its ending. "foreign" is its name in another language than the text's.
 Role = Literal["own", "alternate", "foreign", "bare", "abbreviation", "code", "demonym", "derived", "inflected"]
 
+# What a mention does in its sentence: "in Oslo", "Oslo votes", "Norwegian", "the Oslo Accords".
+Part = Literal["setting", "named", "demonym", "in a name"]
+
 AREA_KINDS: frozenset[ReferentKind] = frozenset({"district", "region", "country", "continent"})
 
 
@@ -37,12 +40,25 @@ class Candidate(NamedTuple):
     role: Role
 
 
+class Sighting(NamedTuple):
+    """A span that may name a place."""
+
+    first: int
+    stop: int
+    name: str  # sightings with equal names mean the same
+    candidates: tuple[Candidate, ...]
+    says_area: bool = False  # "Kent county", "province of Lugo"
+    is_qualified: bool = False  # the "Paris" of "Paris, Texas"
+    is_qualifier: bool = False
+    is_elsewhere: bool = False  # qualified by an area that holds none of the candidates
+
+
 class Mention(NamedTuple):
     start: int
     end: int  # exclusive
     referent: Referent
     confidence: float  # from 0 to 1: that this is a place's name, and that place's
-    is_demonym: bool = False
+    part: Part = "named"
 
 
 class Home(NamedTuple):

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from geonames import weights
 from geonames.referents import Referent
-from geonames.sphere import EARTH_RADIUS_METRES, vector
+from geonames.sphere import EARTH_RADIUS_METRES, metres_between, vector
 
 Numbers = NDArray[np.float64]
 ROUNDS = 3
+SAME_PLACE_METRES = 30_000
 
 
 class Name(NamedTuple):
@@ -43,6 +44,12 @@ def support_among(names: Sequence[Name], home: Referent | None) -> list[list[flo
         belief /= 1 + np.add.reduceat(belief, starts)[owner]
         heard = np.add.reduceat(affinity * belief[:, owner].T, starts, axis=1)
     return [part.tolist() for part in np.split(np.log1p(heard.sum(axis=1) + from_home), starts[1:])]
+
+
+def is_same_place(one: Referent, other: Referent) -> bool:
+    """A town and the district or region around it are one answer, not rivals."""
+    is_around = other.contains(one) and other.kind != "country"
+    return is_around or metres_between(one.lat, one.lon, other.lat, other.lon) <= SAME_PLACE_METRES
 
 
 def _affinities(referents: Sequence[Referent]) -> Numbers:

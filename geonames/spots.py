@@ -33,7 +33,8 @@ def spots_in(
         towns = [Focus(home, weights.HOME_CONFIDENCE)]
     plausible = [span for span in spans if _may_be_a_spot(tokens, span, lexicon)] if towns else []
     forms = {span: (span.phrase, *readings_of(span.phrase, lexicon.inflections)) for span in plausible}
-    known = [(town, local({form for each in forms.values() for form in each}, town.referent)) for town in towns]
+    phrases = {form for each in forms.values() for form in each}
+    known = [(town, local(phrases, town.referent)) for town in towns]
 
     spots: list[Spot] = []
     free_from = 0

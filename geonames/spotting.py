@@ -9,7 +9,8 @@ from anyascii import anyascii
 
 from geonames.lexicon import Endings, Lexicon
 from geonames.places import name_key
-from geonames.referents import AREA_KINDS, Candidate, Referent
+from geonames.qualifiers import with_qualifiers
+from geonames.referents import AREA_KINDS, Candidate, Referent, Sighting
 from geonames.text import Token, Tokens
 from geonames.toponyms import Toponyms
 
@@ -17,12 +18,14 @@ from geonames.toponyms import Toponyms
 LocalNames = Callable[[Collection[str], Referent | None], Mapping[str, Sequence[Referent]]]
 
 MOST_WORDS = 6
+MOST_LOCAL_SPANS = 4_000  # the caller is asked about no more, which is several times what a long article has
 LONGEST_WORD = 40
 LONGEST_PARTICLE = 5  # a small word inside a name: "upon", "sur", "della"
 SHORTEST_STEM = 3
 LONGEST_TRUNCATION = 5
 SMALLEST_WITH_A_DEMONYM = 20_000
 SMALLEST_WITHOUT_CAPITALS = 100_000  # where no capital marks a name, every short word is some village's
+SMALLEST_SEAT, DISTRICT_METRES = 5_000, 20_000
 _SEPARATORS = re.compile(r"[^a-z0-9]+")
 
 
@@ -32,27 +35,13 @@ class Span(NamedTuple):
     phrase: str
 
 
-class Sighting(NamedTuple):
-    """A span that may name a place."""
-
-    first: int
-    stop: int
-    name: str  # sightings with equal names mean the same
-    candidates: tuple[Candidate, ...]
-    says_area: bool = False  # "Kent county", "province of Lugo"
-    is_qualified: bool = False  # the "Paris" of "Paris, Texas"
-    is_qualifier: bool = False
-    is_elsewhere: bool = False  # qualified by an area that holds none of the candidates
-
-
-def spans_of(tokens: Tokens, lexicon: Lexicon) -> list[Span]:
+def spans_of(tokens: Tokens, lexicon: Lexicon) -> Iterator[Span]:
     """From the left, longest first."""
     has_capitals = any(token.has_capital for token in tokens)
 
     def may_be_a_name(token: Token) -> bool:
         return (token.has_capital or token.is_caseless or not has_capitals) and len(token.text) <= LONGEST_WORD
 
-    spans: list[Span] = []
     for first, opening in enumerate(tokens):
         is_name = may_be_a_name(opening)
         if not (is_name or opening.lower in lexicon.streets):  # "rue de Rivoli"
@@ -65,8 +54,7 @@ def spans_of(tokens: Tokens, lexicon: Lexicon) -> list[Span]:
             phrase += token.gap + token.text
             if may_end:
                 here.append(Span(first, stop, phrase))
-        spans += reversed(here)
-    return spans
+        yield from reversed(here)
 
 
 def readings_of(phrase: str, endings: Endings) -> Iterator[str]:
@@ -82,7 +70,9 @@ class Spotter:
         self._demonyms = toponyms.demonyms(lexicon.language or "en")
         self._generic = lexicon.areas | lexicon.towns | lexicon.bearings | lexicon.streets | lexicon.landforms
 
-    def sightings(self, tokens: Tokens, spans: list[Span], loaded: Mapping[str, Sequence[Referent]]) -> list[Sighting]:
+    def sightings(
+        self, tokens: Tokens, spans: Iterable[Span], loaded: Mapping[str, Sequence[Referent]]
+    ) -> list[Sighting]:
         found: list[Sighting] = []
         for span in spans:
             is_free = not found or found[-1].stop <= span.first
@@ -91,7 +81,7 @@ class Spotter:
         taken = {position for sighting in found for position in range(sighting.first, sighting.stop)}
         found += self._small_demonyms(tokens, taken)
         found += filter(None, [self._truncated_region(tokens, each) for each in found if each.stop not in taken])
-        return _qualified(tokens, sorted(found, key=lambda sighting: sighting.first), self._lexicon)
+        return with_qualifiers(tokens, sorted(found, key=lambda sighting: sighting.first), self._lexicon)
 
     def named(self, phrase: str) -> list[Candidate]:
         """By their names alone, with the same words in them."""
@@ -120,7 +110,8 @@ class Spotter:
             found += self._derived(phrase)
         if not opening.has_capital:
             found = [each for each in found if each.referent.population >= SMALLEST_WITHOUT_CAPITALS]
-        return list({each.referent: each for each in reversed(found)}.values())
+        best = {each.referent: each for each in reversed(found)}
+        return list((best | {each.referent: each for each in found if each.role == "own"}).values())
 
     def _exactly_named(self, phrase: str) -> list[Candidate]:
         """Keys are transliterations, and in these scripts many words share one."""
@@ -174,13 +165,15 @@ class Spotter:
         named_areas = [each for each in candidates if each.referent.kind in ("district", "region")]
         if not named_areas and any(each.referent.kind in AREA_KINDS for each in candidates):
             return Sighting(first, stop, name_key(phrase), tuple(candidates))  # "the state of Israel"
-        if (
-            named_areas
-            and following.lower in areas
-            and following.has_capital
-            and not tokens.joined(stop + 1).has_capital
-        ):
-            stop += 1
+        if named_areas and following.lower in areas and following.has_capital:
+            stop += not tokens.joined(stop + 1).has_capital  # but "Ohio State University" is no state
+        # The gazetteer lacks some countries' districts, such as Germany's. Most are named after a town.
+        listed = {area.country_code for area, _ in named_areas}
+        named_areas += [
+            Candidate(district_around(town), role)
+            for town, role in candidates
+            if town.kind == "town" and town.population >= SMALLEST_SEAT and town.country_code not in listed
+        ]
         return Sighting(first, stop, f"{name_key(phrase)} area", tuple(named_areas or candidates), says_area=True)
 
     def _truncated_region(self, tokens: Tokens, town: Sighting) -> Sighting | None:
@@ -192,6 +185,11 @@ class Spotter:
         regions = filter(None, {self._toponyms.area(each.referent.region_id) for each in town.candidates})
         found = sorted(Candidate(region, "code") for region in regions if _shortens(token.lower, region.name))
         return Sighting(town.stop, town.stop + 1, token.lower, tuple(found)) if found else None
+
+
+def district_around(town: Referent) -> Referent:
+    """Stands in for one that the gazetteer lacks."""
+    return town._replace(geonames_id=None, kind="district", radius=DISTRICT_METRES, local_id=None)
 
 
 def _shortens(short: str, name: str) -> bool:
@@ -231,38 +229,3 @@ def _is_among(loaded: Referent, candidates: Iterable[Candidate]) -> bool:
     return loaded.geonames_id is not None and any(
         loaded.geonames_id == each.referent.geonames_id for each in candidates
     )
-
-
-def _qualified(tokens: Tokens, sightings: list[Sighting], lexicon: Lexicon) -> list[Sighting]:
-    """Where one name is followed by that of an area around it, only the candidates that fit remain."""
-    for position in range(len(sightings) - 1):
-        inner, outer = sightings[position : position + 2]
-        gap = tokens[outer.first].gap
-        is_set_off = inner.stop == outer.first and gap.strip(". ") in (",", "(")
-        is_adjacent = inner.stop == outer.first and gap == " "
-        is_in = inner.stop + 1 == outer.first and gap == " " and tokens[inner.stop].lower in lexicon.locatives
-        areas = [each for each in outer.candidates if each.referent.kind in AREA_KINDS and each.role != "demonym"]
-        if not is_set_off:  # "Paris in Texas", "Paris TX"
-            areas = [each for each in areas if is_in or (is_adjacent and each.role != "bare")]
-        parts = [each for each in inner.candidates if each.role != "demonym"]
-        pairs = [(part, area) for area in areas for part in parts if area.referent.contains(part.referent)]
-        is_a_list = all(any(_is_large(each) for each in side) for side in (parts, areas))
-        if pairs and not (
-            is_a_list and not any(_is_large(part) for part, _ in pairs) and _list_goes_on(tokens, outer, lexicon)
-        ):
-            inside, around = (tuple(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
-            sightings[position] = inner._replace(candidates=inside, is_qualified=True)
-            sightings[position + 1] = outer._replace(candidates=around, is_qualifier=True)
-        elif is_set_off and not is_a_list and any(map(_is_large, areas)) and not _list_goes_on(tokens, outer, lexicon):
-            sightings[position] = inner._replace(is_elsewhere=True)
-    return sightings
-
-
-def _is_large(candidate: Candidate) -> bool:
-    return candidate.referent.kind in ("region", "country") and candidate.role in ("own", "abbreviation")
-
-
-def _list_goes_on(tokens: Tokens, sighting: Sighting, lexicon: Lexicon) -> bool:
-    """As in "Delaware, Ohio and Iowa"."""
-    following = tokens.at(sighting.stop)
-    return following.lower in lexicon.conjunctions or (following.gap == ", " and following.has_capital)

@@ -17,6 +17,7 @@ _SENTENCE_END = re.compile(r"[.!?:][\"'”’»)]?\s|[\n|•。“«„]|\s\"$|[
 _INSIDE_A_NAME = frozenset({" ", "\xa0", "-", "‑", "'", "’"})
 _AFTER_AN_ABBREVIATION = frozenset({".", ". "})
 LONGEST_MINOR_WORD = 3  # Title Case leaves "of" and "the" small
+LONGEST_TITLE = 160
 TITLE_CASE_SHARE = 0.8
 EVERYDAY_ZIPF = 4.5
 
@@ -55,6 +56,12 @@ class Tokens(list[Token]):
     def joined(self, position: int) -> Token:
         """The word here, unless punctuation parts it from the one before."""
         return token if (token := self.at(position)).is_joined else NOTHING
+
+
+def title_end(text: str) -> int:
+    """The first line is the title, unless it is too long for one."""
+    end = len(text[: LONGEST_TITLE + 1].partition("\n")[0])
+    return end if end <= LONGEST_TITLE else 0
 
 
 def tokens_of(text: str, lexicon: Lexicon) -> Tokens:

@@ -23,7 +23,8 @@ _TOWN = (
 _NAMED_AREAS = (
     f"SELECT {_AREA}, iif(role = 'foreign' AND language IS NOT NULL, 'own', role), spelling"
     " FROM area_names JOIN areas ON id = area_names.area"
-    " LEFT JOIN translations ON (translations.key, language, translations.area) = (?1, ?2, id) WHERE area_names.key = ?1"
+    " LEFT JOIN translations ON (translations.key, language, translations.area) = (?1, ?2, id)"
+    " WHERE area_names.key = ?1"
 )
 _NAMES_REMEMBERED = 1_024
 _LANGUAGES_REMEMBERED = 20

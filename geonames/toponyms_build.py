@@ -39,7 +39,7 @@ SMALLEST_RADIUS_METRES = 10_000
 CONTINENT_RADIUS_METRES = 3_000_000
 # A word in this share of the names of a country's or a region's parts says their kind: "County", "Landkreis".
 GENERIC_SHARE, LEAST_GENERIC_COUNT = 0.2, 5
-LEAST_MEMBERS = 3
+LEAST_MEMBERS = 2
 LONGEST_PARTICLE = 3  # the "de" of "Provincia de Lugo"
 WORLD = (-180, -90, 180, 90)
 DEMONYM_LANGUAGES = {"eng": "en", "fra": "fr"}
@@ -137,16 +137,12 @@ def _countries(
             english += [known.name, known.official_name, *known.aliases]
         yield Area(
             referent,
-            _with_role("abbreviation", filter(_is_initials, others))
+            _with_role("abbreviation", [name for name in others if name.isascii() and name.isupper()])
             + _with_role("own", [country.name, fact.get("name", {}).get("common")])
             + _with_role("alternate", [name for name in english if name and not name.isupper()])
             + _with_role("foreign", [*translations.values(), *others]),
             translations=translations,
         )
-
-
-def _is_initials(name: str) -> bool:
-    return name.isascii() and name.isupper()
 
 
 def _continents(countries: list[Area], languages: Sequence[str]) -> Iterator[Area]:

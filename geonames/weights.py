@@ -18,8 +18,12 @@ CLUES = {
     "also in lower case": -1.3,  # elsewhere in the same text
     "given name": -0.5,
     "surname": -0.3,
-    "rare word": 0.0,  # it has no other common use
+    "script without capitals": 2.0,  # † only large places are sought, in their exact spelling
+    "rare word": 0.3,  # it has no other common use
     "best known as place": 2.0,
+    "best known as landform": -0.4,
+    "area of that landform": 2.4,  # † an island is often a region as well
+    "the famous one is missing": -2.5,  # † the gazetteer has Siberia only as a village
     "best known as person": -0.3,
     "best known as other": -0.4,
     # Writers mark the places that their readers may not know.
@@ -36,7 +40,10 @@ CLUES = {
     "before a belonging": 1.3,
     "in a list": 0.6,
     "somewhere after a locative": 0.7,
-    "marked in a short text": 1.5,  # † a headline has no room for other places to support it
+    # † A headline has no room for other places to support a name. Outside the title, these fade as a text grows.
+    "marked in a short text": 2.2,
+    "in a short text": 1.2,
+    "population in a short text": 0.6,
     # People, streets, firms and products are named after places.
     "after a title": -3.8,
     "after a given name": -2.4,
@@ -47,12 +54,14 @@ CLUES = {
     "before a name": -1.3,
     "after an ordinary capital": -1.6,
     "before an ordinary capital": -1.0,
+    "town after an article": -4.5,  # † "das Essen". Only English lets a town stand in front of a noun.
     "before a number": -0.9,  # a version or a score
     "names a street": -4.2,
     "names a landform": -2.0,
     # Prominence.
     "population": 0.65,  # for each tenfold
-    "capital": 0.5,
+    "size of a city": 0.4,  # for each tenfold again
+    "capital": 0.3,
     "town": -0.3,
     "feature": 1.0,  # † it has no population to speak for it
     "district": -0.8,
@@ -66,16 +75,18 @@ CLUES = {
     "the text's language is spoken there": 1.8,  # † any other language narrows the world far more
     # How the name leads to the place.
     "alternate name of a town": -2.5,  # GeoNames lists old names and nicknames among them
-    "alternate name of a city": -1.0,  # other languages have their own names for cities
-    "alternate name of an area": -1.3,
+    "alternate name of a city": -1.8,
+    "a city's name in another language": -0.5,  # † the gazetteer's main names are English
+    "alternate name of an area": -1.3,  # unless the dictionary knows it
     "foreign": -4.0,
     "bare": -1.8,
     "abbreviation": -0.1,
     "initials": -1.6,
     "code": -6.0,  # any two capitals are some region's code
     "demonym": -0.9,
+    "demonym of a region": 1.7,  # † only well-known regions have one in the dictionary
     "derived": -2.3,
-    "inflected": 0.0,  # † many languages say "in" by an ending
+    "inflected": 1.0,  # † many languages say "in" by an ending
 }
 LEAST_CONFIDENCE = 0.3
 
@@ -90,9 +101,10 @@ HOME_COUNTRY = 6  # † most news is domestic
 
 # The focus. A mention votes with its confidence.
 LEAST_FOR_A_FOCUS = 0.5
-IN_TITLE, IN_LEAD, LEAD_CHARACTERS = 3, 2, 300  # news says where at once
-AS_DEMONYM = 0.4  # "an Italian restaurant" is seldom in Italy
-LEAST_VOTES, VOTES_PER_CHARACTER = 0.9, 1 / 2_500  # an aside in a long essay does not place it
+IN_TITLE, IN_LEAD = 4, 2  # news says where at once
+LEAD_CHARACTERS = 400
+AS_A_PART = {"setting": 1, "named": 0.55, "demonym": 0.4, "in a name": 0.25}  # an Italian restaurant is seldom in Italy
+LEAST_VOTES, VOTES_PER_CHARACTER, MOST_FOR_LENGTH = 0.9, 1 / 2_000, 1.6  # an aside in a long essay does not place it
 RIVAL_SHARE = 0.6  # of the leader's votes, to be a focus beside it
 MOST_FOCUSES = 3  # with more rivals, the text is about the area around them
 MAJORITY = 0.5  # of the votes, which the leaders must have together

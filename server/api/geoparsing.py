@@ -82,7 +82,8 @@ class Geoparse(OpenView):
         home = Location(given["lon"], given["lat"]) if "lat" in given else given.get("country")
         found = geoparse(given["text"], home, given.get("lang", ""), self.viewer)
         mentions, focus = found.parse
-        used = {found.loaded[id].source for each in (*mentions, *focus) if (id := each.referent.local_id) is not None}
+        referents = [mention.referent for mention in mentions]
+        used = {found.loaded[each.local_id].source for each in referents if each.local_id is not None}
         sources = [GEONAMES, *(source for id, source in sources_for(self.viewer).by_id.items() if id in used)]
         credits = dict.fromkeys((source.credit, source.credit_url) for source in sources if source.credit)
         return Response(

@@ -16,7 +16,7 @@ from server.index.current import current_index
 from server.index.interface import Scope
 from server.index.terms import Clause, kind_term, source_term, whole_name_term
 from server.language.phrasebook import phrasebook
-from server.language.tokens import words
+from server.language.tokens import words, words_of_prose
 from server.search import localities, world
 from server.search.references import LEAST_TOWN_METRES, TOWN_REACHES
 
@@ -109,7 +109,7 @@ def _radius_of(record: Record) -> float:
 
 def _terms(phrase: str) -> set[str]:
     """As written, and with its first or last word written out: "Main St", "Hauptstr"."""
-    found = words(phrase)
+    found = words_of_prose(phrase)  # not through the cache, which queries need
     if not found:
         return set()
     forms = [found, *((*found[:-1], other) for other in phrasebook().equivalents(found[-1]))]

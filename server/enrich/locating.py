@@ -20,6 +20,7 @@ from server.language.place_words import lexicon_for
 from server.search.references import LEAST_TOWN_METRES, TOWN_REACHES
 from server.search.world import gazetteer
 
+CHARACTERS_READ = 20_000  # a text has said where it is about by then
 SHAPES_REMEMBERED = 256
 CIRCLE_STEP_DEGREES = 15
 MOST_SIZE_RATIO = 3  # beyond which a boundary of the same name is that of a town, and not of its province
@@ -50,7 +51,7 @@ def locate(
     `home` is the source's own place, or its country's code. It settles doubts, and is never the answer by itself.
     Only what `viewer` may see sharpens the answer, so pass the least trusted viewer who will be shown it.
     """
-    found = geoparse(f"{title}\n{text}", home, language, viewer)
+    found = geoparse(f"{' '.join(title[:CHARACTERS_READ].split())}\n{text[:CHARACTERS_READ]}", home, language, viewer)
     return tuple(location for referent, _ in found.parse.focus for location in found.locations_of(referent))
 
 
@@ -110,8 +111,11 @@ def _as_area(referent: Referent, loaded: dict[int, Entry]) -> tuple[Location, ..
         return _shapes(entry, referent.radius)
     if referent.kind != "town":
         return _locations(referent, loaded)
-    metres = max(TOWN_REACHES * referent.radius, LEAST_TOWN_METRES)
-    rim = [WGS84.fwd(referent.lon, referent.lat, bearing, metres)[:2] for bearing in range(0, 360, CIRCLE_STEP_DEGREES)]
+    return _circle(referent, max(TOWN_REACHES * referent.radius, LEAST_TOWN_METRES))
+
+
+def _circle(centre: Referent, metres: float) -> tuple[Location, ...]:
+    rim = [WGS84.fwd(centre.lon, centre.lat, bearing, metres)[:2] for bearing in range(0, 360, CIRCLE_STEP_DEGREES)]
     return Location.of(shapely.Polygon(rim), round(metres))
 
 
@@ -140,5 +144,4 @@ def _boundary_of(area: Referent, loaded: dict[int, Entry]) -> Entry | None:
 @lru_cache(maxsize=SHAPES_REMEMBERED)
 def _extent(area: Referent) -> tuple[Location, ...]:
     shape = extent_of(area, gazetteer(), geoparser().toponyms)
-    precision = round(area.radius)
-    return Location.of(shape, precision) if shape else (Location(area.lon, area.lat, precision),)
+    return Location.of(shape, round(area.radius)) if shape else _circle(area, area.radius)

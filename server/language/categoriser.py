@@ -19,7 +19,7 @@ AGREEMENT = 3.0  # how much likelier a sense becomes for each other word of its 
 LEAST_DENSITY = 0.2  # evidence over the square root of the length
 LEAST_EVIDENCE = 0.7
 RIVAL_SHARE = 0.45  # of the first topic's evidence
-FUNCTION_WORD_ZIPF = 5.6  # WordNet has "in" only as indium and "who" only as an organisation
+FUNCTION_WORD_ZIPF = 5.9  # WordNet has "in" only as indium and "who" only as an organisation
 LEAST_MEANT = 0.3
 
 

@@ -19,7 +19,7 @@ LEAST_SAMPLE = 6  # with fewer runs to compare, only equal texts are the same
 LEAST_SHARED = 0.6
 LEAD_WORDS, OPENING_WORDS = 40, 120
 KEYS_OF_A_PART = 4
-SHORTEST_FACT = 4  # letters
+SHORTEST_FACT = 3  # letters
 
 
 class Fingerprint(msgspec.Struct, frozen=True, array_like=True):

@@ -3,14 +3,15 @@
 import tomllib
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from geonames.lexicon import Lexicon, Usage
+from geonames.lexicon import Fame, Lexicon, Usage
 from server.language import usage, wordnet
 from server.language.tokens import phrase
 
 PAIRED = ("short_forms", "inflections", "demonym_endings", "demonym_inflections")
-KNOWN_AS: dict[str, Literal["", "place", "person"]] = {"": "", "noun.location": "place", "noun.person": "person"}
+KNOWN_AS: dict[str, Fame] = {"": "", "noun.location": "place", "noun.object": "landform", "noun.person": "person"}
+MOSTLY = 5  # times as often
 
 
 def lexicon_for(text: str, language: str = "") -> Lexicon:
@@ -36,8 +37,16 @@ def _parsed(key: str, value: str | bool) -> object:
 def _usage(language: str, words: str) -> Usage:
     zipf, lemma = usage.frequencies(words).get(language, 0.0), phrase(words)
     in_lower_case, topic = wordnet.spelling_of(lemma)
-    known_as = KNOWN_AS.get(topic, "other")
+    known_as: Fame = KNOWN_AS.get(topic, "other")
     if language == "en":
+        known_as = "" if in_lower_case and _is_mostly_a_word(lemma) else known_as
         is_inflected = not topic and any(wordnet.spelling_of(form)[0] for form in wordnet.lemmas_of(lemma))
         return Usage(zipf, in_lower_case or is_inflected, *usage.as_personal_name(words), known_as)
     return Usage(zipf, False, *usage.as_personal_name(words), known_as if known_as == "place" else "")
+
+
+def _is_mostly_a_word(lemma: str) -> bool:
+    """As "nice" is, and "china" is not."""
+    senses = wordnet.senses(lemma)
+    as_a_name = sum(sense.uses for sense in senses if sense.proper)
+    return any(sense.proper for sense in senses) and sum(sense.uses for sense in senses) > MOSTLY * (as_a_name + 1)

@@ -1,7 +1,7 @@
 """How often a word is used in each language, whether people are called so, and so which language a text is in."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -12,7 +12,8 @@ LANGUAGES = ("en", "de", "fr", "it", "es", "pt", "nl", "sv", "da", "nb", "fi", "
 LEAST_ZIPF = 3.0  # once in a million words. Rarer words are not kept.
 UNSEEN_ZIPF = 2.0
 WORDS_SAMPLED = 100
-ENGLISH_HEAD_START = 1.0  # English words turn up in every language's texts, and names alone say nothing
+CAPITAL_WEIGHT = 0.4  # names are from anywhere
+ENGLISH_HEAD_START = 0.5  # English words turn up in every language's texts, and names alone say nothing
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -34,9 +35,10 @@ def language_of(text: str, stated: str = "") -> str:
     code = stated.replace("_", "-").partition("-")[0].lower()
     if (code := {"no": "nb", "nn": "nb"}.get(code, code)) in LANGUAGES and code != "en":
         return code
-    scores = Counter[str]()
-    for word in _WORD.findall(text[: WORDS_SAMPLED * 20].casefold())[:WORDS_SAMPLED]:
-        for language, zipf in frequencies(word).items():
-            scores[language] += round(10 * (zipf - UNSEEN_ZIPF))
-    scores["en"] += round(10 * ENGLISH_HEAD_START)
-    return scores.most_common(1)[0][0]
+    scores = defaultdict[str, float](float, en=ENGLISH_HEAD_START)
+    sample = _WORD.findall(text[: WORDS_SAMPLED * 20])[:WORDS_SAMPLED]
+    capital_weight = CAPITAL_WEIGHT if any(word.islower() for word in sample) else 1
+    for word in sample:
+        for language, zipf in frequencies(word.casefold()).items():
+            scores[language] += (zipf - UNSEEN_ZIPF) * (1 if word.islower() else capital_weight)
+    return max(scores, key=scores.__getitem__)

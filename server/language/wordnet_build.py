@@ -131,7 +131,7 @@ def _spellings(reader: Any, synsets: dict[int, Any]) -> Iterator[tuple[str, bool
 
 
 def _places(synsets: dict[int, Any]) -> Iterator[list[str]]:
-    demonyms = defaultdict(list)
+    demonyms = defaultdict[Any, list[str]](list)
     for synset in synsets.values():
         places = [other.synset() for lemma in synset.lemmas() for other in lemma.pertainyms()]
         for place in places + (synset.member_holonyms() if synset.lexname() == "noun.person" else []):
