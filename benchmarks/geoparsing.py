@@ -5,7 +5,6 @@ A corpus's first, third, fifth… articles were used for tuning. The others were
 
 import json
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -29,11 +28,10 @@ Json = dict[str, Any]
 def geoparsing(folder: Path) -> Iterator[Figure]:
     if not (SAMPLES / "text").is_dir():
         sys.exit(f"This benchmark needs {SAMPLES / 'text'}.")
-    with (
-        tempfile.TemporaryDirectory(dir=folder) as data,
-        serving(Path(data)) as address,
-        httpx.Client(base_url=address, trust_env=False, timeout=60) as client,
-    ):
+    data = folder / "geoparsing"
+    with serving(data):
+        pass  # a first start's own work is not what is measured here
+    with serving(data) as address, httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
         for corpus, (file, target) in CORPORA.items():
             articles = [json.loads(line) for line in (SAMPLES / "text" / file).read_bytes().splitlines()]
             started = _server_seconds()

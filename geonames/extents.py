@@ -34,7 +34,7 @@ def extent_of(area: Referent, gazetteer: Gazetteer, toponyms: Toponyms) -> shape
 def _land(
     gazetteer: Gazetteer, country_code: str, box: tuple[float, float, float, float], scale: int
 ) -> shapely.Geometry:
-    outlines = [polygon for code, polygon in gazetteer.outlines_in(*box, scale) if code == country_code]
+    outlines = [polygon for _, polygon in gazetteer.outlines_in(*box, scale, country_code)]
     return shapely.union_all([shapely.clip_by_rect(each, *box).buffer(COAST_DEGREES, 1) for each in outlines])
 
 

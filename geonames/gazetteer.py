@@ -139,13 +139,14 @@ class Gazetteer:
         return Whereabouts(town, self.region_of(town), country)
 
     def outlines_in(
-        self, west: float, south: float, east: float, north: float, scale: int = FINEST_SCALE
+        self, west: float, south: float, east: float, north: float, scale: int = FINEST_SCALE, country_code: str = ""
     ) -> list[tuple[str | None, shapely.Polygon]]:
         """Country codes and polygons whose bounds meet the box, at a scale of 1 to 10, 50 or 110 million."""
         rows = self._database.execute(
             "SELECT id FROM outline_bounds JOIN outlines USING (id)"
-            " WHERE east >= ? AND north >= ? AND west <= ? AND south <= ? AND scale = ? ORDER BY id",
-            (west, south, east, north, scale),
+            " WHERE east >= ? AND north >= ? AND west <= ? AND south <= ? AND scale = ?"
+            " AND ? IN ('', country_code) ORDER BY id",
+            (west, south, east, north, scale, country_code),
         )
         return [self._outline(outline) for (outline,) in rows.fetchall()]
 

@@ -26,6 +26,7 @@ _NAMED_AREAS = (
     " LEFT JOIN translations ON (translations.key, language, translations.area) = (?1, ?2, id)"
     " WHERE area_names.key = ?1"
 )
+_CACHE_KILOBYTES = 400  # for each thread. The system caches the files once for all.
 _NAMES_REMEMBERED = 1_024
 _LANGUAGES_REMEMBERED = 20
 
@@ -88,6 +89,8 @@ class Toponyms:
         if not hasattr(self._local, "database"):
             self._local.database = sqlite3.connect(self._uris[0], uri=True)
             self._local.database.execute("ATTACH ? AS gazetteer", self._uris[1:])
+            for name in ("main", "gazetteer"):
+                self._local.database.execute(f"PRAGMA {name}.cache_size = -{_CACHE_KILOBYTES}")
         rows: list[Any] = self._local.database.execute(query, parameters).fetchall()
         return rows
 

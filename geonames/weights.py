@@ -56,7 +56,7 @@ CLUES = {
     "before an ordinary capital": -1.0,
     "town after an article": -4.5,  # † "das Essen". Only English lets a town stand in front of a noun.
     "before a number": -0.9,  # a version or a score
-    "names a street": -4.2,
+    "names a street": -6.0,
     "names a landform": -2.0,
     # Prominence.
     "population": 0.65,  # for each tenfold

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent / "data"
+CACHE_KILOBYTES = 400  # for each thread. The system caches the file once for all.
 
 
 class Bundled(threading.local):
@@ -18,7 +19,9 @@ class Bundled(threading.local):
         self._database: sqlite3.Connection | None = None
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
-        self._database = self._database or sqlite3.connect(f"{self._path.as_uri()}?immutable=1", uri=True)
+        if self._database is None:
+            self._database = sqlite3.connect(f"{self._path.as_uri()}?immutable=1", uri=True)
+            self._database.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         return self._database.execute(query, parameters).fetchall()
 
     @contextmanager

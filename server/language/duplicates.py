@@ -19,6 +19,7 @@ LEAST_SAMPLE = 6  # with fewer runs to compare, only equal texts are the same
 LEAST_SHARED = 0.6
 LEAD_WORDS, OPENING_WORDS = 40, 120
 KEYS_OF_A_PART = 4
+SHORTEST_STORY = 20  # words. Under a shorter text, the whole title is the news.
 SHORTEST_FACT = 3  # letters
 
 
@@ -38,7 +39,7 @@ def fingerprint(title: str, text: str = "") -> Fingerprint:
     # A feed that carries only the lead shares few of the whole text's smallest hashes.
     keys = {*sample[:KEYS_OF_A_PART], *heapq.nsmallest(KEYS_OF_A_PART, set(runs[:LEAD_WORDS]))}
     keys.update([_hash(heading)] if heading else [])
-    lead = set(body[:LEAD_WORDS])
+    lead = set(body[:LEAD_WORDS] if len(body) >= SHORTEST_STORY else heading)
     facts = (word for word in heading if word.isdigit() or (word in lead and len(word) >= SHORTEST_FACT))
     opening = _short_hashes(heading[:LEAD_WORDS] + body[:OPENING_WORDS])
     return Fingerprint(tuple(sorted(keys)), tuple(sample), _short_hashes(facts) & opening, opening)

@@ -17,7 +17,7 @@ ENGLISH_HEAD_START = 0.5  # English words turn up in every language's texts, and
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-@lru_cache(maxsize=8_192)
+@lru_cache(maxsize=4_096)
 def frequencies(word: str) -> Mapping[str, float]:
     """By language, as log10 of the uses in a billion words. The word must be case-folded."""
     rows = USAGE.rows("SELECT language, tenths FROM frequencies WHERE word = ?", word)

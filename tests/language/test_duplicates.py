@@ -49,6 +49,13 @@ def test_warnings_from_one_template_differ():
     assert not are_near_duplicates(fingerprint("Quake of 4.1", RELEASE), fingerprint("Quake of 5.2", RELEASE))
 
 
+def test_under_a_stock_sentence_the_title_decides():
+    stock = "The alert level for this is green."
+    assert not are_near_duplicates(
+        *(fingerprint(f"A drought is going on in {land}", stock) for land in ("Peru", "Chad"))
+    )
+
+
 def test_short_texts_must_be_equal_and_empty_ones_never_are():
     assert is_found(fingerprint("Road closed!"), fingerprint("road closed"))
     assert not are_near_duplicates(fingerprint("Road closed"), fingerprint("Road closed again"))
