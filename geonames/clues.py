@@ -1,0 +1,281 @@
+"""What speaks for and against a sighting being a place, and for each of its candidates. `weights` weighs them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from geonames.lexicon import Lexicon, Usage
+from geonames.referents import AREA_KINDS, Candidate, Part, Sighting
+from geonames.text import EVERYDAY_ZIPF, NOTHING, Token, Tokens
+
+Clues = dict[str, float]
+
+LONGEST_ACRONYM = 4
+# How common a place's name is when it means nothing else: 3 for 100,000 people, and half a step more for each tenfold.
+ZIPF_OF_ONE_PERSON, ZIPF_PER_TENFOLD = 0.5, 0.5
+ZIPF_AT_HOME = 0.7  # a language speaks more of its own country's places
+SMALLEST_POPULATION = 300
+NAMESAKE_SHARE = 0.05
+SMALLEST_FAMOUS, SMALLEST_CITY = 20_000, 100_000
+SMALLEST_FOR_A_DICTIONARY = 10_000
+TYPICAL_SIZE = 4  # a town of ten thousand
+SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE = 100, 0.6
+FUNCTION_WORD_ZIPF = 5.5
+MARKS = {
+    "after a locative",
+    "after a bearing",
+    "dateline",
+    "qualified",
+    "called a town",
+    "called an area",
+    "before a belonging",
+}
+IN_A_NAME = {"after a name", "before a name", "after an ordinary capital", "before an ordinary capital"}
+DOUBTS = {"ordinary word", "after a name", "after a given name", "given name before a name", "before a number"}
+# What one sighting of a name says about all the others in the text.
+SHARED = {
+    "somewhere after a locative": {"after a locative", "after a bearing", "dateline", "qualified", "called a town"},
+    "somewhere a person": {"after a given name", "after a title", "speaks"},
+}
+
+
+class Reader:
+    """Of one text."""
+
+    def __init__(self, tokens: Tokens, sightings: Sequence[Sighting], lexicon: Lexicon, title_end: int) -> None:
+        self._tokens, self._sightings, self._lexicon = tokens, sightings, lexicon
+        self._title_end = title_end
+        self._in_lower_case = {token.lower for token in tokens if token.text.islower()}
+        self._starts, self._stops = {each.first for each in sightings}, {each.stop for each in sightings}
+
+    def clues(self) -> list[Clues]:
+        """For each sighting."""
+        own = [{*self._in_itself(each), *self._before(each), *self._after(each)} for each in self._sightings]
+        by_name = defaultdict[str, set[str]](set)
+        for sighting, clues in zip(self._sightings, own, strict=True):
+            by_name[sighting.name].update(shared for shared, signs in SHARED.items() if signs & clues)
+        return [
+            dict.fromkeys(sorted({"sighted", *clues, *by_name[sighting.name]}), 1.0)
+            | self._for_a_short_text(sighting, clues)
+            for sighting, clues in zip(self._sightings, own, strict=True)
+        ]
+
+    def _for_a_short_text(self, sighting: Sighting, clues: set[str]) -> Clues:
+        is_in_title = self._tokens[sighting.first].start < self._title_end
+        shortness = max(1 - len(self._tokens) / SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE * is_in_title)
+        if clues & MARKS:
+            return {"marked in a short text": shortness}
+        return {} if clues & DOUBTS else {"in a short text": shortness}
+
+    def clues_for(self, candidate: Candidate, sighting: Sighting, seen: Clues, speakers: Collection[str]) -> Clues:
+        """`seen` is the sighting's own clues. `speakers` are the countries where the text's language is spoken."""
+        referent, role = candidate
+        usage, is_english = self._usage(sighting), self._lexicon.language == "en"
+        size = math.log10(max(referent.population, SMALLEST_POPULATION))
+        is_town, is_domestic = referent.kind == "town", referent.country_code in speakers and referent.kind != "country"
+        follows_article = self._tokens.before(sighting.first).lower in self._lexicon.articles
+        clues: Clues = {
+            referent.kind: 1,
+            "population": size,
+            "capital": referent.is_capital,
+            "English is spoken there" if is_english else "the text's language is spoken there": is_domestic,
+            "obscure bearer of a famous name": usage.best_known_as == "place" and referent.population < SMALLEST_FAMOUS,
+            "area of that landform": usage.best_known_as == "landform" and referent.kind in AREA_KINDS,
+            "demonym of a region": role == "demonym" and referent.kind == "region",
+            "town after an article": is_town and follows_article and not is_english and role != "derived",
+            "area named after its town": not sighting.says_area and _has_namesake_town(candidate, sighting),
+        }
+        if is_town:
+            shortness = seen.get("marked in a short text", 0) + seen.get("in a short text", 0)
+            clues["population in a short text"] = shortness * max(size - TYPICAL_SIZE, 0)
+            clues["size of a city"] = max(size - math.log10(SMALLEST_CITY), 0)
+        if role not in ("demonym", "abbreviation", "code"):
+            expected = ZIPF_OF_ONE_PERSON + ZIPF_PER_TENFOLD * size + ZIPF_AT_HOME * (is_domestic and not is_english)
+            clues["commoner than its size explains"] = max(usage.zipf - expected, 0)
+        return clues | dict.fromkeys(_by_role(candidate, sighting, usage, is_english), 1)
+
+    def _usage(self, sighting: Sighting) -> Usage:
+        words = [token.lower for token in self._tokens[sighting.first : sighting.stop]]
+        return self._lexicon.usage(" ".join(words))
+
+    def _in_itself(self, sighting: Sighting) -> Iterator[str]:
+        words, usage = self._tokens[sighting.first : sighting.stop], self._usage(sighting)
+        opening, is_one_word = words[0], len(words) == 1
+        is_demonym = any(candidate.role == "demonym" for candidate in sighting.candidates)
+        capital_tells = opening.has_capital and self._capital_tells(opening)
+        signs = {
+            "qualified": sighting.is_qualified,
+            "qualifier": sighting.is_qualifier,
+            "qualified by somewhere else": sighting.is_elsewhere,
+            "called an area": sighting.says_area,
+            "script without capitals": opening.is_caseless,
+            "several words": not is_one_word,
+            "everyday phrase": not is_one_word and all(self._is_everyday(word) for word in words),
+            "dateline": (is_dateline := self._is_dateline(sighting)),
+            "acronym": is_one_word
+            and opening.text.isupper()
+            and opening.case_tells
+            and not (is_dateline or sighting.is_qualifier)
+            and all(candidate.role not in ("abbreviation", "code") for candidate in sighting.candidates),
+        }
+        if not (is_demonym or sighting.is_qualifier):
+            signs |= {
+                "ordinary word": usage.is_ordinary,
+                "ordinary word with no telling capital": usage.is_ordinary and not capital_tells,
+                "no telling capital": not capital_tells,
+                "function word": usage.zipf >= FUNCTION_WORD_ZIPF and not (capital_tells and opening.text.isupper()),
+                "also in lower case": is_one_word and opening.has_capital and opening.lower in self._in_lower_case,
+                "given name": usage.is_given_name,
+                "surname": usage.is_surname,
+                "the famous one is missing": usage.best_known_as in ("place", "landform")
+                and not sighting.is_qualified
+                and all(
+                    each.referent.population < SMALLEST_FOR_A_DICTIONARY and each.referent.local_id is None
+                    for each in sighting.candidates
+                ),
+                "rare word": is_one_word and usage == Usage(),
+                f"best known as {usage.best_known_as}": bool(usage.best_known_as),
+            }
+        return (clue for clue, holds in signs.items() if holds)
+
+    def _before(self, sighting: Sighting) -> Iterator[str]:
+        lexicon, tokens = self._lexicon, self._tokens
+        word, earlier = tokens.before(sighting.first), tokens.before(sighting.first - 1)
+        if sighting.is_qualifier:
+            return
+        if self._is_listed(sighting):
+            yield "in a list"
+        if word is NOTHING:
+            return
+        is_english = lexicon.language == "en"  # which puts "Street" last, and a town before any noun
+        if word.lower in lexicon.articles and earlier.lower in lexicon.locatives and not is_english:
+            word = earlier  # "dans le Var"
+        head = earlier if word.lower in lexicon.prepositions else word  # "city of", "north of", "rue de"
+        if head.lower in lexicon.towns:
+            yield "called a town"
+        elif word.lower in lexicon.locatives:
+            yield "after a locative"
+        elif head.lower in lexicon.streets and not is_english:
+            yield "names a street"
+        elif head.lower in lexicon.bearings:
+            yield "after a bearing"
+        elif word.lower in lexicon.prepositions:
+            yield "after a preposition"
+        elif word.lower in lexicon.articles:
+            yield "after an article"
+        elif word.lower in lexicon.titles:
+            yield "after a title"
+        elif word.lower in lexicon.landforms:
+            yield "names a landform"
+        elif word.lower in lexicon.speech:
+            yield "speaks"
+        elif word.text != word.text.lower() and not word.has_capital:  # a product, such as "macOS"
+            yield "after a name"
+        elif word.has_capital and word.lower not in lexicon.areas:
+            yield from self._after_a_capital(word, sighting)
+
+    def _after_a_capital(self, word: Token, sighting: Sighting) -> Iterator[str]:
+        usage = self._lexicon.usage(word.lower)
+        is_initial = len(word.text) == 1 and sighting.first not in self._stops
+        may_be_a_word = not self._capital_tells(word) and (usage.is_ordinary or usage.zipf >= FUNCTION_WORD_ZIPF)
+        if (usage.is_given_name or is_initial) and not may_be_a_word:
+            yield "after a given name"
+        elif self._is_a_name(word):
+            yield "after an ordinary capital" if usage.is_ordinary else "after a name"
+
+    def _after(self, sighting: Sighting) -> Iterator[str]:
+        lexicon, word = self._lexicon, self._tokens.joined(sighting.stop)
+        if word is NOTHING or sighting.is_qualified:
+            return
+        usage = lexicon.usage(word.lower)
+        if word.lower in lexicon.streets and lexicon.language == "en":
+            yield "names a street"
+        elif word.lower in lexicon.landforms and word.has_capital:
+            yield "names a landform"
+        elif word.lower in lexicon.belongings or word.lower in lexicon.towns:
+            yield "before a belonging"
+        elif word.lower in lexicon.speech:
+            yield "speaks"
+        elif word.text[0].isdigit():
+            yield "before a number"
+        elif self._is_a_name(word) and word.lower not in lexicon.areas | lexicon.titles:
+            if usage.is_ordinary and not usage.is_surname:
+                yield "before an ordinary capital"
+            elif self._usage(sighting).is_given_name:
+                yield "given name before a name"
+            else:
+                yield "before a name"
+
+    def _capital_tells(self, token: Token) -> bool:
+        return token.case_tells and not token.opens_sentence and not self._lexicon.capitalises_nouns
+
+    def _is_everyday(self, token: Token) -> bool:
+        usage = self._lexicon.usage(token.lower)
+        return len(token.text) > 1 and usage.zipf >= EVERYDAY_ZIPF and (usage.is_ordinary or not usage.best_known_as)
+
+    def _is_a_name(self, token: Token) -> bool:
+        if not token.has_capital or self._capital_tells(token):
+            return token.has_capital
+        usage = self._lexicon.usage(token.lower)
+        if self._lexicon.language == "en":
+            return not (usage.is_ordinary or usage.zipf >= EVERYDAY_ZIPF)
+        return usage.is_surname and usage.zipf < EVERYDAY_ZIPF
+
+    def _is_dateline(self, sighting: Sighting) -> bool:
+        """As in "OSLO (Reuters) -"."""
+        opening, gap = self._tokens[sighting.first], self._tokens.at(sighting.stop).gap
+        is_set_off = (
+            bool({*gap} & {*"—–("})
+            or " -" in gap
+            or "--" in gap
+            or gap == ": "
+            or (sighting.is_qualified and "," in gap)
+        )
+        is_shouted = opening.text.isupper() and len(opening.text) > LONGEST_ACRONYM - 1
+        return (
+            is_set_off and not opening.is_joined and "(" not in opening.gap and (opening.opens_sentence or is_shouted)
+        )
+
+    def _is_listed(self, sighting: Sighting) -> bool:
+        """Beside another sighting, with a comma or a conjunction between."""
+        first, stop, conjunctions = sighting.first, sighting.stop, self._lexicon.conjunctions
+        at = self._tokens.at
+        return (
+            (first in self._stops and at(first).gap == ", ")
+            or (stop in self._starts and at(stop).gap == ", ")
+            or (first - 1 in self._stops and at(first - 1).lower in conjunctions)
+            or (stop + 1 in self._starts and at(stop).lower in conjunctions)
+        )
+
+
+def part_played(clues: Clues) -> Part:
+    if clues.keys() & MARKS or "qualifier" in clues:
+        return "in a name" if clues.keys() & {"before a name", "given name before a name"} else "setting"
+    return "in a name" if clues.keys() & IN_A_NAME else "named"
+
+
+def _by_role(candidate: Candidate, sighting: Sighting, usage: Usage, is_english: bool) -> Iterator[str]:
+    referent, role = candidate
+    if role == "alternate" and referent.kind != "town":
+        if usage.best_known_as not in ("place", "landform") or referent.kind == "district":
+            yield "alternate name of an area"
+    elif role == "alternate" and referent.population < SMALLEST_CITY:
+        yield "alternate name of a town"
+    elif role == "alternate":
+        yield "alternate name of a city" if is_english else "a city's name in another language"
+    elif role != "own" and not (role in ("bare", "code") and (sighting.says_area or sighting.is_qualifier)):
+        yield "initials" if role == "code" and _are_initials(sighting, referent.name) else role
+
+
+def _are_initials(sighting: Sighting, name: str) -> bool:
+    return sighting.name == "".join(word[0] for word in name.split() if word[0].isupper()).lower()
+
+
+def _has_namesake_town(area: Candidate, sighting: Sighting) -> bool:
+    """One that holds a fair share of the area's people."""
+    return area.referent.kind in ("district", "region") and any(
+        other.kind == "town"
+        and area.referent.contains(other)
+        and other.population > NAMESAKE_SHARE * area.referent.population
+        for other, _ in sighting.candidates
+    )
