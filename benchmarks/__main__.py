@@ -15,8 +15,10 @@ import httpx
 from benchmarks import generated
 from benchmarks.alerts import alerts
 from benchmarks.figures import Figure, report
+from benchmarks.geoparsing import geoparsing
 from benchmarks.relevance import relevance, senses
 from benchmarks.running import SAMPLES, environment, run, serving
+from benchmarks.topics import topics
 
 LIECHTENSTEIN = SAMPLES / "osm/liechtenstein-2024.osm.pbf"
 REPEATS = 3
@@ -66,7 +68,9 @@ def scale(folder: Path) -> Iterator[Figure]:
                 yield Figure(f"Growth: {title}", large / small, "times", target and 2)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts, relevance, senses)}
+BENCHMARKS = {
+    benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts, relevance, senses, geoparsing, topics)
+}
 
 
 def main() -> None:

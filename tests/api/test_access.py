@@ -30,6 +30,7 @@ API = {
     ("profile", "PATCH"): ("profile", {}, USERS),
     ("reverse", "GET"): ("reverse?lat=0&lon=0", None, OPEN),
     ("resources/<str:id>", "GET"): ("resources/{event}", None, OPEN),
+    ("geoparse", "POST"): ("geoparse", {"text": "Floods in Cagliari"}, OPEN),
     ("map", "GET"): ("map", None, OPEN),
     ("schema", "GET"): ("schema", None, ANYONE),
     ("docs", "GET"): ("docs", None, ANYONE),
