@@ -2,16 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The build compiles the gazetteer and the ontology, so it runs again when what they are made from changes.
 BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py geonames/build.py geonames/places.py \
-	geonames/toponyms_build.py geonames/sphere.py mobile_client/icons.py \
+	geonames/toponyms_build.py geonames/sphere.py mobile_client/icons.py mobile_client/icons.txt \
 	server/language/usage.py server/language/usage_build.py \
 	server/language/ontology_build.py server/language/tokens.py server/language/offers.txt server/language/wordnet_build.py
 
-.PHONY: run test encoder lint benchmark lock
+.PHONY: run test encoder lint benchmark screenshots lock
 
 run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
-test: .venv/installed-dev
+test: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/pytest $(ARGS)
 
 # Tests never download. This puts the sentence encoder in the model hub's cache, where they look for it.
@@ -27,6 +27,9 @@ lint: .venv/installed-dev node_modules/.package-lock.json
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: .venv/installed-dev
+	$(BIN)/python docs/take_screenshots.py
 
 lock: .venv/installed-dev
 	echo "-e ." | $(BIN)/uv pip compile - --quiet --universal --python-version 3.11 --no-header -o requirements.txt

@@ -74,9 +74,9 @@ def _differs_only_in(unwanted: Aspect, wanted: frozenset[Aspect], readings: set[
 
 
 def _cuts(words: list[str], stand_in: str) -> Iterator[list[str]]:
-    """The longest first, so that no stray "of" or "with" is left."""
+    """The shortest first."""
     for filling in dict.fromkeys(("", stand_in)):
-        for length in range(min(len(words), LONGEST_PART_IN_WORDS), 0, -1):
+        for length in range(1, min(len(words), LONGEST_PART_IN_WORDS) + 1):
             for start in range(len(words) - length + 1):
                 yield [*words[:start], *filling.split(), *words[start + length :]]
 

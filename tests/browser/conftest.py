@@ -30,8 +30,8 @@ def town(tmp_path_factory):
     hours = "Mo-Su 00:00-24:00"
     places = [
         node(1, 0, 0, amenity="pharmacy", name="Eliel", opening_hours=hours, phone="+358 9 123", wheelchair="yes"),
-        node(2, 400, 0, amenity="cafe", name=MARKUP, website="javascript:alert(1)", description=MARKUP),
-        node(3, 1_200, 90, amenity="post_office", name="Posti"),
+        node(2, 0, 3.6, amenity="cafe", name=MARKUP, website="javascript:alert(1)", description=MARKUP),
+        node(3, 21.6, 0, amenity="post_office", name="Posti"),
     ]
     installation.run("load", osm_file(folder / "town.osm", *places))
     with installation.serve() as running:

@@ -77,5 +77,7 @@ def test_deleting_the_account_needs_its_name(town, member):
     for typed, status in (("someone", 200), ("leaver", 401)):
         page.get_by_label("Type your user name").fill(typed)
         page.get_by_role("button", name="Delete for good").tap()
-        expect(page.get_by_text("not your user name") if status == 200 else page.get_by_role("searchbox")).to_be_visible()
+        expect(
+            page.get_by_text("not your user name") if status == 200 else page.get_by_role("searchbox")
+        ).to_be_visible()
         assert page.api.request("GET", "account").status_code == status

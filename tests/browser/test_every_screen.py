@@ -17,7 +17,7 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 SERIOUS = """async () => (await axe.run()).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html.slice(0, 120))}`)"""
-OVERFLOWS = "() => { const view = document.querySelector('#view') ?? document.documentElement; return view.scrollWidth > view.clientWidth }"
+OVERFLOWS = "[...document.querySelectorAll('html, #view')].some((box) => box.scrollWidth > box.clientWidth)"
 
 # By route: the link that opens it.
 SCREENS = {

@@ -6,19 +6,20 @@ from playwright.sync_api import expect
 
 import mobile_client
 from tests.support.installation import wait_until
-from tests.support.phones import results, search, settle, tab, title, worker_of
+from tests.support.phones import KEEP_PIXELS, PIXELS, results, search, settle, tab, title, worker_of
 from tests.support.worlds import HERE, node, osm_file
 
 KEPT = """async () => ({
   storage: JSON.stringify(localStorage),
   tiles: (await caches.has("tiles")) ? (await (await caches.open("tiles")).keys()).map(({ url }) => url) : [],
 })"""
+COLOURS_ON_MAP = f"new Set(new Uint32Array({PIXELS}.buffer)).size"
 
 
 def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tiles(installation, phone, tmp_path):
-    installation.run("load", osm_file(tmp_path / "town.osm", node(1, 50, 0, amenity="cafe", name="Kulma")))
+    installation.run("load", osm_file(tmp_path / "town.osm", node(1, 1, 0, amenity="cafe", name="Kulma")))
     with installation.serve() as server:
-        page = phone(server.url, HERE)
+        page = phone(server.url, HERE, script=KEEP_PIXELS)
         worker_of(page)
         assert page.context.new_cdp_session(page).send("Page.getAppManifest")["errors"] == []
         search(page, "cafe")
@@ -28,14 +29,14 @@ def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tile
         wait_until(lambda: re.search(r"/14/", " ".join(page.evaluate(KEPT)["tiles"])))
 
     page.context.new_cdp_session(page).send("Network.clearBrowserCache")
-    tiles = []
-    page.context.on("response", lambda reply: "/14/" in reply.url and reply.ok and tiles.append(reply.url))
+    tile = next(url for url in page.evaluate(KEPT)["tiles"] if "/14/" in url)
     page.goto("about:blank")
     page.goto(server.url)
     expect(page.get_by_text("Offline", exact=True)).to_be_visible()
     expect(results(page)).to_have_text(["Kulma"])
     settle(page)
-    assert tiles
+    assert page.evaluate(COLOURS_ON_MAP) > 10  # with no tile there would be only the sea's
+    assert page.evaluate("async (url) => (await fetch(url)).ok", tile)
     page.locator(".chips").get_by_role("link", name="Kulma").tap()
     expect(title(page)).to_have_text("Kulma")
     expect(page.get_by_text("Check your connection")).to_be_visible()

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from server.geo.box import Point
-from tests.support.phones import DESKTOP, results, search, settle, tab, title
+from tests.support.phones import DESKTOP, KEEP_PIXELS, PIXELS, results, search, settle, tab, title
 from tests.support.worlds import HERE, away, node, osm_file
 
 FORUM = Point(24.9381, 60.1692)
@@ -135,17 +135,9 @@ def test_the_sheet_follows_a_finger(town, phone):
 
 
 def test_the_3d_view_raises_an_orange_pillar_for_the_first_result(demo_server, phone, screenshot):
-    keep_pixels = """const real = HTMLCanvasElement.prototype.getContext;
-      HTMLCanvasElement.prototype.getContext = function (type, options) {
-        return real.call(this, type, { ...options, preserveDrawingBuffer: true });
-      };"""
-    count_orange = """() => {
-      const map = document.querySelector("#map canvas"), pen = new OffscreenCanvas(map.width, map.height).getContext("2d");
-      pen.drawImage(map, 0, 0);
-      const { data } = pen.getImageData(0, 0, map.width, map.height);
-      return data.filter((red, at) => at % 4 === 0 && red > 2 * data[at + 1] && red > 90 && data[at + 2] < 50).length;
-    }"""
-    page = phone(f"{demo_server.url}/#/search?q=pharmacy", FORUM, script=keep_pixels)
+    is_orange = "(red, at, all) => at % 4 === 0 && red > 90 && red > 2 * all[at + 1] && all[at + 2] < 50"
+    count_orange = f"{PIXELS}.filter({is_orange}).length"
+    page = phone(f"{demo_server.url}/#/search?q=pharmacy", FORUM, script=KEEP_PIXELS)
     settle(page)
     assert page.evaluate(count_orange) == 0
     page.get_by_role("button", name="3D view").tap()
@@ -183,15 +175,21 @@ def test_after_choosing_another_town_search_goes_on_from_there(demo_server, phon
 
 
 def test_first_results_come_before_the_map_library_and_within_the_budget(demo_server, phone):
-    def withhold_the_map(page):
-        page.route("**/vendor/maplibre/**", lambda route: None)
+    held = []
 
-    page = phone(demo_server.url, FORUM, prepare=withhold_the_map, service_workers="block", locale="de-DE")
-    search(page, "Apotheke")
+    def withhold_the_map(page):
+        page.route("**/vendor/maplibre/**", lambda route: held.append(route))
+
+    page = phone(demo_server.url, FORUM, prepare=withhold_the_map, service_workers="block")
+    search(page, "pharmacy")
     expect(page.locator(".chip")).to_have_count(1)
     own = {url for url in page.requested if "/api/" not in url and "/maplibre/" not in url}
     sent = [demo_server.http.get(url, headers={"accept-encoding": "gzip"}) for url in own]
     assert sum(reply.num_bytes_downloaded for reply in sent) <= MOST_BYTES_TO_FIRST_RESULTS
+    assert held
+    for route in held:
+        route.continue_()
+    expect(page.locator(".marker").first).to_be_visible()
 
 
 def test_search_works_without_webgl(demo_server, phone):

@@ -5,6 +5,7 @@ import shutil
 
 from playwright.sync_api import expect
 
+from tests.support.installation import wait_until
 from tests.support.receivers import BrowserKeys
 
 PASSWORD = "correct horse"
@@ -12,6 +13,15 @@ PASSWORD = "correct horse"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+KEEP_PIXELS = """const real = HTMLCanvasElement.prototype.getContext;
+HTMLCanvasElement.prototype.getContext = function (type, options) {
+  return real.call(this, type, { ...options, preserveDrawingBuffer: true });
+};"""
+PIXELS = """((map) => {
+  const pen = new OffscreenCanvas(map.width, map.height).getContext("2d");
+  pen.drawImage(map, 0, 0);
+  return pen.getImageData(0, 0, map.width, map.height).data;
+})(document.querySelector("#map canvas"))"""
 
 
 def find_chromium():
@@ -65,8 +75,7 @@ def give_credentials(page, name):
 
 def worker_of(page):
     """Once it controls the page."""
-    page.evaluate("navigator.serviceWorker.ready")
-    page.evaluate("navigator.serviceWorker.controller || new Promise((r) => navigator.serviceWorker.addEventListener('controllerchange', r))")
+    wait_until(lambda: page.evaluate("Boolean(navigator.serviceWorker.controller)"))
     return page.context.service_workers[-1]
 
 
@@ -84,10 +93,11 @@ class PushService:
 
     def deliver(self, page, message):
         session, registrations = page.context.new_cdp_session(page), []
-        session.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
+        session.on(
+            "ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"])
+        )
         worker_of(page)
         session.send("ServiceWorker.enable")
-        while not registrations:
-            page.evaluate("0")
+        wait_until(lambda: page.evaluate("true") and registrations)  # events arrive during a call
         target = {"origin": registrations[0]["scopeURL"], "registrationId": registrations[0]["registrationId"]}
         session.send("ServiceWorker.deliverPushMessage", {**target, "data": json.dumps(message)})

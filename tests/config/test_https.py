@@ -1,0 +1,115 @@
+"""`serve --lan`, the proxy of deploy/, and `doctor`."""
+
+import re
+import shutil
+import socket
+import ssl
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.verification import PolicyBuilder, Store, VerificationError
+
+from server.config import certificates
+from tests.support.fixtures import missing
+from tests.support.installation import wait_until
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+FROM_A_PHONE = {"x-forwarded-for": "192.168.1.50"}  # which the server believes of a connection from this machine
+
+
+def test_a_phone_is_led_from_the_printed_address_to_https(installation):
+    with installation.serve("--lan", "--host", "127.0.0.1", "--no-demo") as server:
+        printed = server.log.read_text()
+        assert "█" in printed
+        assert server.http.get("/api/v1/session", headers=FROM_A_PHONE).headers["location"] == "/trust"
+        steps = server.http.get(re.search(r"http\S+/trust", printed)[0], headers=FROM_A_PHONE).text
+        assert re.search(r"fingerprint is (.*)", printed)[1] in steps
+        authority = server.http.get("/trust/hereabouts.crt", headers=FROM_A_PHONE).content
+        context = ssl.create_default_context(cadata=authority)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        secure = re.search(r'href="(https://[^"]+)/"', steps)[1]
+        assert httpx.get(f"{secure}/api/v1/session", verify=context, trust_env=False).json()["address"] == secure
+        assert secure in installation.run("user", "invite").stdout
+        assert re.search(r"ok +Certificate.*\nwarning +Push contact", installation.run("doctor").stdout)
+
+    with installation.serve("--lan", "--host", "127.0.0.1", "--no-demo") as server:
+        assert server.http.get("/trust/hereabouts.crt").content == authority
+    assert (installation.data / "lan/authority.key").stat().st_mode & 0o077 == 0
+
+
+def test_the_authority_cannot_vouch_for_another_site_even_with_its_key(tmp_path):
+    certificates.issue(tmp_path, ["192.168.1.5", "box.local"])
+    authority = x509.load_pem_x509_certificate((tmp_path / "authority.crt").read_bytes())
+    stolen = serialization.load_pem_private_key((tmp_path / "authority.key").read_bytes(), None)
+
+    def verify(name):
+        forged = certificates._for_server(ec.generate_private_key(ec.SECP256R1()), [name], authority, stolen)
+        subject = certificates._general_name(name, as_network=False)
+        return PolicyBuilder().store(Store([authority])).build_server_verifier(subject).verify(forged, [])
+
+    assert all(map(verify, ("192.168.1.5", "box.local")))
+    for name in ("bank.example", "192.168.1.1", "other.local"):
+        with pytest.raises(VerificationError):
+            verify(name)
+
+
+def test_the_authority_is_replaced_only_when_the_address_changes(tmp_path):
+    starts = (["10.0.0.2"], ["10.0.0.2", "renamed.local"], ["10.0.0.3"])
+    assert [certificates.issue(tmp_path, names).authority_is_new for names in starts] == [True, False, True]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def caddy(folder, port, upstream):
+    """The Caddyfile as shipped, kept to loopback and with Caddy's own authority in place of a public one."""
+    if shutil.which("caddy") is None:
+        missing("Caddy is not on PATH.")
+    local = "{\n\tadmin off\n\tskip_install_trust\n\tauto_https disable_redirects\n\tdefault_bind 127.0.0.1\n"
+    (folder / "Caddyfile").write_text((DEPLOY / "Caddyfile").read_text().replace("{\n", local, 1))
+    environment = {"HOME": str(folder), "DOMAIN": f"localhost:{port}", "UPSTREAM": upstream}
+    with (log := folder / "caddy.log").open("w") as output:
+        process = subprocess.Popen([shutil.which("caddy"), "run"], cwd=folder, env=environment, stderr=output)
+    try:
+        wait_until(lambda: "certificate obtained successfully" in log.read_text())
+        yield next(folder.rglob("root.crt")), log
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+def test_behind_caddy_the_doctor_is_content_and_no_query_reaches_the_log(installation, tmp_path):
+    port, upstream = free_port(), free_port()
+    address = f"https://localhost:{port}"
+    installation.environment |= {"HEREABOUTS_URL": address, "HEREABOUTS_PUSH_CONTACT": "mayor@town.fi"}
+    with caddy(tmp_path, port, f"127.0.0.1:{upstream}") as (root, log):
+        assert "Browsers will refuse" in installation.run("doctor", succeeds=False).stdout
+        installation.environment["SSL_CERT_FILE"] = str(root)
+        assert "answers with 502" in installation.run("doctor", succeeds=False).stdout
+        proxy = httpx.Client(base_url=address, verify=ssl.create_default_context(cafile=root), trust_env=False)
+        assert proxy.get("/api/v1/search?q=Lisbon").status_code == 502
+        with installation.serve("--no-demo", port=upstream):
+            assert proxy.get("/api/v1/search?q=Lisbon").json()["features"]
+            verdicts = re.findall(r"^(\w+) +([\w ]+):", installation.run("doctor").stdout, re.MULTILINE)
+    # Caddy's own certificates last for hours.
+    assert verdicts == [("ok", "Address"), ("ok", "Websockets"), ("warning", "Certificate"), ("ok", "Push contact")]
+    assert '"status":502' in log.read_text()
+    assert "Lisbon" not in log.read_text()
+
+
+def test_the_doctor_says_what_to_set(installation):
+    installation.environment["HEREABOUTS_PUSH_CONTACT"] = "me@box.local"
+    said = installation.run("doctor", succeeds=False).stdout
+    assert "HEREABOUTS_URL" in said
+    assert "Apple's service refuses" in said
+    installation.environment["HEREABOUTS_URL"] = f"https://127.0.0.1:{free_port()}"
+    assert "does not answer" in installation.run("doctor", succeeds=False).stdout
