@@ -20,7 +20,7 @@ export const pointAt = (coordinates) => ({ type: "Point", coordinates });
 
 export const polygonOf = (corners) => ({ type: "Polygon", coordinates: [[...corners, corners[0]]] });
 
-export function circleAround([lon, lat], metres, corners = 48) {
+export function circleAround([lon, lat], metres, corners = 96) {
   const [from, arc] = [lat * RADIANS, metres / EARTH_METRES];
   const corner = (_, index) => {
     const bearing = (2 * Math.PI * index) / corners;
