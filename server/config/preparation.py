@@ -1,12 +1,23 @@
 """Brings the data folder up to date. Every command does this first."""
 
+import logging
+import sqlite3
+
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
 from server.common.errors import Refusal
 from server.common.locks import lock
 from server.common.progress import SILENT, Progress
+from server.config.backups.contents import OWN_BACKUPS, data_folder
+from server.config.backups.saving import save
 from server.index import indexer
+
+UPGRADE_BACKUP = "before-upgrade-"
+UPGRADE_BACKUPS_KEPT = 3
+
+logger = logging.getLogger(__name__)
 
 
 def prepare(progress: Progress = SILENT) -> None:
@@ -18,5 +29,27 @@ def prepare(progress: Progress = SILENT) -> None:
             raise Refusal("The data folder was written by a later release of Hereabouts. Upgrade to open it.")
         latest = executor.loader.graph.leaf_nodes()
         if executor.migration_plan(latest):
+            if executor.loader.applied_migrations:
+                _back_up_before_upgrading(progress)
+                progress.start("Upgrading")
             executor.migrate(latest)
+            _forget_older_upgrade_backups()  # only now, or a failing upgrade would push out the backup that counts
     indexer.rebuild(progress, only_if_broken=True)
+
+
+def _back_up_before_upgrading(progress: Progress) -> None:
+    path = data_folder() / OWN_BACKUPS / f"{UPGRADE_BACKUP}{timezone.now():%Y%m%d-%H%M%S}.zip"
+    try:
+        path.parent.mkdir(exist_ok=True)
+        save(path, progress)
+    except (OSError, sqlite3.Error) as error:
+        reason = getattr(error, "strerror", error)
+        raise Refusal(
+            f"The data was not upgraded, as no backup could be written to {path.parent}: {reason}."
+        ) from error
+    logger.info("Before upgrading, the data was backed up to %s", path)
+
+
+def _forget_older_upgrade_backups() -> None:
+    for path in sorted((data_folder() / OWN_BACKUPS).glob(f"{UPGRADE_BACKUP}*.zip"))[:-UPGRADE_BACKUPS_KEPT]:
+        path.unlink()

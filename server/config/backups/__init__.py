@@ -1,0 +1,1 @@
+"""Backups: one zip file with all that cannot be made again."""
