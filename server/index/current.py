@@ -15,8 +15,8 @@ from server.index.interface import Index
 from server.index.sqlite import SqliteIndex
 from server.index.terms import kind_term
 
-# Raise this with any change to tokens, terms or keys. An index of another format is rebuilt at the next start.
-FORMAT = 1
+# Raise this with any change to tokens, terms, keys or likeness. Another format is rebuilt at the next start.
+FORMAT = 2
 
 _local = threading.local()
 

@@ -5,9 +5,12 @@ from contextlib import suppress
 
 from server.catalog import changes, reading
 from server.catalog.models import Consumer, Resource
+from server.catalog.records import Entry
 from server.common.locks import fair_lock
 from server.common.progress import SILENT, Progress
 from server.index.current import IndexUnavailable, current_index, is_usable, replacement
+from server.index.interface import Index
+from server.index.linking import links_of
 
 BATCH_SIZE = 2_000
 # Compacting rewrites the whole index, so it pays only after a change of about this share of it.
@@ -33,7 +36,13 @@ def index_now(resources: Iterable[int]) -> None:
 def _update(ids: set[int]) -> None:
     with fair_lock("index-file"):
         entries = reading.entries(list(ids))
-        current_index().update(entries, ids.difference(entry.id for entry in entries))
+        _file(current_index(), entries, ids.difference(entry.id for entry in entries))
+
+
+def _file(index: Index, entries: list[Entry], removed: Iterable[int] = ()) -> None:
+    index.update(entries, removed)
+    if links := links_of(entries, index):
+        index.link(links)
 
 
 def catch_up(progress: Progress = SILENT, *, changed: int = 0) -> None:
@@ -59,6 +68,6 @@ def rebuild(progress: Progress = SILENT, *, only_if_broken: bool = False) -> Non
             if total := Resource.objects.count():
                 progress.start("Rebuilding the index", total)
             for entries in reading.all_entries(BATCH_SIZE):
-                index.update(entries)
+                _file(index, entries)
                 progress.advance(len(entries))
             index.compact()

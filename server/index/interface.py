@@ -1,6 +1,6 @@
 """What search asks of an index. It returns candidates and nothing more: matching and ranking are search's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from server.catalog.records import Entry
@@ -25,11 +25,42 @@ class Scope(NamedTuple):
     box: Box | None = None
 
 
+class Spot(NamedTuple):
+    """A circle around one of a resource's locations."""
+
+    resource: int
+    lon: float
+    lat: float
+    radius: float
+
+
+class Link(NamedTuple):
+    """Two resources of different sources that may be the same place."""
+
+    likeness: float
+    resource: int
+    source: int
+    other: int
+    other_source: int
+
+    @property
+    def reversed(self) -> "Link":
+        return Link(self.likeness, self.other, self.other_source, self.resource, self.source)
+
+
 class Index(Protocol):
     """A resource is a candidate if it satisfies any of the clauses."""
 
     def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
-        """Adds or replaces the entries, and forgets the removed ids."""
+        """Adds or replaces the entries, and forgets the removed ids. All of them lose their links."""
+
+    def link(self, links: Sequence[Link]) -> None: ...
+
+    def links_from(self, resources: Collection[int]) -> list[Link]:
+        """A link is found from either end, which is then its `resource`."""
+
+    def spots_in(self, clauses: Sequence[Clause], box: Box, limit: int) -> list[Spot]:
+        """In any order. It may list some that are only near the box, and a shape several times."""
 
     def compact(self) -> None:
         """Worth calling after many updates."""

@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import permutations
 from pathlib import Path
 
 from server.catalog.records import Entry
@@ -11,9 +12,9 @@ from server.geo.box import Box
 from server.geo.cells import Cell, cover
 from server.geo.location import Location
 from server.index import keys
-from server.index.interface import BEFORE_ALL, Candidate, Scope
+from server.index.interface import BEFORE_ALL, Candidate, Link, Scope, Spot
 from server.index.terms import MARKS, WHOLE_NAME, Clause, terms_of
-from server.index.walk import Row, Walk
+from server.index.walk import COVER_SIDE, Row, Walk, ancestors_of
 
 SCHEMA = f"""
 PRAGMA journal_mode=WAL;
@@ -29,6 +30,10 @@ CREATE TABLE endings (term TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE circles (key INTEGER PRIMARY KEY, resource INTEGER, lon REAL, lat REAL, radius REAL);
 -- FTS5 keeps no content here, so it can forget a row only when told what the row held.
 CREATE TABLE filed (resource INTEGER PRIMARY KEY, terms TEXT, keys TEXT);
+-- Each is here twice, once from either end.
+CREATE TABLE links (
+    likeness REAL, resource INTEGER, source INTEGER, other INTEGER, other_source INTEGER, PRIMARY KEY (resource, other)
+) WITHOUT ROWID;
 """
 _UNLOCATED_PAGE_SIZE = 200
 _LAST_CHARACTER = "\U0010ffff"
@@ -64,6 +69,25 @@ class SqliteIndex:
             database.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?)", zip(sorted(vocabulary)))
             endings = (_backwards(term) for term in vocabulary if term[0] not in MARKS or term[0] == WHOLE_NAME)
             database.executemany("INSERT OR IGNORE INTO endings VALUES (?)", zip(sorted(endings)))
+
+    def link(self, links: Sequence[Link]) -> None:
+        with self._database as database:
+            both_ways = [each for link in links for each in (link, link.reversed)]
+            database.executemany("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)", both_ways)
+
+    def links_from(self, resources: Collection[int]) -> list[Link]:
+        query = "SELECT links.* FROM json_each(?) CROSS JOIN links ON resource = value"
+        return list(map(Link._make, self._database.execute(query, (str(list(resources)),))))
+
+    def spots_in(self, clauses: Sequence[Clause], box: Box, limit: int) -> list[Spot]:
+        if not (expression := self._expression(clauses)):
+            return []
+        postings, cells, found = _Postings(self._database, expression), cover(box, COVER_SIDE), list[Row]()
+        ranges = [(start << keys.SLOT_BITS, end << keys.SLOT_BITS) for start, end in (each.key_range for each in cells)]
+        ranges += [(start, start + keys.SLOTS) for start in postings.occupied(ancestors_of(cells))]
+        for start, end in ranges:
+            found += postings.read(start, end, limit - len(found))
+        return [Spot(*row[1:]) for row in found]
 
     def compact(self) -> None:
         with self._database as database:
@@ -129,6 +153,8 @@ class SqliteIndex:
         self._database.executemany("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", postings)
         self._database.executemany("DELETE FROM circles WHERE key = ?", [(key,) for key, _ in postings])
         self._database.execute(f"DELETE {among}", ids)
+        ends = [pair for link in self.links_from(resources) for pair in permutations((link.resource, link.other))]
+        self._database.executemany("DELETE FROM links WHERE resource = ? AND other = ?", ends)
 
     def _file(self, entry: Entry) -> list[int]:
         record = entry.record

@@ -32,6 +32,18 @@ class Postings(Protocol):
         """Which of these cells, given by their first slots, have anything filed at their own level."""
 
 
+def ancestors_of(cells: list[Cell]) -> list[int]:
+    """Their first slots. Whatever is larger than these cells is filed there."""
+    return list(
+        {
+            (key >> shift << shift | level) << SLOT_BITS
+            for key in [cell.key for cell in cells]
+            for level in range(cells[0].level)
+            for shift in [2 * (MAX_LEVEL - level) + LEVEL_BITS]
+        }
+    )
+
+
 class Walk:
     def __init__(self, postings: Postings, scope: Scope, after: Candidate) -> None:
         self._postings = postings
@@ -75,14 +87,7 @@ class Walk:
         self._heap = []
         for cell in cells:
             self._push_cell(cell, 0)
-        # Whatever is larger than these cells is filed under their ancestors.
-        ancestors = {
-            (key >> shift << shift | level) << SLOT_BITS
-            for key in [cell.key for cell in cells]
-            for level in range(cells[0].level)
-            for shift in [2 * (MAX_LEVEL - level) + LEVEL_BITS]
-        }
-        for start in self._postings.occupied(list(ancestors)):
+        for start in self._postings.occupied(ancestors_of(cells)):
             self._push_rows(self._postings.read(start, start + SLOTS))
         return self._heap
 
