@@ -1,20 +1,25 @@
-"""What a new or changed resource means for the subscriptions around it."""
+"""What a new or changed resource, or its status, means for the subscriptions around it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 import shapely
 
+from server.accounts.viewers import Viewer
 from server.alerts import following
 from server.alerts.findings import Finding, Tracked
 from server.alerts.queries import Questions
 from server.alerts.registry import Armed, Registry
-from server.catalog.changes import Edit
+from server.alerts.turns import News, Turn, turn_of
 from server.common.sql import rows_among
 from server.common.times import moment
 from server.geo.areas import Area, Circle
 from server.geo.box import Box
+from server.index.current import IndexUnavailable
+from server.search.listings import Listings
+from server.search.query import Match
 from server.tracking.fixes import Fix
 from server.tracking.sharing import audience_of
 
@@ -32,48 +37,80 @@ class Follower(NamedTuple):
 class Arrivals:
     """For one batch of changes."""
 
-    def __init__(self, registry: Registry, now: float) -> None:
-        self._registry, self._at = registry, moment(now)
+    def __init__(self, registry: Registry, batch: Sequence[News], now: float) -> None:
+        self._registry, self._now, self._at = registry, now, moment(now)
         self._questions = Questions()
+        self._of_status = [news for news in batch if news.edit is None]
+        self._turns: dict[tuple[int, Viewer], Turn] = {}
+        self._compared: set[tuple[int, str, int]] = set()
 
-    def in_fixed_areas(self, edit: Edit) -> Iterator[Finding]:
-        """One finding for each subscription that the resource has begun to satisfy. It only reads."""
+    def in_fixed_areas(self, news: News) -> Iterator[Finding]:
+        """One finding for each subscription that the place has begun to satisfy. It only reads."""
         areas_of: dict[int, set[int]] = {}
-        for shortlist in self._registry.fixed_matches.meeting(_boxes_of(edit)):
+        for shortlist in self._registry.fixed_matches.meeting(_boxes_of(news)):
             for id, area in shortlist:
                 areas_of.setdefault(id, set()).add(area)
         for id, areas in areas_of.items():
             subscription = self._registry.by_id[id]
-            if not self._concerns(subscription, edit):
+            if not self._concerns(subscription, news):
                 continue
             for area in sorted(areas):
-                if match := self._questions.matching(subscription, subscription.areas[area], edit.after, self._at):
-                    if not self._matched_before(subscription, subscription.areas, edit):
-                        yield self._questions.finding(subscription, match, edit.at, area=area)
+                if match := self._news_in(subscription.areas[area], subscription, news, (id, "area", area)):
+                    yield self._questions.finding(subscription, match, news.at, area=area)
                     break
 
-    def near_devices(self, edit: Edit) -> Iterator[Finding]:
+    def near_devices(self, news: News) -> Iterator[Finding]:
         """The resource may have come to a device that stands still. Call it in the deciding transaction."""
         followers, tree = self._followers
-        boxes = [shapely.box(*box) for box in _boxes_of(edit)] if followers else []
+        boxes = [shapely.box(*box) for box in _boxes_of(news)] if followers else []
         for follower in dict.fromkeys(position for box in boxes for position in sorted(tree.query(box).tolist())):
             subscription, device, fix = found = followers[follower]
-            if not self._concerns(subscription, edit):
+            if not self._concerns(subscription, news):
                 continue
-            match = self._questions.matching(subscription, found.circle, edit.after, self._at)
+            match = self._news_in(found.circle, subscription, news, (subscription.id, "device", device.id))
             window = match and audience_of(device.id, device.owner).get(subscription.owner)
-            if match and window and window.shows(fix) and not self._matched_before(subscription, [found.circle], edit):
-                is_new = following.begin_approach(subscription.id, device.id, edit.after.id)
-                if is_new or edit.after.record.kind == "event":  # fixes leave events that are still queued to this
-                    yield self._questions.finding(subscription, match, edit.at, device)
+            if match and window and window.shows(fix):
+                is_new = following.begin_approach(subscription.id, device.id, match.ids)
+                # Fixes leave events and changes of status that are still queued to this.
+                if is_new or news.edit is None or news.entry.record.kind == "event":
+                    yield self._questions.finding(subscription, match, news.at, device)
 
-    def _concerns(self, subscription: Armed, edit: Edit) -> bool:
-        return subscription.after_change < edit.change and subscription.definition.is_active(edit.at)
-
-    def _matched_before(self, subscription: Armed, areas: Sequence[Area], edit: Edit) -> bool:
-        if edit.before is None or edit.escalates:
+    def _concerns(self, subscription: Armed, news: News) -> bool:
+        if subscription.after_change >= news.change or not subscription.definition.is_active(news.at):
             return False
-        return any(self._questions.matching(subscription, area, edit.before, moment(edit.at)) for area in areas)
+        return news.edit is not None or bool(self._questions.live_conditions(subscription))
+
+    def _news_in(self, area: Area, subscription: Armed, news: News, watch: tuple[int, str, int]) -> Match | None:
+        """The match, if it was none before."""
+        questions, viewer = self._questions, self._questions.viewer_of(subscription)
+        plan = questions.plan(subscription, area, self._at)
+        if plan.compares:
+            if news.edit is not None or watch in self._compared:
+                return None
+            self._compared.add(watch)
+            return self._new_leader(subscription, area)
+        if (news.change, viewer) not in self._turns:
+            self._turns[news.change, viewer] = turn_of(news, questions.sources[viewer], self._now)
+        before, after = self._turns[news.change, viewer]
+        if (match := plan.matches(after)) is None or before is None:
+            return match
+        then, areas = moment(news.at), subscription.areas or [area]
+        return None if any(questions.matching(subscription, each, before, then) for each in areas) else match
+
+    def _new_leader(self, subscription: Armed, area: Area) -> Match | None:
+        """The place that has come to have the shortest wait. Once for the batch, as a poll changes many together."""
+        sources = self._questions.sources[self._questions.viewer_of(subscription)]
+        first, last = self._of_status[0], self._of_status[-1]
+        then = Listings(sources, first.at, max(first.change - 1, subscription.after_change))
+        with suppress(IndexUnavailable):
+            before, after = (
+                self._questions.plan(subscription, area, self._at, listings).contenders()
+                for listings in (then, Listings(sources, self._now, last.change))
+            )
+            led = {id for each in before if each.value == before[0].value for id in each.match.ids}
+            if after and all(led.isdisjoint(each.match.ids) for each in after if each.value == after[0].value):
+                return after[0].match
+        return None
 
     @cached_property
     def _followers(self) -> tuple[list[Follower], shapely.STRtree]:
@@ -98,5 +135,5 @@ class Arrivals:
         return followers, shapely.STRtree([shapely.box(*box) for box in whole])
 
 
-def _boxes_of(edit: Edit) -> list[Box]:
-    return [half for location in edit.after.record.locations for half in location.box.halves()]
+def _boxes_of(news: News) -> list[Box]:
+    return [half for location in news.entry.record.locations for half in location.box.halves()]

@@ -13,7 +13,8 @@ from server.alerts.findings import Finding
 from server.alerts.inbox import raise_alerts
 from server.alerts.queries import Questions
 from server.alerts.registry import Registry
-from server.catalog import changes
+from server.alerts.turns import news_of
+from server.catalog import changes, status_reading
 from server.common.locks import lock, writing
 from server.tracking import reports
 
@@ -56,21 +57,22 @@ class Decider:
         return True
 
     def _decide_changes(self) -> bool:
-        edits = changes.pending_edits(CHANGES_AT_ONCE)
-        if not edits:
+        edits, status_edits = changes.pending_edits(CHANGES_AT_ONCE), status_reading.pending_edits(CHANGES_AT_ONCE)
+        if not edits and not status_edits:
             return False
         # One warning may concern a whole city, so it is matched before the write lock is taken.
         self._registry.refresh()
-        arrivals = Arrivals(self._registry, time.time())
-        findings = [finding for edit in edits for finding in _unless_it_fails(partial(arrivals.in_fixed_areas, edit))]
+        batch = news_of(edits, status_edits)
+        arrivals = Arrivals(self._registry, batch, time.time())
+        findings = [finding for news in batch for finding in _unless_it_fails(partial(arrivals.in_fixed_areas, news))]
         with writing():
             self._registry.refresh()
             findings = [finding for finding in findings if self._still_stands(finding)]
             findings += [
-                finding for edit in edits for finding in _unless_it_fails(partial(arrivals.near_devices, edit))
+                finding for news in batch for finding in _unless_it_fails(partial(arrivals.near_devices, news))
             ]
             raise_alerts(findings, time.time())
-            changes.acknowledge([edit.change for edit in edits])
+            changes.acknowledge([edit.change for edit in edits] + [edit.change for edit in status_edits])
         return True
 
     def _fire_timers(self) -> bool:

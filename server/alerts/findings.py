@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     resource: dict[str, Any] | None = None  # a Feature
     fix_age: float | None = None
     urgent: bool = False
+    keys: tuple[str, ...] = ()  # those of the resource's status that were asked about
 
     def as_json(self, number: int, now: float) -> dict[str, Any]:
         subscription = self.subscription
@@ -60,7 +61,7 @@ class Finding(NamedTuple):
                 standing = "Official" if found["official"] else "Unofficial"
                 return title, f"{standing}, from {found['author']}. {found['text']}".strip()
             where = f"near {device}" if device else f"in {area or 'your area'}"
-            return title, f"{found['label']} {where}"
+            return title, ". ".join([f"{found['label']} {where}", *(_in_words(key, found) for key in self.keys)])
         area = area or "the area"
         last_fix = "" if self.fix_age is None else f"Its last position was {duration(self.fix_age)} old."
         titles = {
@@ -70,3 +71,9 @@ class Finding(NamedTuple):
             "silent": f"{device} has not reported for {duration(target.seconds)}",
         }
         return titles[target.on], last_fix
+
+
+def _in_words(key: str, properties: dict[str, Any]) -> str:
+    value, by = properties["status"][key], properties["status_reports"][key]["by"]
+    shown = ("no", "yes")[value] if isinstance(value, bool) else value
+    return f"{key.replace('_', ' ').capitalize()}: {shown}{', says a person' * (by == 'person')}"

@@ -10,11 +10,11 @@ from server.alerts.queries import Questions
 from server.alerts.registry import Armed
 from server.catalog import changes
 from server.catalog import reading as catalog
-from server.catalog.records import Entry
 from server.common.sql import insert, rows, rows_among
 from server.common.times import moment
 from server.geo.areas import Circle
 from server.geo.geodesic import WGS84, distance
+from server.search.listings import Listing
 from server.search.query import Match
 from server.tracking.fixes import Fix
 
@@ -51,20 +51,23 @@ def follow(
         spread = max(distance(stretch[0].point, fix.point) + (fix.accuracy or 0) for fix in stretch)
         circle = Circle(stretch[0].point, _release_of(wanted) + spread)
         found = list(islice(questions.all_matching(subscription, circle, moment(stretch[0].time)), MOST_NEARBY))
-        entries = [match.entry for match in found if match.entry.id not in queued]
+        listings = [match.listing for match in found if match.entry.id not in queued]
+        around = {id for listing in listings for id in listing.ids}
         radius = wanted
         if len(found) < MOST_NEARBY:
-            near &= {entry.id for entry in entries} | queued
+            near &= around | queued
         else:  # the circle shrinks to hold no more, and what it has alerted of is kept while it is within the full one
             radius = min(wanted, found[-1].distance)
-            entries += catalog.entries(sorted(near.difference(entry.id for entry in entries))[:MOST_REMEMBERED])
+            listings += [Listing((entry,)) for entry in catalog.entries(sorted(near - around)[:MOST_REMEMBERED])]
         for fix in stretch:
-            for entry in entries:
-                gap = _gap(entry, fix)
+            for listing in listings:
+                gap, ids = _gap(listing, fix), listing.ids
                 if gap > _release_of(wanted) + (fix.accuracy or 0):
-                    near.discard(entry.id)
-                elif gap <= radius and entry.id not in near and (match := _match(questions, subscription, entry, fix)):
-                    near.add(entry.id)
+                    near -= ids
+                elif not near.isdisjoint(ids):
+                    near |= ids
+                elif gap <= radius and (match := _match(questions, subscription, listing, fix)):
+                    near |= ids
                     findings.append(questions.finding(subscription, match, fix.time, device))
     ended = "DELETE FROM alerts_approach WHERE subscription_id = %s AND device_id = %s AND resource IN ({})"
     rows_among(ended, before - near, subscription.id, device.id)
@@ -72,10 +75,11 @@ def follow(
     return findings
 
 
-def begin_approach(subscription: int, device: int, resource: int) -> bool:
-    """For a resource that has come to a device. False if the device was near it already."""
+def begin_approach(subscription: int, device: int, resources: set[int]) -> bool:
+    """For a place that has come to a device. False if the device was near it already."""
     query = f"INSERT INTO {_APPROACH} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING RETURNING id"
-    return bool(rows(query, subscription, device, resource))
+    begun = [rows(query, subscription, device, resource) for resource in resources]
+    return all(begun)
 
 
 def _release_of(radius: float) -> float:
@@ -94,12 +98,13 @@ def _with_the_way_between(fixes: Sequence[Fix], step: float) -> Iterator[Fix]:
         yield end
 
 
-def _gap(entry: Entry, fix: Fix) -> float:
-    return min((location.distance_from(fix.point) for location in entry.record.locations), default=math.inf)
+def _gap(listing: Listing, fix: Fix) -> float:
+    locations = (location for entry in listing.entries for location in entry.record.locations)
+    return min((location.distance_from(fix.point) for location in locations), default=math.inf)
 
 
-def _match(questions: Questions, subscription: Armed, entry: Entry, fix: Fix) -> Match | None:
-    return questions.matching(subscription, Circle(fix.point, subscription.target.radius), entry, moment(fix.time))
+def _match(questions: Questions, subscription: Armed, listing: Listing, fix: Fix) -> Match | None:
+    return questions.matching(subscription, Circle(fix.point, subscription.target.radius), listing, moment(fix.time))
 
 
 def _stretches(fixes: Sequence[Fix], metres: float) -> Iterator[Sequence[Fix]]:

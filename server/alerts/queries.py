@@ -14,17 +14,21 @@ from server.catalog.records import Entry
 from server.common.sql import rows
 from server.common.times import moment
 from server.geo.areas import Area, Circle
-from server.geo.location import Location
-from server.search.engine import Result
+from server.search.engine import results_of
 from server.search.features import View, result_feature
-from server.search.planning import Plan
+from server.search.interpretation import Live
+from server.search.listings import Listing, Listings
+from server.search.planning import Plan, interpret
 from server.search.query import Match, Request
+from server.search.status_conditions import fit_of
 
 
 class Questions:
     """For one round of deciding, during which the sources and who sees them are taken to stand still."""
 
-    _described: tuple[Entry, Location | None, float, dict[str, Any]] | None = None
+    def __init__(self) -> None:
+        self._conditions: dict[tuple[str, Viewer], tuple[Live, ...]] = {}
+        self._described: dict[Viewer, tuple[object, dict[str, Any]]] = {}
 
     @cached_property
     def _admins(self) -> set[int]:
@@ -35,11 +39,24 @@ class Questions:
         return all_profiles()
 
     @cached_property
-    def _sources(self) -> dict[Viewer, Sources]:
+    def sources(self) -> dict[Viewer, Sources]:
         return {viewer: sources_for(viewer) for viewer in (Viewer.MEMBER, Viewer.OPERATOR)}
 
-    def _plan(self, subscription: Armed, area: Area, at: datetime) -> Plan:
-        target = subscription.target
+    @cached_property
+    def _listings(self) -> dict[Viewer, Listings]:
+        return {viewer: Listings(sources) for viewer, sources in self.sources.items()}
+
+    def viewer_of(self, subscription: Armed) -> Viewer:
+        return Viewer.OPERATOR if subscription.owner in self._admins else Viewer.MEMBER
+
+    def live_conditions(self, subscription: Armed) -> tuple[Live, ...]:
+        text, viewer = key = subscription.target.q, self.viewer_of(subscription)
+        if key not in self._conditions:
+            self._conditions[key] = next((each.status for each in interpret(text, self._listings[viewer])), ())
+        return self._conditions[key]
+
+    def plan(self, subscription: Armed, area: Area, at: datetime, listings: Listings | None = None) -> Plan:
+        target, viewer = subscription.target, self.viewer_of(subscription)
         where: dict[str, Any] = (
             {"near": area.centre, "radius": area.size}
             if isinstance(area, Circle)
@@ -47,23 +64,31 @@ class Questions:
         )
         profile = self._profiles.get(subscription.owner, BLANK)
         request = Request(text=target.q, kinds=frozenset(target.kinds), source=target.source, profile=profile, **where)
-        return Plan(
-            request, self._sources[Viewer.OPERATOR if subscription.owner in self._admins else Viewer.MEMBER], at
-        )
+        return Plan(request, self.sources[viewer], at, listings or self._listings[viewer])
 
-    def matching(self, subscription: Armed, area: Area, entry: Entry, at: datetime) -> Match | None:
-        return self._plan(subscription, area, at).matches(entry)
+    def matching(self, subscription: Armed, area: Area, found: Entry | Listing, at: datetime) -> Match | None:
+        return self.plan(subscription, area, at).matches(Listing((found,)) if isinstance(found, Entry) else found)
 
     def all_matching(self, subscription: Armed, area: Area, at: datetime) -> Iterator[Match]:
-        """Nearest first, from the index."""
-        return self._plan(subscription, area, at).every_match()
+        """Nearest first, from the index. A change of status that is still queued alerts by itself, so it is undone."""
+        listings = Listings(self.sources[self.viewer_of(subscription)], as_of_change=subscription.after_change)
+        return self.plan(subscription, area, at, listings).every_match()
 
     def finding(
         self, subscription: Armed, match: Match, time: float, device: Tracked | None = None, area: int | None = None
     ) -> Finding:
-        entry = match.entry
-        # One warning may be found by thousands of subscriptions in a row.
-        if self._described is None or self._described[:3] != (entry, match.location, time):
-            result = Result(match, self._sources[Viewer.OPERATOR].by_id[entry.source])
-            self._described = (entry, match.location, time, result_feature(result, moment(time), View()))
-        return Finding(subscription, time, device, area, self._described[3], urgent=entry.record.is_severe)
+        feature, conditions = (
+            self._feature(match, time, self.viewer_of(subscription)),
+            self.live_conditions(subscription),
+        )
+        asked_for = tuple(key for key in match.listing.status if any(fit_of(key, each.about) for each in conditions))
+        return Finding(subscription, time, device, area, feature, urgent=match.entry.record.is_severe, keys=asked_for)
+
+    def _feature(self, match: Match, time: float, viewer: Viewer) -> dict[str, Any]:
+        """One warning may be found by thousands of subscriptions in a row."""
+        subject = (match.entry, match.listing, match.location, time)
+        if viewer not in self._described or self._described[viewer][0] != subject:
+            (result,) = results_of([(match, None)], self.sources[viewer].by_id, self._listings[viewer])
+            as_decided = result._replace(status=match.listing.status or result.status)
+            self._described[viewer] = subject, result_feature(as_decided, moment(time), View())
+        return self._described[viewer][1]

@@ -15,15 +15,17 @@ from server.accounts.models import TokenKind
 from server.accounts.profiles import BLANK, Profile, profile_of
 from server.accounts.tokens import Caller, caller_with
 from server.accounts.viewers import Viewer
+from server.catalog.sensors import sensor_with
 
 COOKIE = "hereabouts_session"
 
 
 def identify(headers: Mapping[str, str], cookies: Mapping[str, str], *, acts: bool) -> Caller | None:
     """A browser adds its cookie to requests that other sites make too, so whatever `acts` must come from this one."""
-    scheme, _, secret = headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        caller = caller_with(secret.strip())
+    if (secret := bearer_of(headers)) is not None:
+        caller = caller_with(secret)
+        if caller is None and sensor_with(secret):
+            raise PermissionDenied("This token can only report the status of its source's places.")
         if caller is None:
             raise AuthenticationFailed("This token is unknown or has been revoked.")
         return caller
@@ -36,6 +38,11 @@ def identify(headers: Mapping[str, str], cookies: Mapping[str, str], *, acts: bo
         raise PermissionDenied("Other sites can call this only with a token.")
     caller = caller_with(cookies[COOKIE]) if COOKIE in cookies else None
     return caller if caller and caller.kind == TokenKind.SESSION else None
+
+
+def bearer_of(headers: Mapping[str, str]) -> str | None:
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
 
 
 def caller_of(request: HttpRequest) -> Caller | None:
@@ -61,8 +68,11 @@ class CallerView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.maybe_caller = caller_of(request)
+        self.maybe_caller = self.identify(request)
         self.admit()
+
+    def identify(self, request: Request) -> Caller | None:
+        return caller_of(request)
 
     def admit(self) -> None:
         pass

@@ -1,12 +1,13 @@
 """Describes the replies for OpenAPI. `features` makes them, and a test holds the two together."""
 
-from typing import Any
+from typing import Any, get_args
 
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
 from server.api.problems import MEDIA_TYPE, Problem
 from server.catalog.records import KINDS
+from server.catalog.status import Reporter
 
 OBJECT = OpenApiTypes.OBJECT
 REFUSED = {(400, MEDIA_TYPE): Problem}
@@ -31,6 +32,24 @@ class Score(serializers.Serializer[Any]):
     manner = serializers.CharField(help_text="In which the text matched.")
 
 
+class StatusReport(serializers.Serializer[Any]):
+    by = serializers.ChoiceField(get_args(Reporter))
+    time = serializers.DateTimeField()
+    expires = serializers.DateTimeField()
+
+
+class StatusReply(serializers.Serializer[Any]):
+    status = serializers.DictField(help_text="The live values that hold now.")
+    status_reports = serializers.DictField(child=StatusReport())
+    ignored = serializers.ListField(child=serializers.CharField(), help_text="Keys that a sensor reports on.")
+
+
+class Twin(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    source = serializers.CharField()  # type: ignore[assignment]
+    source_id = serializers.CharField()
+
+
 class Properties(serializers.Serializer[Any]):
     id = serializers.CharField()
     kind = serializers.ChoiceField(KINDS)
@@ -42,10 +61,12 @@ class Properties(serializers.Serializer[Any]):
     open = serializers.BooleanField(allow_null=True, help_text="Null when the hours are not known.")
     closes_at = serializers.DateTimeField(allow_null=True)
     opens_at = serializers.DateTimeField(allow_null=True)
-    status = serializers.DictField(help_text="Live values.")
+    status = serializers.DictField(help_text="The live values that hold now.")
+    status_reports = serializers.DictField(child=StatusReport(), help_text="Where each of them came from.")
     url = serializers.CharField(allow_null=True)
     source = serializers.CharField()  # type: ignore[assignment]
     source_id = serializers.CharField()
+    also = Twin(many=True, help_text="The same place in other sources.")
     tags = serializers.DictField(child=serializers.CharField(), help_text="The source's own fields.")
     text = serializers.CharField(required=False, help_text="This and the next five are an event's.")
     starts = serializers.DateTimeField(required=False, allow_null=True)
@@ -60,6 +81,7 @@ class FullProperties(Properties):
     point = numbers(allow_null=True, help_text="Where its marker goes: longitude, latitude.")
     other_names = serializers.ListField(child=serializers.CharField())
     credit = Credit()
+    credits = Credit(many=True, help_text="Of all the sources that have this place.")
 
 
 class Feature(serializers.Serializer[Any]):

@@ -43,6 +43,7 @@ class Consumer(models.TextChoices):
     INDEX = "index"
     ALERTS = "alerts"
     EVENT_ALERTS = "events"  # a queue of their own, so that they never wait behind a load
+    STATUS_ALERTS = "status"  # `before` is the resource's earlier status
 
 
 class Change(models.Model):
@@ -57,7 +58,44 @@ class Change(models.Model):
     after = models.TextField(blank=True, default="")
 
     class Meta:
-        indexes = [models.Index(fields=["consumer", "id"], name="changes_in_order")]
+        indexes = [
+            models.Index(fields=["consumer", "id"], name="changes_in_order"),
+            models.Index(fields=["resource"], name="record_changes", condition=models.Q(consumer="alerts")),
+            models.Index(fields=["resource"], name="status_changes", condition=models.Q(consumer="status")),
+        ]
 
     def __str__(self) -> str:
         return f"{self.consumer} {self.resource}"
+
+
+class LiveValue(models.Model):
+    """One value of a resource's status. Written only by `catalog.status_writing`."""
+
+    source = models.ForeignKey(Source, models.CASCADE, db_column="source", db_index=False)
+    resource = models.BigIntegerField()
+    key = models.TextField()
+    value = models.TextField()  # as JSON
+    reporter = models.CharField(max_length=10)  # "sensor" or "person"
+    time = models.FloatField()
+    expires = models.FloatField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["resource", "key"], name="one_value_per_key")]
+        indexes = [models.Index(fields=["source", "key"], name="values_by_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Sensor(models.Model):
+    """A token that can set the status of one source's resources, and nothing else."""
+
+    name = models.CharField(max_length=100, unique=True)
+    source = models.ForeignKey(Source, models.CASCADE)
+    digest = models.CharField(max_length=64, unique=True)
+    last_report = models.DateTimeField(null=True)
+
+    source_id: int
+
+    def __str__(self) -> str:
+        return self.name

@@ -21,6 +21,7 @@ class SourceInfo(NamedTuple):
     credit_url: str
     box: Box | None = None
     centre: Point | None = None
+    has_status: bool = False  # whether it is worth looking for any
 
 
 class Sources(NamedTuple):
@@ -37,22 +38,44 @@ class Sources(NamedTuple):
 
 def sources_for(viewer: Viewer) -> Sources:
     found = rows(
-        "SELECT visibility, box, centre, id, name, type, credit, credit_url FROM catalog_source"
+        "SELECT visibility, box, centre, EXISTS (SELECT 1 FROM catalog_livevalue WHERE source = catalog_source.id),"
+        " id, name, type, credit, credit_url FROM catalog_source"
         " ORDER BY loaded_at DESC NULLS LAST, id DESC"
     )
     visible = {
         fields[0]: SourceInfo._make(
-            (*fields, Box(*_decode_numbers(box)) if box else None, Point(*_decode_numbers(centre)) if centre else None)
+            (
+                *fields,
+                Box(*_decode_numbers(box)) if box else None,
+                Point(*_decode_numbers(centre)) if centre else None,
+                bool(has_status),
+            )
         )
-        for visibility, box, centre, *fields in found
+        for visibility, box, centre, has_status, *fields in found
         if viewer.sees(visibility)
     }
     return Sources(visible, len(visible) < len(found))
 
 
+def source_ids() -> list[int]:
+    return [id for (id,) in rows("SELECT id FROM catalog_source")]
+
+
 def entries(ids: Sequence[int]) -> list[Entry]:
     """Those that still exist, in any order and whoever may see them."""
     return _entries(rows_among("SELECT id, source, record FROM catalog_resource WHERE id IN ({})", ids))
+
+
+def as_of_change(found: Sequence[Entry], change: int) -> list[Entry]:
+    """As they were before any later change that alerts have yet to decide. Those added since are left out."""
+    query = "SELECT id, resource, before FROM catalog_change WHERE consumer = 'alerts' AND resource IN ({})"
+    queued = sorted(rows_among(query, [entry.id for entry in found]), reverse=True)
+    earlier = {resource: before for id, resource, before in queued if id > change}
+    return [
+        entry._replace(record=decode(earlier[entry.id])) if entry.id in earlier else entry
+        for entry in found
+        if earlier.get(entry.id) != ""
+    ]
 
 
 def warnings_in_force(now: float) -> list[Entry]:

@@ -16,6 +16,9 @@ Hereabouts: search what is around you.
   hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
   hereabouts source list | remove NAME                  see or remove what is loaded
   hereabouts user add NAME [--admin] | invite | ...     manage accounts
+  hereabouts sensor add NAME --source SOURCE | ...      manage the tokens that report live status
+  hereabouts backup FILE                                write all data to one file, while serving
+  hereabouts restore FILE [--force]                     fill the data folder from a backup
   hereabouts reindex                                    rebuild the index and any missing map
 
 `hereabouts COMMAND --help` says more. HEREABOUTS_DATA sets the data folder."""

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import shapely
 
+from server.accounts.viewers import Viewer
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry, Record
+from server.catalog.status import Status
 from server.common.times import iso
 from server.geo.location import Location
 from server.language.ontology import ontology
-from server.search.engine import Page, Result
+from server.search.engine import Page, Result, in_full
 from server.search.hours import opening_at
 
 Json = dict[str, Any]
@@ -36,7 +38,7 @@ def internal_id(text: str) -> int | None:
 
 
 def collection(page: Page, view: View, next_url: str | None = None) -> Json:
-    sources = {result.source.credit: result.source for result in page.results if result.source.credit}
+    credits = {credit["text"]: credit for result in page.results for credit in _credits(result)}
     understood = {}
     if understanding := page.understanding:
         understood = {"understood": understanding.as_json(), "related": understanding.related}
@@ -48,14 +50,14 @@ def collection(page: Page, view: View, next_url: str | None = None) -> Json:
         **understood,
         "features": [result_feature(result, page.at, view) for result in page.results],
         "next": next_url,
-        "credits": [credit_of(source) for source in sources.values()],
+        "credits": list(credits.values()),
     }
 
 
 def result_feature(result: Result, at: datetime, view: View) -> Json:
-    entry, location, distance, *_ = result.match
+    _, location, distance, *_ = result.match
     geometry = {"type": "Point", "coordinates": _coordinates(location)} if location else None
-    feature = _feature(entry, result.source, at, view, geometry)
+    feature = _feature(result, at, view, geometry)
     if location and view.with_distance:
         feature["properties"]["distance"] = round(distance, 2)
     if view.explain:
@@ -63,26 +65,27 @@ def result_feature(result: Result, at: datetime, view: View) -> Json:
     return feature
 
 
-def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View) -> Json:
+def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View, viewer: Viewer = Viewer.ANONYMOUS) -> Json:
+    result = in_full(entry, source, viewer)
     locations = entry.record.locations
     shapes = [location.geometry for location in locations]
     if len(shapes) > 1:
         all_points = all(location.wkb is None for location in locations)
         shapes = [shapely.MultiPoint(shapes) if all_points else shapely.GeometryCollection(shapes)]
-    feature = _feature(
-        entry, source, at, view, shapely.orient_polygons(shapes[0]).__geo_interface__ if shapes else None
-    )
+    feature = _feature(result, at, view, shapely.orient_polygons(shapes[0]).__geo_interface__ if shapes else None)
     feature["properties"] |= {
         "point": _coordinates(locations[0]) if locations else None,
         "other_names": entry.record.other_names,
         "credit": credit_of(source),
+        "credits": _credits(result),
     }
     return feature
 
 
-def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometry: Json | None) -> Json:
-    record = entry.record
-    is_open, changes = opening_at(record, at)
+def _feature(result: Result, at: datetime, view: View, geometry: Json | None) -> Json:
+    entry, source, listing = result.match.entry, result.source, result.match.listing
+    record = listing.completed(entry.record) if result.also else entry.record
+    is_open, changes = opening_at(listing.with_hours(record), at)
     return {
         "type": "Feature",
         "id": public_id(entry.id),
@@ -98,14 +101,36 @@ def _feature(entry: Entry, source: SourceInfo, at: datetime, view: View, geometr
             "open": is_open,
             "closes_at": changes.isoformat() if changes and is_open else None,
             "opens_at": changes.isoformat() if changes and not is_open else None,
-            "status": {},
+            **status_properties(result.status),
             "url": record.url or None,
             "source": source.name,
             "source_id": record.source_id,
+            "also": [
+                {"id": public_id(twin.id), "source": other.name, "source_id": twin.record.source_id}
+                for twin, other in result.also
+            ],
             "tags": record.tags,
             **(_event_properties(record) if record.kind == "event" else {}),
         },
     }
+
+
+def status_properties(status: Status) -> Json:
+    return {
+        "status": {key: report.value for key, report in status.items()},
+        "status_reports": {
+            key: {"by": report.by, "time": iso(report.time), "expires": iso(report.expires)}
+            for key, report in status.items()
+        },
+    }
+
+
+def _credits(result: Result) -> list[Json]:
+    """Of a merged result every source is named, even one that asks for no credit."""
+    if not result.also:
+        return [credit_of(result.source)] if result.source.credit else []
+    sources = (result.source, *(source for _, source in result.also))
+    return [credit_of(source._replace(credit=source.credit or source.name)) for source in sources]
 
 
 def _event_properties(record: Record) -> Json:

@@ -51,6 +51,30 @@ class Proximity(NamedTuple):
     slack: int | None = None  # None for a phrase
 
 
+Relation = Literal["at_least", "at_most", "above", "below", "any"]
+
+
+class Live(NamedTuple):
+    """A condition on live status. By default, that there is some."""
+
+    about: str  # a topic of `words/status`, such as "wait", or the words for a thing, such as "oat milk"
+    relation: Relation = "above"  # "any" holds even without a value
+    number: float = 0
+    order: Literal["", "least", "most"] = ""
+
+    def __str__(self) -> str:
+        is_wait = self.about == "wait"
+        if self.order:
+            best = {"least": "shortest", "most": "longest"}[self.order] if is_wait else self.order
+            return f"{best} {self.about}"
+        if (self.relation, self.number) == ("at_most", 0):
+            return f"no {self.about}"
+        if (self.relation, self.number) == ("above", 0) and not is_wait:
+            return f"{self.about} available"
+        amount = f"{self.relation.replace('_', ' ')} {self.number:g}"
+        return f"wait {amount} min" if is_wait else f"{amount} {self.about}"
+
+
 class Interpretation(NamedTuple):
     subjects: tuple[Words, ...] = ()  # any of them. None at all asks for anything
     quoted: tuple[Proximity, ...] = ()
@@ -60,6 +84,7 @@ class Interpretation(NamedTuple):
     when: When | None = None
     needs: frozenset[str] = frozenset()
     any_need: bool = False  # one of them will do
+    status: tuple[Live, ...] = ()
     only_events: bool = False
     order: Literal["", "nearest", "best"] = ""
     position: Point | None = None  # pasted
@@ -67,3 +92,7 @@ class Interpretation(NamedTuple):
     typed: str = ""  # the whole text, in lower case
     transliterated: bool = False
     cost: float = 0.0  # how unlikely this reading is, in points of score
+
+    @property
+    def live_order(self) -> Live | None:
+        return next((condition for condition in self.status if condition.order), None) if self.status else None

@@ -12,10 +12,23 @@ from server.language.tokens import stem, words
 from server.search import hours
 from server.search.conditions import needs_called
 from server.search.interpretation import Proximity, Words
+from server.search.listings import Listing
 from server.search.query import Match, Query, Way
+from server.search.status_conditions import meets
 
 
-def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
+def matches(query: Query, listing: Listing, at: datetime) -> Match | None:
+    """A place matches if any source's record of it does, with the status that any of them has."""
+    for condition in query.asked.status:
+        if not meets(condition, listing.status, listing.categories):
+            return None
+    if len(listing.entries) == 1:
+        return _match(query, listing.entries[0], listing, at)
+    found = [match for entry in listing.entries if (match := _match(query, entry, listing, at))]
+    return found[0]._replace(others=tuple(found[1:])) if found else None
+
+
+def _match(query: Query, entry: Entry, listing: Listing, at: datetime) -> Match | None:
     """With a box or an area, only the locations that touch it count."""
     record, asked = entry.record, query.asked
     if entry.source not in query.sources or (query.kinds and record.kind not in query.kinds):
@@ -24,11 +37,13 @@ def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
         return None
     terms = terms_of(entry, prefixes=query.unfinished)
     ways = tuple([way for way in query.ways if _satisfies(way, terms)])
+    if asked.status and listing.categories:
+        ways = tuple(way for way in ways if way.manner != "live value")
     if not ways or (asked.excluded and any(_mentions(record, terms, unwanted) for unwanted in asked.excluded)):
         return None
     if asked.quoted and not _holds_quotes(record, query):
         return None
-    in_time = hours.fits(record, asked.when, at) if asked.when else True
+    in_time = hours.fits(listing.with_hours(record), asked.when, at) if asked.when else True
     if in_time is False:
         return None
 
@@ -41,7 +56,7 @@ def matches(query: Query, entry: Entry, at: datetime) -> Match | None:
                 nearest, least = location, distance
     if ((query.box or query.areas) and nearest is None) or (query.radius is not None and least > query.radius):
         return None
-    return Match(entry, nearest, least, ways, terms, hours_unknown=in_time is None)
+    return Match(entry, nearest, least, ways, terms, in_time is None, listing)
 
 
 def _satisfies(way: Way, terms: set[str]) -> bool:

@@ -13,6 +13,7 @@ from server.language.tokens import words as words_of
 from server.search.conditions import ALTERNATIVE, expression, take_conditions
 from server.search.coordinates import position_in
 from server.search.interpretation import Interpretation, Proximity, Where, Words
+from server.search.status_parsing import Reported, take_live_conditions
 
 MAX_CHARACTERS = 300
 MAX_WORDS = 40
@@ -30,7 +31,7 @@ _LAST_LATIN = "\u036f"
 
 
 @lru_cache(maxsize=1_024)  # one event is put to thousands of subscriptions with the same few texts
-def parse(text: str) -> tuple[Interpretation, ...]:
+def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, ...]:
     """The most structured first, and the whole text as a name last. Text without any word in it has none."""
     text = " ".join(text.split())
     if len(text) > MAX_CHARACTERS:
@@ -38,10 +39,10 @@ def parse(text: str) -> tuple[Interpretation, ...]:
     if not text:
         return (Interpretation(),)
     if link := _GEO_SEARCH.fullmatch(text):
-        return parse(unquote_plus(link[1]))
+        return parse(unquote_plus(link[1]), reported)
     if position := position_in(text):
         return (Interpretation(position=position),)
-    if around := _around_a_position(text):
+    if around := _around_a_position(text, reported):
         return (around,)
     literal = words_of(text)
     if len(literal) > MAX_WORDS:
@@ -49,7 +50,10 @@ def parse(text: str) -> tuple[Interpretation, ...]:
     if not literal:
         return ()
     rest, operators = _take_operators(text)
-    rest, conditions = take_conditions(fold(rest))
+    rest, status = take_live_conditions(fold(rest), reported)
+    rest, conditions = take_conditions(rest)
+    if status:
+        rest, conditions["status"] = _without_leading_filler(rest), status
     excluded = (*operators.get("excluded", ()), *conditions.get("excluded", ()))
     base = Interpretation(**operators | conditions, literal=literal if conditions or operators else ())
     base = base._replace(excluded=excluded)
@@ -63,13 +67,22 @@ def parse(text: str) -> tuple[Interpretation, ...]:
     return tuple(each._replace(**typed) for each in dict.fromkeys(found))  # type: ignore[arg-type]
 
 
-def _around_a_position(text: str) -> Interpretation | None:
+def _without_leading_filler(text: str) -> str:
+    """As in "where are bikes available?", which asks for anything that has some."""
+    for word in re.finditer(r"\S+", text):
+        is_a_preposition = any(expression(key).match(text, word.start()) for key in ("near", "inside"))
+        if is_a_preposition or not phrasebook().filler.issuperset(words_of(word[0])):
+            return text[word.start() :]
+    return ""
+
+
+def _around_a_position(text: str, reported: Reported) -> Interpretation | None:
     """As in "cafe near 60.17, 24.95"."""
     for gap in re.finditer(r" (?=[-+(]?\d+[.,°]|geo:)", text):
         if point := position_in(text[gap.end() :]):
             head = text[: gap.start()]
             ends = (found[0] for found in expression("near").finditer(fold(head)) if fold(head).endswith(found[0]))
-            readings = parse(head.rsplit(" ", len(next(ends, "").split()))[0])
+            readings = parse(head.rsplit(" ", len(next(ends, "").split()))[0], reported)
             where = Where((), "near", point=point)
             return next((each._replace(where=where) for each in readings if each.where is None), None)
     return None

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from server.catalog.reading import Sources
-from server.catalog.records import Entry, Kind
+from server.catalog.records import Kind
 from server.geo.areas import Area, Circle, Region
 from server.geo.box import Point
 from server.index.current import IndexUnavailable, current_index
@@ -15,16 +16,20 @@ from server.index.terms import kind_term, need_term
 from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD
 from server.language.phrasebook import phrasebook
+from server.language.status_words import KINDS_OF_TOPIC
 from server.search import guesses, weights, world
 from server.search.interpretation import Interpretation, Words
+from server.search.listings import Listing, Listings
 from server.search.matching import matches
-from server.search.parse import parse
+from server.search.parse import MAX_CHARACTERS, parse
 from server.search.preferences import Preferences
 from server.search.query import Match, Query, Request, Way
 from server.search.ranking import score
 from server.search.references import Reference, resolve
 from server.search.retrieval import Retrieval, clauses_for
 from server.search.shortlist import Ranked, Shortlist, shortlist
+from server.search.status_order import Contender, contenders
+from server.search.status_parsing import reported_in
 from server.search.ways import Subject, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
@@ -54,10 +59,12 @@ class Attempt(NamedTuple):
 
 
 class Plan:
-    def __init__(self, request: Request, sources: Sources, at: datetime) -> None:
+    def __init__(self, request: Request, sources: Sources, at: datetime, listings: Listings) -> None:
+        self.listings = listings
         self.request, self.sources, self._at = request, sources, at
         self.known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
-        self.interpretations = parse(phrasebook().completed(request.text) if request.unfinished else request.text)
+        text = phrasebook().completed(request.text) if request.unfinished else request.text
+        self.interpretations = interpret(text, listings)
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
         self._references: dict[int, Reference | None] = {}
@@ -74,7 +81,7 @@ class Plan:
         last = len(self.interpretations) - 1
         first = self.interpretations[0]
         conditions = (first.where, first.when, first.order, first.only_events, first.excluded, first.subjects[1:])
-        is_structured = any(conditions) or first.within is not None
+        is_structured = any(conditions) or first.within is not None or bool(first.status)
         if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first.literal):
             return last
         return next(
@@ -83,23 +90,34 @@ class Plan:
             if each.where is None or (each.where.relation != "named" and self.reference(position))
         )
 
-    def matches(self, entry: Entry) -> Match | None:
-        """Whether a search would find the entry without guessing, indexed yet or not."""
+    def matches(self, listing: Listing) -> Match | None:
+        """Whether a search would find the place without guessing, indexed yet or not."""
         if not self.interpretations:
             return None
-        plain = matches(self.query(Reading(self.stated, "plain")), entry, self._at)
+        plain = matches(self.query(Reading(self.stated, "plain")), listing, self._at)
         if not self._may_be_a_kind(self.stated):
             return plain
         # The entry itself is of the kind, even if the index has no other.
-        of_kind = matches(self.query(Reading(self.stated, "kind")), entry, self._at)
+        of_kind = matches(self.query(Reading(self.stated, "kind")), listing, self._at)
         if (of_kind is None) == (plain is None) or (of_kind and not self._names_a_likely_town(self.stated)):
             return of_kind
         return of_kind if self._mode(self.stated) == "kind" else plain
 
     def every_match(self) -> Iterator[Match]:
-        """Nearest first, without guessing and without the gazetteer."""
-        if self.interpretations:
+        """Nearest first, without guessing and without the gazetteer. Of "the shortest wait" there is one."""
+        if self.compares:
+            yield from (contender.match for contender in self.contenders()[:1])
+        elif self.interpretations:
             yield from self._retrieval(Reading(self.stated, self._mode(self.stated))).by_distance(_BATCH)
+
+    @property
+    def compares(self) -> bool:
+        """Whether it asks for the place with the best live value."""
+        may_compare = self.interpretations and self.interpretations[0].live_order
+        return bool(may_compare and self.interpretations[self.stated].live_order)
+
+    def contenders(self) -> list[Contender]:
+        return contenders(self._retrieval(Reading(self.stated, self._mode(self.stated))))
 
     # A search may also guess.
 
@@ -111,7 +129,8 @@ class Plan:
             return stated
         if self.request.unfinished and stated.best:
             return stated
-        is_confined = stated.retrieval.scope.box or stated.retrieval.query.radius is not None or asked.when
+        has_bounds = stated.retrieval.scope.box or stated.retrieval.query.radius is not None
+        is_confined = has_bounds or asked.when or asked.status
         if is_confined and current_index().has_any(stated.retrieval.clauses) and not self._may_be_misread(asked):
             return stated  # finding nothing there or then is an answer, as the words are known
         best = stated
@@ -147,7 +166,7 @@ class Plan:
         ways = tuple(self._ways(reading))
         by_distance = reading.mode == "kind" or not (asked.subjects or asked.position)
         shifted = asked.order == "best" or (bool(asked.subjects) and bool(self.preferences.terms))
-        ranked = asked.order != "nearest" and (shifted or not by_distance)
+        ranked = asked.order != "nearest" and not asked.live_order and (shifted or not by_distance)
         # Only places keep hours or meet needs, and only events have times.
         timed: frozenset[Kind] = frozenset({"place", "event"} if asked.when and not asked.subjects else ())
         kinds, hidden = request.kinds or (_EVENTS if asked.only_events else timed), request.profile.hidden_sites
@@ -164,7 +183,7 @@ class Plan:
         if asked.quoted or (kinds and kinds <= _WITHOUT_CATEGORIES):
             return False
         first = self.interpretations[0]
-        if not asked.literal and (first.needs or first.when or first.excluded or first.only_events):
+        if not asked.literal and (first.needs or first.when or first.status or first.excluded or first.only_events):
             return False
         return asked.where is not None or not any(map(self._surely_has_a_place, range(position)))
 
@@ -209,13 +228,13 @@ class Plan:
     def _find(self, words: Words, kinds: frozenset[Kind], may_guess: bool) -> Ranked | None:
         language, unfinished = self.request.language, self.request.unfinished and may_guess
         request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=language, unfinished=unfinished)
-        plan = Plan(request, self.sources, self._at)
+        plan = Plan(request, self.sources, self._at, self.listings)
         plan.interpretations = (Interpretation((words,)),)
         attempt = plan.best_attempt(may_guess=may_guess)
         return attempt.best or plan._first_by_distance(attempt)
 
     def _retrieval(self, reading: Reading) -> Retrieval:
-        return Retrieval(current_index(), self.sources, self.query(reading), self._at)
+        return Retrieval(current_index(), self.sources, self.query(reading), self._at, self.listings)
 
     def _ways(self, reading: Reading) -> Iterator[Way]:
         asked, subjects = self.interpretations[reading.interpretation], self.subjects(reading.interpretation)
@@ -230,6 +249,8 @@ class Plan:
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
                 if self._may_expand(reading.interpretation):
                     ways += guesses.loosely_expanded_ways(words, self._languages, tuple(ways), current_index())
+        if asked.status and _is_implied_by_the_status(asked, subjects):
+            ways.append(Way("live value", ()))
         needs = tuple(frozenset({need_term(need)}) for need in sorted(asked.needs))
         needs = (frozenset[str]().union(*needs),) if asked.any_need else needs
         yield from (way._replace(clause=way.clause + needs) for way in ways)
@@ -287,6 +308,18 @@ class Plan:
     def _languages(self) -> frozenset[str]:
         asked_for = (self.request.language or self.request.profile.language)[:2].lower()
         return WIDESPREAD | world.languages_at(self._here) | {asked_for}
+
+
+def interpret(text: str, listings: Listings) -> tuple[Interpretation, ...]:
+    """Only where oat milk has been reported on is "with oat milk" a condition on live status."""
+    reported = reported_in(text[:MAX_CHARACTERS], lambda: chain.from_iterable(listings.keys.values()))
+    return parse(text, reported)
+
+
+def _is_implied_by_the_status(asked: Interpretation, subjects: list[Subject]) -> bool:
+    """What has free spaces is a car park, unless its source says that it is something else."""
+    kinds = {kind for each in asked.status if each.relation != "any" for kind in KINDS_OF_TOPIC.get(each.about, ())}
+    return any(not kinds.isdisjoint({*each.expansion.named, *each.expansion.kinds}) for each in subjects)
 
 
 def _is_good(attempt: Attempt) -> bool:

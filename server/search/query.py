@@ -14,6 +14,7 @@ from server.geo.box import Box, Point
 from server.geo.location import Location
 from server.index.terms import Clause
 from server.search.interpretation import Interpretation
+from server.search.listings import Listing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,7 +45,7 @@ class Word(NamedTuple):
 
 Manner = Literal[
     "anything", "name", "words", "kind", "ontology", "wordnet", "encoder",
-    "start of a name", "spelling", "spare word", "street", "nearest kind",
+    "start of a name", "spelling", "spare word", "street", "nearest kind", "live value",
 ]  # fmt: skip
 
 
@@ -82,3 +83,9 @@ class Match(NamedTuple):
     ways: tuple[Way, ...] = ()  # those that it satisfies
     terms: set[str] = set()
     hours_unknown: bool = False  # where the query asks for a time
+    listing: Listing = Listing(())  # the entry among its twins. Its status is there only if the query asks about it
+    others: tuple["Match", ...] = ()  # of those twins that match too
+
+    @property
+    def ids(self) -> set[int]:
+        return {self.entry.id, *self.listing.ids}

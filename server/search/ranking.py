@@ -11,7 +11,7 @@ from server.search import weights
 from server.search.preferences import Preferences
 from server.search.query import Manner, Match, Query, Way
 
-ABOUT_KINDS = frozenset({"anything", "kind", "ontology", "wordnet", "encoder", "nearest kind"})
+ABOUT_KINDS = frozenset({"anything", "kind", "ontology", "wordnet", "encoder", "nearest kind", "live value"})
 
 
 class Score(NamedTuple):
@@ -27,6 +27,14 @@ class Score(NamedTuple):
 
 
 def score(query: Query, match: Match, preferences: Preferences) -> Score:
+    """Of a place in several sources, that of the record which fits best."""
+    own = _score(query, match, preferences)
+    if not match.others:
+        return own
+    return max([own, *(_score(query, other, preferences) for other in match.others)], key=lambda each: each.total)
+
+
+def _score(query: Query, match: Match, preferences: Preferences) -> Score:
     record = match.entry.record
     # Among places of the kind that was asked for, what they are called and how famous they are does not count.
     ways = [way for way in match.ways if way.manner == "kind"] or match.ways

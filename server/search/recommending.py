@@ -10,9 +10,10 @@ from server.catalog.reading import sources_for
 from server.geo.box import Point
 from server.index.current import current_index
 from server.index.terms import category_term, kind_term
-from server.search.engine import Page, Result
+from server.search.engine import Page, results_of
 from server.search.hours import opening_at
 from server.search.interpretation import Interpretation
+from server.search.listings import Listings
 from server.search.preferences import Preferences
 from server.search.query import Query, Way
 from server.search.retrieval import Retrieval
@@ -35,10 +36,13 @@ def for_you(near: Point | None, viewer: Viewer, profile: Profile, limit: int) ->
     ways = tuple(Way("kind", (frozenset({term}),)) for term in wanted)
     asked, visible = Interpretation(order="best"), frozenset(sources.by_id)
     query = Query(asked, ways, True, visible, frozenset(), origin, METRES, hidden_sites=profile.hidden_sites)
-    shown, results = Counter[str](), []
-    for match, score in shortlist(Retrieval(current_index(), sources, query, now), preferences).ranked:
-        record, reason = match.entry.record, next(term for term in wanted if term in match.terms)
+    shown, chosen, listings = Counter[str](), [], Listings(sources)
+    for match, score in shortlist(Retrieval(current_index(), sources, query, now, listings), preferences).ranked:
+        record, reason = (
+            match.listing.with_hours(match.entry.record),
+            next(term for term in wanted if term in match.terms),
+        )
         if shown[reason] < MOST_OF_A_KIND and opening_at(record, now).open is not False:
             shown[reason] += 1
-            results.append(Result(match, sources.by_id[match.entry.source], score))
-    return Page(results[:limit], now)
+            chosen.append((match, score))
+    return Page(results_of(chosen[:limit], sources.by_id, listings), now)

@@ -2,49 +2,101 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 
 from server.catalog import reading as catalog
+from server.catalog import status_reading
 from server.catalog.reading import Sources
 from server.catalog.records import KINDS, Entry, Record
 from server.common.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.interface import BEFORE_ALL, Candidate, Index, Scope
 from server.index.terms import Clause, kind_term, source_term
+from server.search.listings import Listing, Listings
 from server.search.matching import matches
 from server.search.query import Match, Query
+from server.search.status_conditions import fit_of
 from server.search.weights import UNKNOWN_HOURS_METRES
 
 _ANYTHING: Clause = (frozenset(map(kind_term, KINDS)),)
+PASSED_FOR_ONE_READ = 4  # passing over this many candidates costs about as much as reading one resource
 
 
 class Retrieval:
-    def __init__(self, index: Index, sources: Sources, query: Query, at: datetime) -> None:
+    def __init__(self, index: Index, sources: Sources, query: Query, at: datetime, listings: Listings) -> None:
         self.index, self.query, self.at = index, query, at
+        self._sources, self._listings = sources, listings
         box = query.box or next((area.box for area in query.areas), None)
         self.scope = Scope(query.origin, HALF_MERIDIAN if query.radius is None else query.radius, box)
         self.clauses = clauses_for(query, sources)
         self._newer_overlapping = _newer_overlapping_extracts(sources, query.sources)
         self._known: dict[int, Match | None] = {}
 
-    def _matching(self, entries: Iterable[Entry]) -> list[Match]:
-        return [
-            match
-            for entry in entries
-            if (match := matches(self.query, entry, self.at)) and not self._is_superseded(entry)
-        ]
+    def of(self, query: Query) -> "Retrieval":
+        return Retrieval(self.index, self._sources, query, self.at, self._listings)
+
+    def _matching(self, entries: list[Entry]) -> dict[int, Match]:
+        """By the entry's id, which for a twin is not that of the match."""
+        listings = self._listings.of(entries, with_status=bool(self.query.asked.status))
+        if any(self._newer_overlapping.values()):
+            listings = list(map(self._without_superseded, listings))
+        return {
+            entry.id: match
+            for entry, listing in zip(entries, listings, strict=True)
+            if (match := matches(self.query, listing, self.at))
+        }
 
     def fetch(self, ids: Sequence[int]) -> list[Match]:
         """Several lists of candidates may hold the same resource, and it is read once."""
         if unread := [id for id in ids if id not in self._known]:
-            self._known |= dict.fromkeys(unread) | {
-                match.entry.id: match for match in self._matching(catalog.entries(unread))
-            }
+            self._known |= dict.fromkeys(unread) | self._matching(catalog.entries(unread))
         return [match for id in ids if (match := self._known[id])]
 
     def fetch_if(self, ids: Sequence[int], is_worth_testing: Callable[[Record], bool]) -> list[Match]:
-        return self._matching(entry for entry in catalog.entries(ids) if is_worth_testing(entry.record))
+        return list(self._matching([each for each in catalog.entries(ids) if is_worth_testing(each.record)]).values())
+
+    def nearest(self, clauses: Sequence[Clause], wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
+        candidates = self.index.nearest(clauses, self.scope, wanted, after)
+        holders = self._holders if self.query.asked.status else None
+        return candidates if holders is None else self._among(holders, candidates)
+
+    @cached_property
+    def _holders(self) -> set[int] | None:
+        """The only resources that can meet the conditions on status, if those narrow them down."""
+        found = [
+            self._listings.with_their_twins(self._holders_of(condition.about))
+            for condition in self.query.asked.status
+            if condition.relation != "any"
+        ]
+        return set.intersection(*found) if found else None
+
+    def _holders_of(self, about: str) -> set[int]:
+        return {
+            resource
+            for source, keys in self._listings.keys.items()
+            for resource in status_reading.holders(source, [key for key in keys if fit_of(key, about)])
+        }
+
+    def _among(self, holders: set[int], candidates: Iterator[Candidate]) -> Iterator[Candidate]:
+        """Walks outwards while that is cheaper than reading all that are left, which may be far and few."""
+        left, most_passed = set(holders), PASSED_FOR_ONE_READ * len(holders)
+        for passed, candidate in enumerate(candidates if left else ()):
+            if candidate.id in left:
+                left.remove(candidate.id)
+                yield candidate
+            if not left or passed > most_passed:
+                rest = (match for match in self._own(list(left)) if match.location)
+                yield from sorted(Candidate(match.distance, match.entry.id) for match in rest)
+                return
+
+    def _own(self, ids: list[int]) -> list[Match]:
+        """Without twins: the entry that speaks for a place comes in its own turn, on whichever page that is."""
+        found = self.fetch(ids)
+        if not self._listings.may_merge:
+            return found
+        return [match for id in ids if (match := self._known[id]) and match.entry.id == id]
 
     def by_distance(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Match]:
         """Every match after `after`, in the order of `place_in_line`. Those without a location come last."""
@@ -53,19 +105,22 @@ class Retrieval:
         if self.query.radius is None and self.scope.box is None:
             ids = self.index.unlocated(self.clauses, after.id if after.at_least == math.inf else 0)
             for batch in batches(ids, wanted):
-                yield from (match for match in self.fetch(batch) if match.location is None)
+                yield from (match for match in self._own(batch) if match.location is None)
 
     def _located(self, wanted: int, after: Candidate) -> Iterator[Match]:
         waiting: list[tuple[float, int, Match]] = []
         start = Candidate(after.at_least - UNKNOWN_HOURS_METRES - 1, 0) if self.query.asked.when else after
-        for batch in batches(self.index.nearest(self.clauses, self.scope, wanted, start), wanted):
-            for match in self.fetch([candidate.id for candidate in batch]):
+        for batch in batches(self.nearest(self.clauses, wanted, start), wanted):
+            for match in self._own([candidate.id for candidate in batch]):
                 if match.location and place_in_line(match) > after:
                     heapq.heappush(waiting, (*place_in_line(match), match))
             # A shape may be farther than its candidate said, so a match waits until nothing can come before it.
             while waiting and waiting[0][:2] <= batch[-1]:
                 yield heapq.heappop(waiting)[2]
         yield from (match for _, _, match in sorted(waiting))
+
+    def _without_superseded(self, listing: Listing) -> Listing:
+        return listing._replace(entries=tuple(entry for entry in listing.entries if not self._is_superseded(entry)))
 
     def _is_superseded(self, entry: Entry) -> bool:
         return any(

@@ -11,6 +11,7 @@ from server.common.batches import batches
 from server.geo.geodesic import distance
 from server.index.terms import Clause
 from server.search import weights, world
+from server.search.listings import Listing
 from server.search.matching import matches
 from server.search.preferences import Preferences
 from server.search.query import Match, Way
@@ -47,7 +48,7 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
         """Returns whether those were all."""
         seen: list[Match] = []
         were_all = True
-        for number, batch in enumerate(batches(index.nearest(clauses, retrieval.scope, most), most), 1):
+        for number, batch in enumerate(batches(retrieval.nearest(clauses, most), most), 1):
             seen += retrieval.fetch([each.id for each in batch])
             settled = sum(not each.hours_unknown or place_in_line(each) <= batch[-1] for each in seen)
             if len(batch) == most and (settled >= most or number * most >= MOST_EXAMINED):
@@ -88,7 +89,8 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     to_beat = min((each.score.total for each in ranked), default=-math.inf)
     others = [id for id in dict.fromkeys(prominent) if id not in found]
     for match in retrieval.fetch_if(others, lambda record: at_most(query, record, preferences) > to_beat):
-        ranked.append(Ranked(match, score(query, match, preferences)))
+        if found.setdefault(match.entry.id, match) is match:  # a twin may lead to one that is there
+            ranked.append(Ranked(match, score(query, match, preferences)))
     ranked += _from_the_gazetteer(retrieval, preferences, [each.match for each in ranked])
     ranked.sort(key=lambda each: (-each.score.total, each.match.entry.id))
     distinct: list[Ranked] = []
@@ -121,7 +123,7 @@ def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: 
     if query.asked.position:
         entry = world.entry_at(query.asked.position)
         yield Ranked(Match(entry, entry.record.locations[0], 0.0), Score(weights.WHOLE_NAME, 0, 0, 0, "name"))
-    if query.asked.when or query.asked.needs or (query.kinds and "locality" not in query.kinds):
+    if query.asked.when or query.asked.needs or query.asked.status or (query.kinds and "locality" not in query.kinds):
         return
     localities = [match for match in loaded if match.entry.record.kind == "locality"]
     is_a_need = any(way.manner in ABOUT_KINDS for way in query.ways)
@@ -129,7 +131,7 @@ def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: 
     worded = query._replace(ways=(Way("name", ()),))
     seen = set()
     for place, text, manner in world.places_for(query):
-        match = None if place in seen else matches(worded, world.entry_of(place), retrieval.at)
+        match = None if place in seen else matches(worded, Listing((world.entry_of(place),)), retrieval.at)
         seen.add(place)
         if match and not world.is_loaded_too(match, localities):
             text += weights.AS_TYPED * (place.name.casefold() == query.asked.typed)

@@ -45,6 +45,7 @@ NEXT_DOOR_METRES = 200  # differences well below this hardly count
 LOCALITY_REACH_METRES = 3_000  # a town is here long before its centre is
 UNLOCATED_METRES = 50_000  # what has no location ranks as if it were this far
 UNKNOWN_HOURS_METRES = 3_000  # when a time is asked for, a place without hours comes as if it were this much farther
+COMPARED_METRES = 10_000  # how far "the shortest wait" looks, or twice as far as the nearest that reports one
 
 # A reading whose best result scores this is taken without guessing at other ones.
 GOOD_ENOUGH = 0.8

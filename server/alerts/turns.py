@@ -1,0 +1,44 @@
+"""A change to a resource or to its status, as one viewer sees the place before and after it."""
+
+from typing import NamedTuple
+
+from server.catalog import reading as catalog
+from server.catalog.changes import Edit
+from server.catalog.reading import Sources
+from server.catalog.records import Entry
+from server.catalog.status_reading import StatusEdit
+from server.search.listings import Listing, Listings
+
+
+class News(NamedTuple):
+    change: int
+    at: float
+    entry: Entry
+    edit: Edit | None  # None if it is the status that changed
+
+
+class Turn(NamedTuple):
+    before: Listing | None  # None if it counts as new
+    after: Listing
+
+
+def news_of(edits: list[Edit], status_edits: list[StatusEdit]) -> list[News]:
+    entries = {entry.id: entry for entry in catalog.entries([edit.resource for edit in status_edits])}
+    return [
+        *(News(edit.change, edit.at, edit.after, edit) for edit in edits),
+        *(News(change, at, entries[id], None) for change, at, id in status_edits if id in entries),
+    ]
+
+
+def turn_of(news: News, sources: Sources, now: float) -> Turn:
+    """Later changes are undone, so that of two sources which say the same the first alerts, however late this is."""
+    listings = Listings(sources, now, news.change)
+    if (edit := news.edit) is None:
+        (after,) = listings.of([news.entry])
+        return Turn(Listings(sources, news.at, news.change - 1).with_status([after])[0], after)
+    linked = [entry for entry in listings.of_unindexed(edit.after).entries if entry.id != edit.after.id]
+    twins = catalog.as_of_change(linked, edit.change)
+    (after,) = listings.with_status([Listing.of([edit.after, *twins])])
+    # A first load queues nothing, but what it added later has a higher id.
+    earlier = [edit.before, *twins] if edit.before else [twin for twin in twins if twin.id < edit.after.id]
+    return Turn(Listing.of(earlier, after.status) if earlier and not edit.escalates else None, after)

@@ -1,0 +1,116 @@
+"""A place as all the sources that a viewer may see have it, with its live status."""
+
+import time
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from server.catalog import reading as catalog
+from server.catalog import status_reading
+from server.catalog.reading import Sources
+from server.catalog.records import Entry, Record
+from server.catalog.status import Status, current
+from server.index.current import IndexUnavailable, current_index
+from server.index.interface import Link
+from server.index.linking import links_of
+from server.search.twins import groups_of, linked_to
+
+_HOURS = "opening_hours"
+
+
+class Listing(NamedTuple):
+    entries: tuple[Entry, ...]  # the one to show first
+    status: Status = {}
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry], status: Status | None = None) -> "Listing":
+        """The order does not depend on the query, so a place keeps its id from one search to the next."""
+        return cls(
+            tuple(sorted(entries, key=lambda e: (not e.record.name, not e.record.categories, e.id))), status or {}
+        )
+
+    @property
+    def ids(self) -> set[int]:
+        return {entry.id for entry in self.entries}
+
+    @property
+    def categories(self) -> list[str]:
+        return [category for entry in self.entries for category in entry.record.categories]
+
+    def with_hours(self, record: Record) -> Record:
+        """The record itself, or another source's if only that has opening hours."""
+        if _HOURS in record.tags:
+            return record
+        return next((entry.record for entry in self.entries if _HOURS in entry.record.tags), record)
+
+    def completed(self, record: Record) -> Record:
+        """With what only the other sources know."""
+        for other in (entry.record for entry in self.entries if entry.record is not record):
+            record = replace(
+                record,
+                name=record.name or other.name,
+                categories=record.categories or other.categories,
+                address=other.address if other.address.house and not record.address.house else record.address,
+            )
+        return record
+
+
+class Listings:
+    """Reads them for one viewer. With one source and no status, it reads nothing."""
+
+    def __init__(self, sources: Sources, now: float | None = None, as_of_change: int | None = None) -> None:
+        self._sources, self._as_of_change = sources.by_id, as_of_change
+        self._now = time.time() if now is None else now
+        self.may_merge = len(self._sources) > 1 and sum(each.type != "events" for each in self._sources.values()) > 1
+
+    def of(self, entries: Sequence[Entry], *, with_status: bool = True) -> list[Listing]:
+        """One for each entry."""
+        listings = self._merged(entries, [])
+        return self.with_status(listings) if with_status else listings
+
+    def of_unindexed(self, entry: Entry) -> Listing:
+        """For a resource that has just been written, whose links may not have been made yet."""
+        links: list[Link] = []
+        with suppress(IndexUnavailable):
+            links = links_of([entry], current_index()) if self.may_merge else []
+        return self._merged([entry], [each for link in links for each in (link, link.reversed)])[0]
+
+    def with_status(self, listings: list[Listing]) -> list[Listing]:
+        if not (reporting := {id for id, source in self._sources.items() if source.has_status}):
+            return listings
+        ids = {entry.id for listing in listings for entry in listing.entries if entry.source in reporting}
+        stored = status_reading.statuses(ids, self._as_of_change)
+        return [
+            Listing(entries, current((stored.get(entry.id, {}) for entry in entries), self._now))
+            for entries, _ in listings
+        ]
+
+    @cached_property
+    def keys(self) -> dict[int, list[str]]:
+        """Those under which anything has been reported lately, by source."""
+        return {id: status_reading.keys_in_use(id) for id, source in self._sources.items() if source.has_status}
+
+    def with_their_twins(self, ids: set[int]) -> set[int]:
+        """And perhaps a few more."""
+        return ids | {link.other for link in linked_to(ids, self._links_from)} if self.may_merge else ids
+
+    def _merged(self, entries: Sequence[Entry], fresh: list[Link]) -> list[Listing]:
+        known = {entry.id: entry for entry in entries}
+        fresh = [link for link in fresh if link.source in self._sources and link.other_source in self._sources]
+        links = linked_to({*known, *(link.other for link in fresh)}, self._links_from) if self.may_merge else []
+        if not (groups := groups_of(links + fresh) if links or fresh else None):
+            return [Listing((entry,)) for entry in entries]
+        twins = {id for entry in entries for id in groups.get(entry.id, ())}
+        known |= {entry.id: entry for entry in catalog.entries(list(twins - known.keys()))}
+        return [Listing.of(known[id] for id in groups.get(entry.id, [entry.id]) if id in known) for entry in entries]
+
+    def _links_from(self, ids: Collection[int]) -> list[Link]:
+        """Without the index there are none, as alerts must not wait for it."""
+        try:
+            links = current_index().links_from(ids)
+        except IndexUnavailable:
+            return []
+        return [link for link in links if link.source in self._sources and link.other_source in self._sources]
