@@ -14,6 +14,30 @@ class Source(models.Model):
     counts = models.JSONField(default=dict)
     box = models.JSONField(null=True)  # west, south, east, north
     centre = models.JSONField(null=True)  # lon, lat
+    licence = models.TextField(blank=True, default="")
+
+    # Where it comes from, and how it is read.
+    address = models.TextField(blank=True, default="")  # a URL, a path, geofabrik:REGION or upload:FILE
+    options = models.JSONField(default=dict)  # `sources.options.Options`
+    live = models.BooleanField(default=False)  # a list of what is so now, in which empty means all clear
+    memory = models.JSONField(default=dict)  # what one run leaves for the next, such as the version it fetched
+
+    # When it runs, in seconds.
+    interval = models.PositiveIntegerField(null=True)  # null leaves it to the type, and 0 means never
+    due = models.FloatField(null=True)
+    leased_until = models.FloatField(default=0)
+    request = models.CharField(max_length=10, blank=True, default="")  # `sources.schedule.Request`
+
+    # How its runs went.
+    activity = models.TextField(blank=True, default="")  # of the run that holds the lease
+    ran_at = models.FloatField(null=True)
+    succeeded_at = models.FloatField(null=True)
+    summary = models.TextField(blank=True, default="")  # of the last run that read anything
+    failures = models.PositiveIntegerField(default=0)  # in a row
+    failing_since = models.FloatField(null=True)
+    error = models.TextField(blank=True, default="")
+    held = models.BooleanField(default=False)  # the last run would have removed most of it
+    reported_stale = models.BooleanField(default=False)
 
     resources: "models.Manager[Resource]"
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from django.utils import timezone
+from msgspec.structs import replace
 
 from server.catalog import writing
 from server.catalog.models import Source
-from server.catalog.records import Record, encode
+from server.catalog.records import Record, decode, encode
 from server.common.locks import writing as transaction
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
@@ -18,12 +19,13 @@ from server.geo.cells import Cell
 _DENSITY_LEVEL = 14  # cells of a kilometre or two
 _OUTLINE_LEVEL = 4
 _ONE_SPOT_METRES = 1_500
+_COLUMNS = "kind TEXT, cell INTEGER, lon REAL, lat REAL, record TEXT"
 
 
 class Staging:
     def __init__(self, path: Path) -> None:
         self._database = scratch_database(
-            path, "CREATE TABLE records (own_id TEXT UNIQUE, kind TEXT, cell INTEGER, lon REAL, lat REAL, record TEXT)"
+            path, f"CREATE TABLE records (own_id TEXT UNIQUE, {_COLUMNS}); CREATE TABLE twins (own_id TEXT, {_COLUMNS})"
         )
 
     def close(self) -> None:
@@ -32,6 +34,22 @@ class Staging:
     def add(self, records: Iterable[Record]) -> None:
         """Of records with the same id, the last one counts."""
         self._database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", map(_row, records))
+
+    def add_every(self, records: Iterable[Record]) -> None:
+        """Records with the same id are all kept. They are numbered by their content, not by their order."""
+        database = self._database
+        database.execute(
+            "CREATE TEMP TRIGGER set_aside BEFORE INSERT ON records"
+            " WHEN EXISTS (SELECT 1 FROM records WHERE own_id = new.own_id) BEGIN"
+            " INSERT INTO twins VALUES (new.own_id, new.kind, new.cell, new.lon, new.lat, new.record); END"
+        )
+        database.executemany("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)", map(_row, records))
+        database.executescript(
+            "DROP TRIGGER set_aside;INSERT INTO twins SELECT * FROM records WHERE own_id IN (SELECT own_id FROM twins);"
+        )
+        twins = database.execute("SELECT record, row_number() OVER (PARTITION BY own_id ORDER BY record) FROM twins")
+        self.add(_numbered(decode(text), number) for text, number in twins)
+        database.execute("DELETE FROM twins")
 
     def counts(self) -> dict[str, int]:
         return dict(self._database.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
@@ -55,8 +73,11 @@ class Staging:
         ).fetchone()
         return Point(*row) if row else None
 
-    def apply(self, source: Source, progress: Progress = SILENT) -> Counter[str]:
-        """Makes the source hold exactly what is staged, in short batches, and removes what vanished last."""
+    def apply(self, source: Source, progress: Progress = SILENT, *, is_a_home: bool = True) -> Counter[str]:
+        """Makes the source hold exactly what is staged, in short batches, and removes what vanished last.
+
+        The centre of a source that `is_a_home` is where a search looks when nobody says where they are.
+        """
         outcome = Counter[str]()
         source.counts = self.counts()
         progress.start("Saving", sum(source.counts.values()))
@@ -67,9 +88,9 @@ class Staging:
             for own_ids in writing.own_ids_of(source):
                 vanished = [own_id for own_id in own_ids if not self.has(own_id)]
                 outcome["removed"] += len(writing.remove(source, vanished))
-        source.box, source.centre, source.loaded_at = self.box(), self.centre(), timezone.now()
+        source.box, source.centre, source.loaded_at = self.box(), self.centre() if is_a_home else None, timezone.now()
         with transaction():
-            source.save()
+            source.save(update_fields=["counts", "box", "centre", "loaded_at"])
         return outcome
 
     def _in_curve_order(self) -> Iterator[list[writing.Encoded]]:
@@ -83,6 +104,10 @@ class Staging:
 def _keys_per_cell(level: int) -> int:
     start, end = Cell(level, 0, 0).key_range
     return end - start + level
+
+
+def _numbered(record: Record, number: int) -> Record:
+    return replace(record, source_id=f"{record.source_id}~{number}") if number > 1 else record
 
 
 def _row(record: Record) -> tuple[object, ...]:

@@ -15,11 +15,14 @@ from server.common.progress import SILENT
 from server.common.wakeups import Listener
 from server.config.delivering import deliver_forever
 from server.config.processes import settle_in
+from server.config.refreshing import Refreshers
 from server.index import indexer
-from server.sources import events
+from server.sources import events, staleness
 from server.sources.redrawing import redraw_missing_maps
+from server.sources.workspace import forget_abandoned_downloads
 
 POLL_SECONDS = 1
+STALENESS_SECONDS = 10
 TIDY_SECONDS = 3_600
 
 logger = logging.getLogger(__name__)
@@ -40,6 +43,8 @@ def start() -> None:
     _repeat("Delivering", _deliver, POLL_SECONDS / 4)
     _repeat("Indexing", _keep_index_current, POLL_SECONDS)
     _repeat("Ending shares", lifecycle.end_expired_shares, POLL_SECONDS)
+    _repeat("Refreshing sources", Refreshers().start_one_if_needed, POLL_SECONDS)
+    _repeat("Watching sources", staleness.report_stale_sources, STALENESS_SECONDS)
     _repeat("Tidying", _tidy, TIDY_SECONDS)
 
 
@@ -62,6 +67,7 @@ def _tidy() -> None:
     lifecycle.forget_what_is_too_old()
     users.forget_expired()
     events.forget_long_ended()
+    forget_abandoned_downloads()
     redraw_missing_maps(SILENT)
 
 

@@ -11,6 +11,7 @@ import platformdirs
 from server.common.errors import Refusal
 
 PREFIX = "HEREABOUTS_"
+GEOFABRIK_URL = "https://download.geofabrik.de"
 
 
 class Environment(NamedTuple):
@@ -25,6 +26,7 @@ class Environment(NamedTuple):
     private_hosts: list[str]
     push_contact: str
     encoder: str
+    geofabrik_url: str
 
 
 def read_environment() -> Environment:
@@ -40,6 +42,7 @@ def read_environment() -> Environment:
         private_hosts=[host.lower() for host in _list("PRIVATE_HOSTS")],
         push_contact=_push_contact(),
         encoder=_encoder(),
+        geofabrik_url=_checked_url("GEOFABRIK_URL", _text("GEOFABRIK_URL") or GEOFABRIK_URL).rstrip("/"),
     )
 
 

@@ -22,6 +22,7 @@ RATE_LIMITS = _environment.rate_limits
 PRIVATE_HOSTS = _environment.private_hosts
 ENCODER = _environment.encoder
 PUSH_CONTACT = _environment.push_contact
+GEOFABRIK_URL = _environment.geofabrik_url
 
 DEBUG = False
 SECRET_KEY = open_data_folder(DATA_FOLDER)

@@ -32,7 +32,7 @@ class Client:
     """Follows no redirect and uses no proxy. Make it inside the event loop that will use it."""
 
     def __init__(self) -> None:
-        self._to_anyone = _session(aiohttp.TCPConnector(limit=0, socket_factory=_socket_for_public_address))
+        self._to_anyone = _session(guarded_connector())
         self._to_listed = _session(aiohttp.TCPConnector(limit=0))
 
     async def post(self, request: Request) -> Reply:
@@ -53,6 +53,10 @@ class Client:
     async def close(self) -> None:
         await self._to_anyone.close()
         await self._to_listed.close()
+
+
+def guarded_connector() -> aiohttp.TCPConnector:
+    return aiohttp.TCPConnector(limit=0, socket_factory=_socket_for_public_address)
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:

@@ -1,6 +1,7 @@
 """An address that a user supplied must be public, unless the operator has listed its host."""
 
 import ipaddress
+import socket
 from contextlib import suppress
 from urllib.parse import SplitResult, urlsplit
 
@@ -40,7 +41,20 @@ def is_listed(url: SplitResult) -> bool:
     return False
 
 
-def checked_url(text: str) -> SplitResult:
+def is_allowed_anyway(url: SplitResult, trusted: str) -> bool:
+    """`trusted` is an address that the operator gave for one source. Its host and port may be private."""
+    return is_listed(url) or url.netloc.lower() == urlsplit(trusted).netloc.lower()
+
+
+def leads_to_private_host(url: str) -> bool:
+    """A name that does not resolve is not known to be public."""
+    try:
+        return not all(is_public(str(found[4][0])) for found in socket.getaddrinfo(urlsplit(url).hostname, None))
+    except (OSError, ValueError):
+        return True
+
+
+def checked_url(text: str, trusted: str = "") -> SplitResult:
     """Refuses what can be seen from the address alone. Where a name leads is checked when connecting."""
     try:
         url = urlsplit(text)
@@ -51,7 +65,7 @@ def checked_url(text: str) -> SplitResult:
         raise Refusal("Give a web address that starts with https:// or http://.")
     if url.username is not None:
         raise Refusal("The address must not hold a user name or password.")
-    if not is_listed(url):
+    if not is_allowed_anyway(url, trusted):
         with suppress(ValueError):
             if url.hostname == "localhost" or not is_public(url.hostname or ""):
                 raise NotPublic

@@ -7,7 +7,7 @@ from server.sources.workspace import kept_files, workspace
 
 def redraw_missing_maps(progress: Progress) -> None:
     """From the kept extracts."""
-    for source in Source.objects.all():
+    for source in Source.objects.filter(type="osm"):
         if not tiles_path(source.pk).exists():
             for extract in kept_files(source.pk):
                 with workspace(source.name) as folder, MapDrawing(extract, folder / "map") as drawing:

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,17 +11,26 @@ from django.conf import settings
 
 from server.common.errors import Refusal
 from server.common.locks import lock
+from server.common.progress import Progress
+
+DOWNLOADS_KEPT_SECONDS = 7 * 86_400
 
 
 @contextmanager
-def workspace(source_name: str) -> Iterator[Path]:
-    key = hashlib.sha256(source_name.encode()).hexdigest()[:16]
+def workspace(source_name: str, *, waiting: Progress | None = None) -> Iterator[Path]:
+    """With `waiting`, waits for whoever is working on the source, and says so there."""
+    key = _key(source_name)
     folder: Path = settings.DATA_FOLDER / "work" / key
     with ExitStack() as stack:
         try:
             stack.enter_context(lock(f"source-{key}", wait=False))
         except BlockingIOError:
-            raise Refusal(f'Another command is working on "{source_name}". Try again when it has finished.') from None
+            if waiting is None:
+                raise Refusal(
+                    f'Another command is working on "{source_name}". Try again when it has finished.'
+                ) from None
+            waiting.start("Waiting for another run")
+            stack.enter_context(lock(f"source-{key}"))
         shutil.rmtree(folder, ignore_errors=True)  # left by a command that was killed
         folder.mkdir(parents=True)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
@@ -33,6 +43,29 @@ def kept_files(source: int) -> list[Path]:
 
 
 def kept_folder() -> Path:
-    folder: Path = settings.DATA_FOLDER / "extracts"
+    return _folder("extracts")
+
+
+def upload_path(source: int) -> Path:
+    return _folder("uploads") / str(source)
+
+
+def download_path(source_name: str) -> Path:
+    """Outside the workspace, so that a download outlives a command that is killed."""
+    return _folder("downloads") / _key(source_name)
+
+
+def forget_abandoned_downloads() -> None:
+    for path in _folder("downloads").iterdir():
+        if path.stat().st_mtime < time.time() - DOWNLOADS_KEPT_SECONDS:
+            path.unlink()
+
+
+def _key(source_name: str) -> str:
+    return hashlib.sha256(source_name.encode()).hexdigest()[:16]
+
+
+def _folder(name: str) -> Path:
+    folder: Path = settings.DATA_FOLDER / name
     folder.mkdir(exist_ok=True)
     return folder

@@ -1,42 +1,12 @@
-"""Which files are OpenStreetMap files."""
+"""What an OpenStreetMap file says of itself."""
 
 import bz2
 import gzip
-import re
 from pathlib import Path
 from typing import Any
 
 import osmium
 from defusedxml.ElementTree import iterparse
-
-from server.common.errors import Refusal
-
-# Endings as people name their files, and the format that libosmium reads each as.
-FORMATS = {
-    ".pbf": "osm.pbf",
-    ".osm": "osm",
-    ".xml": "osm",
-    ".bz2": "osm.bz2",
-    ".gz": "osm.gz",
-    ".o5m": "o5m",
-    ".opl": "opl",
-}
-_ENDINGS = re.compile(r"(\.(osm|xml|pbf|bz2|gz|o5m|opl))+$", re.IGNORECASE)
-_COPY_NUMBER = re.compile(r" ?\(\d+\)")  # what a browser adds to a second download
-
-
-def format_of(path: Path) -> str:
-    if not path.is_file():
-        raise Refusal(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
-    if path.suffix.lower() not in FORMATS:
-        raise Refusal(f"{path.name} is not named like an OpenStreetMap file: .osm.pbf, .osm, .osm.bz2 or .osm.gz.")
-    if path.stat().st_size == 0:
-        raise Refusal(f"{path.name} is empty.")
-    return FORMATS[path.suffix.lower()]
-
-
-def name_of(path: Path) -> str:
-    return _ENDINGS.sub("", _COPY_NUMBER.sub("", path.name))
 
 
 def deleted_in_editor(path: Path) -> set[str]:

@@ -97,7 +97,7 @@ def test_files_as_people_save_them(tmp_path, name, saved):
         ("town.osm", b'<osm version="0.6"/>', "no places"),
         ("town.osm", b'<osmChange version="0.6"/>', "changes or history"),
         ("town.osm", b"", "is empty"),
-        ("town.docx", b"PK", "not named like"),
+        ("town.docx", b"PK", "not OpenStreetMap data"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,
 )

@@ -1,41 +1,41 @@
 import time
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from server.accounts.viewers import Visibility
+from server.catalog.records import Record
 from server.config.management.base import HereaboutsCommand
-from server.sources.osm.loading import load
-
-PLURALS = {
-    "place": "places",
-    "address": "addresses",
-    "street": "streets",
-    "locality": "towns, districts and boundaries",
-}
+from server.config.management.sources import add_wishes, told, wishes_in
+from server.config.terminal import print_table, printable
+from server.sources.running import load
 
 
 class Command(HereaboutsCommand):
-    help = "Loads an OpenStreetMap file, or updates the source of the same name. Returns once it is searchable."
+    help = "Loads a file or a region, or updates the source of the same name. Returns once it is searchable."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, help=".osm.pbf, .osm, .osm.bz2 or .osm.gz")
-        parser.add_argument("--name", default="", help="the source's name (default: the file's, without its ending)")
         parser.add_argument(
-            "--visibility", default="", choices=Visibility.values, help="who may see it (a new source is shared)"
+            "input",
+            metavar="FILE|URL|geofabrik:REGION",
+            help="OpenStreetMap, GeoNames, CSV, a spreadsheet, GeoJSON, GeoPackage, shapefile, KML, GPX, Parquet, GTFS",
         )
+        parser.add_argument("--name", default="", help="the source's name (default: the file's, without its ending)")
+        parser.add_argument("--dry-run", action="store_true", help="show what would be loaded, and change nothing")
+        add_wishes(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         started = time.monotonic()
-        report = load(options["file"], options["name"], options["visibility"], self.progress)
-        source, outcome = report.source, report.outcome
-        self.say(f'Loaded "{source.name}" ({source.visibility}) in {time.monotonic() - started:.1f} s:')
-        for kind, plural in PLURALS.items():
-            self.say(f"{source.counts.get(kind, 0):>12,} {plural}")
-        self.say(", ".join(f"{outcome[way]:,} {way}" for way in ("added", "changed", "unchanged", "removed")) + ".")
-        if report.incomplete:
-            self.say(f"{report.incomplete:,} objects lack some of their nodes, and were loaded from the rest.")
-        self.say(f"Skipped {report.skipped.total():,} objects{':' if report.skipped else '.'}")
-        for reason, count in report.skipped.most_common():
-            self.say(f"{count:>12,} {reason}")
+        report = load(options["input"], options["name"], wishes_in(options), self.progress, dry=options["dry_run"])
+        if not options["dry_run"]:
+            self.say(told(report, time.monotonic() - started))
+            return
+        lines = [f'Would load "{report.source.name}" ({report.source.visibility}):', *report.lines()]
+        self.say("\n".join(map(printable, lines)))
+        if report.preview:
+            print_table(("Name", "Kind", "Position", "Address", "Id"), map(_row, report.preview))
+        self.say("This was a dry run. Nothing changed.")
+
+
+def _row(record: Record) -> list[str]:
+    position = next((f"{each.lat:.6f}, {each.lon:.6f}" for each in record.locations), "")
+    return [record.name, next(iter(record.categories), record.kind), position, record.address.line, record.source_id]

@@ -1,31 +1,134 @@
+import shlex
+import sys
+import time
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from server.catalog.models import Source
+from server.common.errors import Refusal
+from server.common.times import moment
 from server.config.management.base import HereaboutsCommand
-from server.config.terminal import print_table
+from server.config.management.sources import add_wishes, told, wishes_in
+from server.config.terminal import print_table, printable
+from server.sources import addresses, catalogues, defining, running
+from server.sources.names import source_named
+from server.sources.options import flag, interval_text
 from server.sources.removal import remove
+from server.sources.staleness import state_of
 
 
 class Command(HereaboutsCommand):
-    help = "Lists or removes sources."
+    help = "Adds, lists, runs, changes, finds and removes sources."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        actions.add_parser("list", help="show what is loaded")
+        add = actions.add_parser("add", help="add a source, which the server then fetches and keeps fresh")
+        add.add_argument("address", metavar="URL", help="or geofabrik:REGION, or a file on this machine")
+        add.add_argument("--name", default="", help="default: the file's, without its ending")
+        add_wishes(add)
+        actions.add_parser("list", help="show every source")
+        actions.add_parser("show", help="show one source's settings and last run").add_argument("name")
+        run = actions.add_parser("run", help="fetch now, and return once the result is searchable")
+        run.add_argument("name", nargs="?", help="default: every source that is scheduled or has a web address")
+        run.add_argument("--force", action="store_true", help="read it even if unchanged, whatever that removes")
+        change = actions.add_parser("set", help="change a source's settings")
+        change.add_argument("name")
+        change.add_argument("--url", help="its new address")
+        add_wishes(change)
         actions.add_parser("remove", help="remove a source with everything that it loaded").add_argument("name")
+        find = actions.add_parser("find", help="search an open-data catalogue")
+        find.add_argument("catalogue", metavar="URL", help="a CKAN portal, or a DCAT catalogue")
+        find.add_argument("words", nargs="+", metavar="WORD")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["action"] == "remove":
-            count = remove(options["name"], self.progress)
-            self.say(f'Removed "{options["name"]}" and its {count:,} resources.')
-        elif sources := list(Source.objects.order_by("name")):
-            print_table(("Name", "Type", "Visibility", "Resources", "Loaded"), map(_row, sources), ["Resources"])
+        getattr(self, f"_{options['action']}")(options)
+
+    def _add(self, options: dict[str, Any]) -> None:
+        name = defining.add(options["address"], options["name"], wishes_in(options)).name
+        self.say(f'Added "{name}". The server will fetch it, or `hereabouts source run {shlex.quote(name)}` does now.')
+
+    def _list(self, options: dict[str, Any]) -> None:
+        if sources := list(Source.objects.order_by("name")):
+            headings = ("Name", "Type", "Visibility", "Resources", "Last run", "Every", "State", "Licence")
+            print_table(headings, map(_row, sources), ["Resources"])
+            for source in filter(lambda source: source.error, sources):
+                self.say(printable(f"{source.name}: {source.error}"))
         else:
-            self.say("Nothing is loaded. `hereabouts load FILE` loads an OpenStreetMap extract.")
+            self.say("Nothing is loaded. `hereabouts load FILE` loads an extract, a table or a map file.")
+
+    def _show(self, options: dict[str, Any]) -> None:
+        source = source_named(options["name"])
+        facts = {
+            "Name": source.name,
+            "Address": addresses.shown(source.address),
+            "Type": source.type + (", a live list" if source.live else ""),
+            "Visibility": source.visibility,
+            "Options": " ".join(f"{flag(name)} {shlex.quote(value)}" for name, value in source.options.items()),
+            "Credit": f"{source.credit} {source.credit_url}".strip(),
+            "Licence": source.licence,
+            "Resources": f"{source.resources.count():,}",
+            "State": state_of(source),
+            "Every": _every(source),
+            "Last run": _time(source.ran_at),
+            "Last success": _time(source.succeeded_at),
+            "Next run": _time(source.due),
+            "Error": source.error,
+        }
+        lines = [*(f"{label + ':':<14}{value}" for label, value in facts.items() if value), *source.summary.split("\n")]
+        self.say("\n".join(map(printable, lines)))
+
+    def _run(self, options: dict[str, Any]) -> None:
+        if options["name"]:
+            return self._run_one(options["name"], options["force"])
+        if options["force"]:
+            raise Refusal("--force needs the name of a source.")
+        names = [each.name for each in Source.objects.order_by("name") if each.due or addresses.is_remote(each.address)]
+        failed = 0
+        for name in names:
+            try:
+                self._run_one(name, force=False)
+            except Refusal as refusal:
+                failed += 1
+                self.progress.finish()
+                print(printable(f"{name}: {refusal}"), file=sys.stderr)
+        if failed:
+            raise Refusal(f"{failed} of {len(names)} sources failed.")
+        return None if names else self.say("No source is scheduled or has a web address.")
+
+    def _run_one(self, name: str, force: bool) -> None:
+        started = time.monotonic()
+        self.say(told(running.run(name, self.progress, force=force), time.monotonic() - started))
+
+    def _set(self, options: dict[str, Any]) -> None:
+        defining.change(options["name"], wishes_in(options), options["url"])
+        self._show(options)
+
+    def _remove(self, options: dict[str, Any]) -> None:
+        count = remove(options["name"], self.progress)
+        self.say(f'Removed "{options["name"]}" and its {count:,} resources.')
+
+    def _find(self, options: dict[str, Any]) -> None:
+        self.progress.start("Searching the catalogue")
+        found = catalogues.find(options["catalogue"], " ".join(options["words"]))
+        for each in found:
+            stated = {"--name": each.name, "--credit": each.publisher, "--licence": each.licence}
+            arguments = [each.url, *(f"{option}={value}" for option, value in stated.items() if value)]
+            self.say(printable(f"{each.title} ({each.format})"))
+            self.say(printable(f"    hereabouts source add {shlex.join(arguments)}"))
+        if not found:
+            self.say("No data set fits those words and has a file that can be loaded.")
 
 
 def _row(source: Source) -> list[str]:
-    loaded = f"{source.loaded_at:%Y-%m-%d %H:%M} UTC" if source.loaded_at else "not finished"
-    return [source.name, source.type, source.visibility, f"{source.resources.count():,}", loaded]
+    ran_at = source.ran_at or (source.loaded_at.timestamp() if source.loaded_at else None)
+    described = [source.name, source.type or "-", source.visibility or "-", f"{source.resources.count():,}"]
+    return [*described, _time(ran_at) or "never", _every(source), state_of(source), source.licence]
+
+
+def _every(source: Source) -> str:
+    return "-" if source.interval is None else interval_text(source.interval)
+
+
+def _time(seconds: float | None) -> str:
+    return f"{moment(seconds):%Y-%m-%d %H:%M} UTC" if seconds else ""

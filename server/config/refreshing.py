@@ -1,0 +1,52 @@
+"""The processes that run sources when they are due. A load would slow whatever shared its interpreter."""
+
+import multiprocessing
+import os
+import signal
+import time
+from multiprocessing.process import BaseProcess
+
+import django
+
+from server.config.processes import settle_in
+
+MOST_PROCESSES = 3
+OVERDUE_SECONDS = 5  # a source that has waited this long is behind a long run, and gets another process
+IDLE_SECONDS = 120
+LONG_RUN_SECONDS = 30  # after such a run a process ends, which gives its memory back
+POLL_SECONDS = 0.5
+NICENESS = 10
+
+
+class Refreshers:
+    def __init__(self) -> None:
+        self._processes: list[BaseProcess] = []
+        self._last_start = 0.0
+
+    def start_one_if_needed(self) -> None:
+        from server.sources import schedule  # needs Django, which a new process sets up after importing this module
+
+        self._processes = [process for process in self._processes if process.is_alive()]
+        now = time.time()
+        if len(self._processes) >= MOST_PROCESSES or now - self._last_start < OVERDUE_SECONDS:
+            return
+        if schedule.waiting(now - OVERDUE_SECONDS * bool(self._processes)).exists():
+            self._processes.append(multiprocessing.get_context("spawn").Process(target=_refresh, daemon=True))
+            self._processes[-1].start()
+            self._last_start = now
+
+
+def _refresh() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C too, and ends this process
+    multiprocessing.current_process().daemon = False  # or it could not start the process that draws a map
+    os.nice(NICENESS)
+    settle_in()
+    django.setup()
+    from server.sources.running import run_next_due
+
+    last_run = time.monotonic()
+    while (started := time.monotonic()) - last_run < IDLE_SECONDS:
+        if not run_next_due():
+            time.sleep(POLL_SECONDS)
+        elif (last_run := time.monotonic()) - started > LONG_RUN_SECONDS:
+            return

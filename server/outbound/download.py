@@ -1,0 +1,211 @@
+"""Downloads: conditional, resumable, bounded in size and time, and checked at every redirect."""
+
+import asyncio
+import json
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+import aiohttp
+
+from server.common.errors import Refusal
+from server.common.progress import SILENT, Progress
+from server.outbound.client import Unreachable, guarded_connector
+from server.outbound.policy import checked_url, is_allowed_anyway
+
+MOST_REDIRECTS = 8
+SILENCE_SECONDS = 30
+# A reply may take this long, and a second more for each so many bytes that have arrived.
+GRACE_SECONDS, SLOWEST_BYTES_PER_SECOND = 60, 5_000
+RESUMPTIONS = 5
+DOCUMENT_BYTES = 64_000_000
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class Version(NamedTuple):
+    """How a server tells one version of a file from another."""
+
+    etag: str = ""
+    modified: str = ""
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        return {name: value for name, value in zip(("If-None-Match", "If-Modified-Since"), self, strict=True) if value}
+
+    @property
+    def strong(self) -> str:
+        """What vouches that two pieces are of the same bytes."""
+        return self.etag if self.etag and not self.etag.startswith("W/") else self.modified
+
+
+UNKNOWN = Version()
+
+
+class Download(NamedTuple):
+    url: str  # after redirects
+    version: Version
+
+
+class NotModified(Exception):
+    """The known version is still the current one."""
+
+
+class Declined(Refusal):
+    def __init__(self, status: int, retry_after: float) -> None:
+        super().__init__(f"The server answered with status {status}.")
+        self.status, self.retry_after = status, retry_after
+
+
+class _Partial(NamedTuple):
+    """What is noted beside a file, so that another process can go on with it."""
+
+    url: str = ""
+    version: Version = UNKNOWN
+    whole: bool = False
+
+
+def download(
+    url: str, target: Path, *, most_bytes: int, trusted: str = "", known: Version = UNKNOWN, progress: Progress = SILENT
+) -> Download:
+    """Goes on with whatever an earlier call left at `target`. The host of the address `trusted` may be private."""
+    transfer = _Transfer(url, target, most_bytes, trusted, known, progress)
+    for _ in range(RESUMPTIONS):
+        before = transfer.resumable_bytes()
+        try:
+            return asyncio.run(transfer.run())
+        except Unreachable:
+            if transfer.resumable_bytes() <= before:
+                raise
+    return asyncio.run(transfer.run())
+
+
+def fetch(url: str, *, trusted: str = "", most_bytes: int = DOCUMENT_BYTES) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        download(url, target := Path(folder, "reply"), most_bytes=most_bytes, trusted=trusted)
+        return target.read_bytes()
+
+
+def discard(target: Path) -> None:
+    for path in (_note_of(target), target):
+        path.unlink(missing_ok=True)
+
+
+def _note_of(target: Path) -> Path:
+    return target.with_name(f"{target.name}.note")
+
+
+class _Transfer(NamedTuple):
+    url: str
+    target: Path
+    most_bytes: int
+    trusted: str
+    known: Version
+    progress: Progress
+
+    def resumable_bytes(self) -> int:
+        partial = self._partial()
+        return self.target.stat().st_size if partial.version.strong and not partial.whole else 0
+
+    async def run(self) -> Download:
+        try:
+            return await self._follow_redirects()
+        except TimeoutError as error:
+            raise Unreachable("The server stalled, or is too slow.") from error
+        except aiohttp.ClientSSLError as error:
+            raise Unreachable("The server's certificate is not trusted.") from error
+        except aiohttp.ClientPayloadError as error:
+            raise Unreachable("The download was cut short.") from error
+        except (aiohttp.ClientError, ValueError) as error:
+            raise Unreachable("The server could not be reached.") from error
+
+    async def _follow_redirects(self) -> Download:
+        url = self.url
+        for _ in range(MOST_REDIRECTS + 1):
+            partial, start = self._partial(), self.resumable_bytes()
+            headers = (partial.version if partial.whole else self.known).conditions
+            if start:
+                headers = {"Range": f"bytes={start}-", "If-Range": partial.version.strong}
+            async with self._session(url) as session, asyncio.timeout(GRACE_SECONDS) as deadline:
+                reply = await session.get(url, headers=headers, allow_redirects=False)
+                async with reply:
+                    if reply.status in _REDIRECTS and "Location" in reply.headers:
+                        url = urljoin(url, reply.headers["Location"]).replace(" ", "%20")
+                    elif reply.status == 304 and headers and not start:
+                        if not partial.whole:
+                            raise NotModified
+                        return Download(url, partial.version)
+                    elif start and (
+                        reply.status == 416 or (reply.status == 206 and not _continues(reply, partial, start))
+                    ):
+                        discard(self.target)
+                    elif reply.status == 200 or (start and reply.status == 206):
+                        return Download(url, await self._save(reply, start if reply.status == 206 else 0, deadline))
+                    else:
+                        raise Declined(reply.status, _retry_after(reply.headers.get("Retry-After", "")))
+        raise Unreachable(f"The address redirects more than {MOST_REDIRECTS} times.")
+
+    def _session(self, url: str) -> aiohttp.ClientSession:
+        is_exempt = is_allowed_anyway(checked_url(url, self.trusted), self.trusted)
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector() if is_exempt else guarded_connector(),
+            timeout=aiohttp.ClientTimeout(connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS),
+            # Ranges count the bytes as sent, so a compressed reply could not be resumed.
+            headers={"User-Agent": "Hereabouts", "Accept-Encoding": "identity"},
+        )
+
+    async def _save(self, reply: aiohttp.ClientResponse, start: int, deadline: asyncio.Timeout) -> Version:
+        version = self._partial().version if start else _version_of(reply)
+        is_compressed = reply.headers.get("Content-Encoding", "identity") != "identity"
+        total = None if is_compressed or reply.content_length is None else start + reply.content_length
+        self._check_size(total or 0)
+        if (total or 0) - start > shutil.disk_usage(self.target.parent).free:
+            raise Refusal(f"The disk has no room for the download's {(total or 0) / 1e6:,.0f} MB.")
+        self.progress.start("Downloading (kB)", total and total // 1000)
+        self.progress.advance(start // 1000)
+        size, began = start, asyncio.get_running_loop().time()
+        with self.target.open("ab" if start else "wb", buffering=0) as file:
+            self._note(UNKNOWN if is_compressed else version, whole=False)
+            async for piece in reply.content.iter_any():
+                self._check_size(size + len(piece))
+                file.write(piece)
+                self.progress.advance((size + len(piece)) // 1000 - size // 1000)
+                size += len(piece)
+                deadline.reschedule(began + GRACE_SECONDS + (size - start) / SLOWEST_BYTES_PER_SECOND)
+        self._note(version, whole=True)
+        return version
+
+    def _check_size(self, size: int) -> None:
+        if size > self.most_bytes:
+            discard(self.target)
+            raise Refusal(f"The download is larger than the limit of {self.most_bytes / 1e6:,.0f} MB.")
+
+    def _partial(self) -> _Partial:
+        with suppress(OSError, ValueError):
+            url, version, whole = json.loads(_note_of(self.target).read_text())
+            if url == self.url and self.target.exists():
+                return _Partial(url, Version(*version), whole)
+        return _Partial()
+
+    def _note(self, version: Version, *, whole: bool) -> None:
+        _note_of(self.target).write_text(json.dumps(_Partial(self.url, version, whole)))
+
+
+def _version_of(reply: aiohttp.ClientResponse) -> Version:
+    return Version(reply.headers.get("ETag", ""), reply.headers.get("Last-Modified", ""))
+
+
+def _continues(reply: aiohttp.ClientResponse, partial: _Partial, start: int) -> bool:
+    """Some servers ignore If-Range, and send the rest of a file that has changed meanwhile."""
+    is_same = _version_of(reply).strong in ("", partial.version.strong)
+    return is_same and reply.headers.get("Content-Range", "").startswith(f"bytes {start}-")
+
+
+def _retry_after(header: str) -> float:
+    with suppress(ValueError):
+        return int(header) if header.isdecimal() else max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    return 0

@@ -1,0 +1,89 @@
+"""Makes and changes sources as the operator describes them, without fetching anything."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from server.accounts.viewers import Visibility
+from server.catalog.models import Source
+from server.common.errors import Refusal
+from server.common.locks import writing
+from server.outbound.policy import leads_to_private_host
+from server.sources import addresses, options, schedule
+from server.sources.geonames.layouts import is_postal
+from server.sources.names import EVENTS, checked_name, name_from, source_named
+from server.sources.types import type_named
+from server.sources.vicinity import vicinity_of
+
+
+class Wishes(NamedTuple):
+    """What is None stays as it is, or is left to the source's type."""
+
+    type: str | None = None
+    visibility: str | None = None
+    interval: int | None = None
+    live: bool | None = None
+    credit: str | None = None
+    credit_url: str | None = None
+    licence: str | None = None
+    options: Mapping[str, Any] = {}
+
+
+NO_WISHES = Wishes()
+
+
+def add(address: str, name: str = "", wishes: Wishes = NO_WISHES) -> Source:
+    """It is due at once."""
+    address = addresses.checked_address(address)
+    source = Source(name=checked_name(name or default_name(address)), address=address, due=time.time())
+    grant(source, wishes)
+    with writing():
+        if Source.objects.filter(name=source.name).exists():
+            raise Refusal(f'There is a source named "{source.name}" already. Give this one another with --name.')
+        source.save()
+    return source
+
+
+def change(name: str, wishes: Wishes, address: str | None = None) -> Source:
+    with writing():
+        source = source_named(name)
+        if source.type == EVENTS and (address or wishes._replace(visibility=None, options={}) != NO_WISHES):
+            raise Refusal("Of the built-in events, only the visibility can be changed.")
+        reading = (source.address, source.type, source.options, source.live)
+        source.address = addresses.checked_address(address) if address else source.address
+        grant(source, wishes)
+        if reading != (source.address, source.type, source.options, source.live):
+            source.memory, source.due = {}, time.time() if source.address else None
+        elif wishes.interval is not None:
+            source.due = schedule.next_due(source)
+        source.save()
+    return source
+
+
+def grant(source: Source, wishes: Wishes) -> None:
+    """Refuses what can be seen to be wrong before anything is fetched."""
+    if wishes.type:
+        type_named(wishes.type)
+    if wishes.credit_url and not addresses.is_web(wishes.credit_url):
+        raise Refusal("The credit's link must start with https:// or http://.")
+    if wishes.interval and not source.address:
+        raise Refusal(f'"{source.name}" has no address to be refreshed from.')
+    for field, value in wishes._asdict().items():
+        if value is not None and field != "options":
+            setattr(source, field, value)
+    source.options = options.merged(source.options, wishes.options)
+    vicinity_of(msgspec.convert(source.options, options.Options))
+    if not source.visibility and addresses.is_web(source.address) and leads_to_private_host(source.address):
+        source.visibility = Visibility.PRIVATE
+
+
+def default_name(address: str) -> str:
+    """GeoNames gives a country's places and its postcodes the same file name."""
+    if address.startswith(addresses.GEOFABRIK):
+        return address.removeprefix(addresses.GEOFABRIK)
+    name = name_from(addresses.file_name(address))
+    holds_postcodes = is_postal(Path(address)) if addresses.is_path(address) else "/export/zip/" in address
+    return f"{name}-postcodes" if holds_postcodes else name

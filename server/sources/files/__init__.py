@@ -1,0 +1,1 @@
+"""Tables and map files, as people publish them."""

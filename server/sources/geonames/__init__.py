@@ -1,0 +1,1 @@
+"""The dumps that GeoNames publishes."""

@@ -1,0 +1,51 @@
+"""Tells the operators when a source needs them."""
+
+import time
+
+from server.alerts.notices import notify_operators
+from server.catalog.models import Source
+from server.common.locks import writing
+from server.common.times import duration
+from server.sources import schedule
+
+# A source is stale once it has been failing for as long as two of its runs take to come round, within these bounds.
+MISSED_RUNS = 2
+LONGEST_PATIENCE = 86_400
+PATIENCE_BEFORE_A_FIRST_LOAD = 3_600
+
+
+def is_stale(source: Source) -> bool:
+    if source.failing_since is None or source.interval == 0 or not (source.error or source.failures > 1):
+        return False
+    patience = MISSED_RUNS * source.interval if source.interval else PATIENCE_BEFORE_A_FIRST_LOAD
+    return time.time() - source.failing_since >= min(patience, LONGEST_PATIENCE)
+
+
+def report_stale_sources() -> None:
+    """Once for each spell. A source that is held has been reported as that."""
+    unreported = Source.objects.filter(failures__gt=0, reported_stale=False, held=False)
+    for source in filter(is_stale, unreported):
+        age = f"was last up to date {duration(time.time() - source.succeeded_at)} ago" if source.succeeded_at else ""
+        with writing():
+            if unreported.filter(pk=source.pk).update(reported_stale=True):
+                text = f"It {age or 'has never loaded'}. {source.error or 'Its runs were interrupted.'}"
+                notify_operators(f'The source "{source.name}" is stale', text)
+
+
+def report_held(source: Source, question: str) -> None:
+    notify_operators(f'The source "{source.name}" is waiting for you', f"A refresh was stopped. {question}")
+
+
+def state_of(source: Source) -> str:
+    """In a word or two."""
+    if source.request == schedule.Request.REMOVE:
+        return "being removed"
+    if schedule.is_running(source):
+        return f"running ({source.activity})" if source.activity else "running"
+    if source.request:
+        return "waiting"
+    if source.held:
+        return "held"
+    if source.failures:
+        return "stale" if is_stale(source) else "failed" if source.error else "interrupted"
+    return "ok" if source.loaded_at else "waiting" if source.due else "not finished"

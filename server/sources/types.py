@@ -1,0 +1,63 @@
+"""The types of source. A new type is one entry here, and a module with a function `run(job)`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from server.accounts.viewers import Visibility
+from server.common.errors import Refusal
+from server.sources import formats
+from server.sources.geonames.layouts import is_geonames
+from server.sources.job import Job
+
+DAY = 86_400
+
+
+class SourceType(NamedTuple):
+    module: str  # imported only when a source of the type runs
+    # It may look at `job.source.address`, or fetch the input by looking at `job.path` or `job.format`.
+    detect: Callable[[Job], bool]
+    # What a source starts with, unless the operator says otherwise.
+    visibility: Visibility = Visibility.PUBLIC
+    interval: int = DAY
+    live: bool = False
+    credit: str = ""
+    credit_url: str = ""
+    licence: str = ""
+
+    def run(self, job: Job) -> None:
+        import_module(self.module).run(job)
+
+
+# The first to detect a source gets it, so types that go by the address alone belong at the top.
+TYPES = {
+    "osm": SourceType(
+        "server.sources.osm.loading",
+        lambda job: job.format in formats.OSM or job.file_name.lower().endswith((".pbf", ".osm")),
+        Visibility.SHARED,
+        interval=7 * DAY,
+        credit="© OpenStreetMap contributors",
+        credit_url="https://www.openstreetmap.org/copyright",
+        licence="ODbL 1.0",
+    ),
+    "geonames": SourceType(
+        "server.sources.geonames.loading",
+        lambda job: is_geonames(job.path, job.format),
+        Visibility.SHARED,
+        interval=30 * DAY,
+        credit="GeoNames",
+        credit_url="https://www.geonames.org",
+        licence="CC BY 4.0",
+    ),
+    "file": SourceType("server.sources.files.loading", lambda job: True),
+}
+
+
+def type_named(name: str) -> SourceType:
+    if name not in TYPES:
+        raise Refusal(f'There is no source type "{name}". The types are {", ".join(TYPES)}.')
+    return TYPES[name]
+
+
+def detected(job: Job) -> str:
+    return next(name for name, source_type in TYPES.items() if source_type.detect(job))
