@@ -16,6 +16,7 @@ from benchmarks import generated
 from benchmarks.alerts import alerts
 from benchmarks.figures import Figure, report
 from benchmarks.relevance import relevance, senses
+from benchmarks.rows import rows
 from benchmarks.running import SAMPLES, environment, run, serving
 
 LIECHTENSTEIN = SAMPLES / "osm/liechtenstein-2024.osm.pbf"
@@ -66,7 +67,7 @@ def scale(folder: Path) -> Iterator[Figure]:
                 yield Figure(f"Growth: {title}", large / small, "times", target and 2)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts, relevance, senses)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (start, load, rows, scale, alerts, relevance, senses)}
 
 
 def main() -> None:

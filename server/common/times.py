@@ -11,6 +11,11 @@ def iso(seconds: float) -> str:
     return moment(seconds).isoformat(timespec="milliseconds").removesuffix("+00:00").removesuffix(".000") + "Z"
 
 
+def minute(seconds: float | None) -> str:
+    """For people. Empty for no time at all."""
+    return f"{moment(seconds):%Y-%m-%d %H:%M} UTC" if seconds else ""
+
+
 def duration(seconds: float) -> str:
     """For people."""
     if seconds < 120:

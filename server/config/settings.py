@@ -33,6 +33,8 @@ PUBLIC_NETLOC = urlsplit(PUBLIC_URL).netloc
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000
 
 INSTALLED_APPS = [
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.contenttypes",
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
@@ -50,7 +52,15 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "server.api.admin.gate.admin_gate",
 ]
+# The admin has no users, sessions or middleware of its own: `admin_gate` lets in the app's administrators.
+SILENCED_SYSTEM_CHECKS = [f"admin.{code}" for code in ("E402", "E405", "E406", "E408", "E409", "E410")]
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
+CSRF_TRUSTED_ORIGINS = [origin_of(PUBLIC_URL)] if PUBLIC_URL else []
+CSRF_COOKIE_PATH = "/admin/"
+FILE_UPLOAD_TEMP_DIR = DATA_FOLDER  # from where an upload is moved into place without being copied
+FILE_UPLOAD_PERMISSIONS = 0o600
 ROOT_URLCONF = "server.config.urls"
 CHANNEL_LAYERS = {"default": {"BACKEND": "server.api.layer.WakeLayer"}}
 AUTH_USER_MODEL = "accounts.User"
@@ -58,7 +68,17 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
 ]
 TEMPLATES = [
-    {"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [_client / "templates"], "APP_DIRS": True}
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_client / "templates", Path(__file__).parents[1] / "api/admin/templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
 ]
 
 DATABASES = {

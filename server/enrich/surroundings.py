@@ -113,6 +113,19 @@ def guessed_address(point: Point) -> Address:
     return replace(guessed, country=country.name if country else "")
 
 
+def completed(address: Address, guessed: Address) -> Address:
+    """What the address says stands. A guess from across a border is of no use."""
+    country = gazetteer().country(address.country_code or guessed.country_code)
+    if country is None:
+        return address
+    if country.country_code != guessed.country_code:
+        guessed = Address()
+    town, region = address.town or guessed.town, guessed.region or address.region
+    return Address(
+        address.street, address.house_number, address.postcode, town, region, country.name, country.country_code
+    )
+
+
 @lru_cache(maxsize=4_096)
 def _guess(cell: Cell) -> Address:
     centre = cell.box.centre

@@ -37,7 +37,7 @@ def finished(record: Record, surroundings: Surroundings, street_names: Callable[
     address = surroundings.complete(address_of(tags), position)
     if record.kind == "address":
         return replace(
-            record, name=address.house, other_names=_other_ways_to_write(address, street_names), address=address
+            record, name=address.house, other_names=other_ways_to_write(address, street_names), address=address
         )
     if record.names and "name" not in tags:
         shown = shown_name(tags, gazetteer().languages_of(address.country_code))
@@ -63,7 +63,7 @@ def finished(record: Record, surroundings: Surroundings, street_names: Callable[
     )
 
 
-def _other_ways_to_write(address: Address, street_names: Callable[[str], Sequence[str]]) -> tuple[str, ...]:
+def other_ways_to_write(address: Address, street_names: Callable[[str], Sequence[str]]) -> tuple[str, ...]:
     """With the number first or last, each number of a list or a range, and the street's other names."""
     numbers = [address.house_number, *re.split(r"\s*[;,]\s*", address.house_number)]
     span = _RANGE.fullmatch(address.house_number)

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
-from server.common.times import moment
+from server.common.times import minute
 from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, told, wishes_in
 from server.config.terminal import print_table, printable
@@ -70,9 +70,9 @@ class Command(HereaboutsCommand):
             "Resources": f"{source.resources.count():,}",
             "State": state_of(source),
             "Every": _every(source),
-            "Last run": _time(source.ran_at),
-            "Last success": _time(source.succeeded_at),
-            "Next run": _time(source.due),
+            "Last run": minute(source.ran_at),
+            "Last success": minute(source.succeeded_at),
+            "Next run": minute(source.due),
             "Error": source.error,
         }
         lines = [*(f"{label + ':':<14}{value}" for label, value in facts.items() if value), *source.summary.split("\n")]
@@ -123,12 +123,8 @@ class Command(HereaboutsCommand):
 def _row(source: Source) -> list[str]:
     ran_at = source.ran_at or (source.loaded_at.timestamp() if source.loaded_at else None)
     described = [source.name, source.type or "-", source.visibility or "-", f"{source.resources.count():,}"]
-    return [*described, _time(ran_at) or "never", _every(source), state_of(source), source.licence]
+    return [*described, minute(ran_at) or "never", _every(source), state_of(source), source.licence]
 
 
 def _every(source: Source) -> str:
     return "-" if source.interval is None else interval_text(source.interval)
-
-
-def _time(seconds: float | None) -> str:
-    return f"{moment(seconds):%Y-%m-%d %H:%M} UTC" if seconds else ""

@@ -1,0 +1,1 @@
+"""Django's admin, in which operators manage sources."""

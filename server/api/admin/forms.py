@@ -1,0 +1,131 @@
+"""The forms that describe a source."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.core.files.move import file_move_safe
+
+from server.accounts.viewers import Visibility
+from server.catalog.models import Source
+from server.common.errors import Refusal
+from server.sources import addresses, defining, options
+from server.sources.names import EVENTS, checked_name
+from server.sources.types import TYPES
+from server.sources.workspace import upload_path
+
+OPTIONS = options.described()
+_WISHES = ("type", "visibility", "live", "credit", "credit_url", "licence")
+
+
+def _text(label: str, help_text: str = "") -> forms.CharField:
+    wide = forms.TextInput({"class": "vLargeTextField"})
+    return forms.CharField(label=label, help_text=help_text, required=False, max_length=2_000, widget=wide)
+
+
+def _choice(automatic: str, values: list[str]) -> forms.ChoiceField:
+    return forms.ChoiceField(choices=[("", automatic), *((value, value) for value in values)], required=False)
+
+
+_OptionFields = type(
+    "_OptionFields",
+    (forms.Form,),
+    {name: _text(options.flag(name), f"{placeholder}: {text}") for name, (placeholder, text) in OPTIONS.items()},
+)
+
+
+class SourceForm(forms.ModelForm, _OptionFields):  # type: ignore[type-arg, misc, valid-type]
+    """Its fields are not the model's own, as `defining` makes the changes, just as it does for the shell."""
+
+    url = _text("Address", "A web address, or geofabrik:REGION.")
+    upload = forms.FileField(label="Or a file", required=False, help_text="A shapefile goes in a zip archive.")
+    title = _text("Name", "Left empty, it is the file's.")
+    source_type = _choice("told from the content", list(TYPES))
+    seen_by = _choice("as suits its type", Visibility.values)
+    every = _text("Refresh every", "As in 15min, 6h, 1d or never. Left empty, it is as suits its type.")
+    is_live = forms.BooleanField(label="Live list", required=False, help_text="In which empty means all clear.")
+    credit_text = _text("Credit", "Shown with its results.")
+    credit_link = _text("Credit's link")
+    terms = _text("Licence")
+
+    FIELD_OF_WISH = dict(
+        zip(_WISHES, ("source_type", "seen_by", "is_live", "credit_text", "credit_link", "terms"), strict=True)
+    )
+
+    class Meta:
+        model = Source
+        fields: list[str] = []
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        source: Source = self.instance
+        if source.pk:
+            self.initial |= source.options | {
+                field: getattr(source, wish) for wish, field in self.FIELD_OF_WISH.items()
+            }
+            self.initial["url"] = source.address if addresses.is_remote(source.address) else ""
+            self.initial["every"] = "" if source.interval is None else options.interval_text(source.interval)
+        if source.type == EVENTS:
+            for name in self.fields.keys() - {"seen_by"}:
+                self.fields[name].disabled = True
+            self.fields["source_type"] = forms.CharField(disabled=True)
+
+    def clean(self) -> None:
+        try:
+            if not self.errors:
+                self._check()
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from refusal
+
+    def apply(self) -> Source:
+        upload = self.cleaned_data["upload"]
+        if self.instance.pk:
+            source = defining.change(self.instance.name, self._wishes, self._address or None)
+        else:
+            source = defining.add(self._address, self.cleaned_data["title"], self._wishes)
+        if upload:
+            _keep(upload, upload_path(source.pk))
+            Source.objects.filter(pk=source.pk).update(due=time.time())
+        return source
+
+    def _check(self) -> None:
+        given, is_new = self.cleaned_data, self.instance.pk is None
+        url = given["url"] if "url" in self.changed_data or is_new else ""
+        if (url and given["upload"]) or (is_new and not url and not given["upload"]):
+            raise Refusal("Give either an address or a file.")
+        if addresses.is_path(url) or url.startswith(addresses.UPLOAD):  # the server's own files are for the shell
+            raise Refusal("Give a web address that starts with https:// or http://, or geofabrik:REGION.")
+        self._address = (
+            addresses.UPLOAD + given["upload"].name if given["upload"] else url and addresses.checked_address(url)
+        )
+        changed = {
+            wish: given[field]
+            for wish, field in self.FIELD_OF_WISH.items()
+            if field in self.changed_data or (is_new and given[field])
+        }
+        every = given["every"] if is_new or "every" in self.changed_data else ""
+        interval = options.interval_in(every) if every else 0 if given["upload"] else None
+        self._wishes = defining.Wishes(**changed, interval=interval, options={name: given[name] for name in OPTIONS})
+        if not is_new and self._wishes.visibility == "":
+            raise Refusal("Choose who may see it.")
+        defining.grant(Source(address=self._address or self.instance.address), self._wishes)
+        if is_new:
+            name = checked_name(given["title"] or defining.default_name(self._address))
+            if Source.objects.filter(name=name).exists():
+                raise Refusal(f'There is a source named "{name}" already. Give this one another name.')
+
+
+class CatalogueForm(forms.Form):
+    catalogue = forms.CharField(help_text="The address of a CKAN portal or a DCAT catalogue.", max_length=2_000)
+    words = forms.CharField(max_length=200)
+
+
+def _keep(upload: Any, target: Path) -> None:
+    """In one step, as a run may be reading the file that it replaces."""
+    draft = target.with_suffix(".new")
+    if hasattr(upload, "temporary_file_path"):
+        file_move_safe(upload.temporary_file_path(), str(draft), allow_overwrite=True)
+    else:
+        draft.write_bytes(upload.read())
+    draft.replace(target)

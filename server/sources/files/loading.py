@@ -1,0 +1,168 @@
+"""Loads the tables of a file as a source."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from server.catalog.records import Address, Record
+from server.common.batches import batches
+from server.common.errors import Refusal
+from server.enrich import categories
+from server.enrich.geocoding import Geocoder, NotFound
+from server.enrich.surroundings import completed
+from server.enrich.towns import country_called, guessed_addresses
+from server.geo.geodesic import distance
+from server.geo.location import Location
+from server.language.ontology import ontology
+from server.sources.files import columns, layout, opening
+from server.sources.files.positions import AT_ZERO, MISSING, UNREADABLE, Located, Locator
+from server.sources.files.records import RecordMaker
+from server.sources.files.tables import CHUNK_ROWS, Row, Table
+from server.sources.job import Job
+from server.sources.names import name_from
+
+SAME_SPOT_METRES = 10
+GEOCODED = "geocoded"  # the tag that says to what a row's address was found
+_GEOCODABLE = {"address", "postcode", "town"}
+
+
+class NothingToLocate(Refusal):
+    pass
+
+
+class _Glimpse(NamedTuple):
+    """A table's first rows."""
+
+    name: str
+    length: int | None
+    cells: list[dict[str, str]]
+    located: list[Located]
+
+    def repeats(self, other: "_Glimpse") -> bool:
+        return (
+            bool(self.length)
+            and (self.length, self.cells) == (other.length, other.cells)
+            and all(
+                mine == theirs
+                if isinstance(mine, str) or isinstance(theirs, str)
+                else distance(mine[0].point, theirs[0].point) <= SAME_SPOT_METRES
+                for mine, theirs in zip(self.located, other.located, strict=True)
+            )
+        )
+
+
+def run(job: Job) -> None:
+    job.stage(_Reading(job).records(), keep_twins=True)
+    job.commit()
+
+
+class _Reading:
+    def __init__(self, job: Job) -> None:
+        self._job, self._options, self._report = job, job.options, job.report
+        self._glimpses: list[_Glimpse] = []
+        self._geocoded = Counter[str]()
+        country = self._options.country and country_called(self._options.country)
+        if self._options.country and not country:
+            raise Refusal(f'--country does not know "{self._options.country}". Give a code, as in DE.')
+        centre = job.vicinity and job.vicinity.centre
+        self._geocoder = Geocoder(job.source, country.country_code if country else "", centre)
+        self._kinds_of_all = categories.kinds_asked_for(self._options.category) if self._options.category else ()
+
+    def records(self) -> Iterator[Record]:
+        names, passed_over, wanted = [], [], self._options.layer.casefold()
+        for table in opening.tables_in(self._job):
+            names.append(table.name)
+            if wanted in ("", table.name.casefold()):
+                try:
+                    yield from self._records_of(table)
+                except NothingToLocate as refusal:  # such as a sheet of notes
+                    passed_over.append((table.name, refusal))
+        if wanted and wanted not in map(str.casefold, names):
+            layers = columns.listed(names) if any(names) else "not named"
+            raise Refusal(f'It has no layer "{self._options.layer}". Its layers are {layers}.')
+        if passed_over and not self._glimpses:
+            raise passed_over[0][1]
+        self._report.notes += [f'Passed over "{name}", which has no positions or addresses.' for name, _ in passed_over]
+        if self._geocoded:
+            found = ", ".join(f"{count:,} to the {level}" for level, count in self._geocoded.most_common())
+            self._report.notes.append(f"Located by address: {found}.")
+
+    def _records_of(self, table: Table) -> Iterator[Record]:
+        self._job.progress.start(f"Reading {table.name[:40]}".strip(), table.length)
+        sample = list(islice(table.rows, CHUNK_ROWS))
+        if not sample and not table.columns:
+            return
+        sound = [row for row in sample if not row.fault] or sample
+        roles = layout.roles_of(table, sound, self._options)
+        names = table.columns or tuple(dict.fromkeys(column for row in sample for column in row.cells))
+        has_header_for_positions = not sample and columns.roles_named(names, self._options) > 0
+        if not (table.has_geometry or roles.keys() & {*layout.LOCATING, *_GEOCODABLE} or has_header_for_positions):
+            raise NothingToLocate(
+                f"No column holds coordinates or an address. The columns are {columns.listed(names)}. Name the right"
+                " ones with --lat-column and --lon-column, --position-column or --address-column."
+            )
+        if not sample:
+            return
+        if table.credit and not self._job.source.credit:
+            self._job.source.credit, self._job.source.credit_url = table.credit
+        locator = Locator(table, roles, sound, self._options)
+        glimpse = _Glimpse(
+            table.name,
+            len(sample) if len(sample) < CHUNK_ROWS else table.length,
+            [dict(row.cells) for row in sample],
+            locator.locations(sample),
+        )
+        if same := next(filter(glimpse.repeats, self._glimpses), None):
+            self._report.notes.append(f'Passed over "{table.name}", which repeats "{same.name}".')
+            return
+        likely = self._likely_kinds(table, glimpse)
+        self._note(table, roles, locator, self._kinds_of_all or likely)
+        maker = RecordMaker(roles, names, self._kinds_of_all, likely)
+        # Layers often number their rows alike.
+        label = f"{table.name}/" if self._glimpses else ""
+        self._glimpses.append(glimpse)
+        for rows in chain([sample], batches(table.rows, CHUNK_ROWS)):
+            placed = list(self._placed(table, rows, locator, maker, is_geocodable=bool(roles.keys() & _GEOCODABLE)))
+            guesses = guessed_addresses([each[0].point for _, each, _ in placed], in_bulk=len(sample) == CHUNK_ROWS)
+            for (row, locations, stated), guessed in zip(placed, guesses, strict=True):
+                yield maker.record(row.cells, locations, completed(stated, guessed), label)
+            self._job.progress.advance(len(rows))
+
+    def _placed(
+        self, table: Table, rows: Sequence[Row], locator: Locator, maker: RecordMaker, is_geocodable: bool
+    ) -> Iterator[tuple[Row, tuple[Location, ...], Address]]:
+        for row, located in zip(rows, locator.locations(rows), strict=True):
+            located, address, shown = row.fault or located, maker.stated_address(row.cells), ""
+            if isinstance(located, str):
+                shown = locator.written(row)
+                # A garbled position is reported, unless the address can stand in for it exactly.
+                if is_geocodable and located in (MISSING, AT_ZERO, UNREADABLE) and address.line:
+                    try:
+                        found = self._geocoder.locate(address, exactly=located == UNREADABLE)
+                    except NotFound as reason:
+                        located, shown = (located, shown) if shown else (str(reason), address.line)
+                    else:
+                        located, address, row.cells[GEOCODED] = (found.location,), found.address, found.level
+                        self._geocoded[found.level] += 1
+            if isinstance(located, str):
+                self._report.skip(located, f"{table.name} {table.unit} {row.number}".strip(), shown)
+            else:
+                yield row, located, address
+
+    def _likely_kinds(self, table: Table, glimpse: _Glimpse) -> tuple[str, ...]:
+        """What the layer, the file or the source is called."""
+        points = [each[0].point for each in glimpse.located if not isinstance(each, str)]
+        country = guessed_addresses(sorted(points)[len(points) // 2 :][:1], in_bulk=False)
+        titles = (table.name, name_from(self._job.file_name), self._job.source.name)
+        code = country[0].country_code if country else self._geocoder.country_code
+        return next(filter(None, (categories.kinds_in_title(title, code) for title in titles)), ())
+
+    def _note(self, table: Table, roles: layout.Roles, locator: Locator, kinds: tuple[str, ...]) -> None:
+        chosen = [f'{layout.LABELS.get(role, role)} "{column}"' for role, column in roles.items()]
+        kind = f"kind: {ontology().labels[kinds[0]]}" if kinds else ""
+        facts = "; ".join(filter(None, (table.note, *locator.notes, kind)))
+        if facts:
+            self._report.notes.append(f'Read "{table.name or self._job.file_name}": {facts}.')
+        if chosen:
+            self._report.notes.append(f"Columns: {', '.join(chosen)}.")

@@ -1,0 +1,216 @@
+"""Gives rows their locations in WGS 84. What a table leaves open about its coordinates is asked, not guessed."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import geopandas
+import numpy as np
+import pyproj
+import shapely
+from numpy.typing import NDArray
+
+from server.common.errors import Refusal
+from server.geo.box import Box
+from server.geo.location import Location
+from server.search.world import gazetteer
+from server.sources.files import numbers
+from server.sources.files.columns import fit, words_of
+from server.sources.files.layout import Roles
+from server.sources.files.numbers import Order, Pair
+from server.sources.files.tables import Row, Table
+from server.sources.options import Options
+
+WGS84 = pyproj.CRS("EPSG:4326")
+MISSING = "without a position"
+UNREADABLE = "whose coordinates cannot be read"
+OUT_OF_RANGE = "whose position is not on Earth"
+AT_ZERO = "at 0, 0, which stands for no position"
+DECIMALS = 7  # a centimetre
+POSITIONS_EXAMINED = 100
+INHABITED_DEGREES = 0.1
+AREA_OF_USE_MARGIN = (20, 5)  # countries stretch one UTM zone over several
+_EPSG_IN_A_HEADER = re.compile(r"epsg\D?(\d{4,5})", re.IGNORECASE)
+
+Located = tuple[Location, ...] | str  # or why not
+
+
+class Locator:
+    def __init__(self, table: Table, roles: Roles, sample: Sequence[Row], options: Options) -> None:
+        self._roles, self._is_from_cells = roles, "lat" in roles or "position" in roles
+        self.notes: list[str] = []
+        self._thousands = self._thousands_mark(sample)
+        self._order: Order = self._order_in_a_cell(sample, options) if "position" in roles else "lon,lat"
+        geometries = self._geometries(sample)
+        points = shapely.get_coordinates(
+            shapely.centroid(shapely.envelope(geometries[shapely.is_geometry(geometries)]))
+        )
+        points = points[np.isfinite(points).all(axis=1) & points.any(axis=1)]
+        self._crs = self._crs_of(table, options, geometries, points)
+        if len(points):
+            self._check_numbers(sample)
+            self._check_axes(points)
+            self.notes.append(f"CRS: {self._crs.name}")
+
+    def locations(self, rows: Sequence[Row]) -> list[Located]:
+        stated = self._geometries(rows)
+        is_zero = (shapely.bounds(stated) == 0).all(axis=1)
+        geometries = self._in_wgs84(stated)
+        is_point = (shapely.get_type_id(geometries) == shapely.GeometryType.POINT).tolist()
+        found: list[Located] = []
+        bounds = shapely.bounds(geometries).round(DECIMALS).tolist()
+        for number, (west, south, east, north) in enumerate(bounds):
+            if is_zero[number]:
+                found.append(AT_ZERO)
+            elif is_point[number] and -180 <= west <= 180 and -90 <= south <= 90:
+                found.append((Location(west, south),))
+            elif math.isnan(west):
+                found.append(UNREADABLE if self.written(rows[number]) else MISSING)
+            elif is_point[number] or not (-360 <= west <= east <= 360 and -90 <= south <= north <= 90):
+                found.append(OUT_OF_RANGE)
+            else:
+                found.append(Location.of(shapely.force_2d(geometries[number])) or MISSING)
+        return found
+
+    def written(self, row: Row) -> str:
+        """Its position as the file has it."""
+        return " ".join(row.cells.get(self._roles.get(role, ""), "") for role in ("lat", "lon", "position")).strip()
+
+    def _geometries(self, rows: Sequence[Row]) -> NDArray[Any]:
+        if "position" in self._roles:
+            return _array([self._geometry_in(row.cells.get(self._roles["position"], "")) for row in rows])
+        if "lat" not in self._roles:
+            return _array([row.geometry for row in rows])
+        x, y = (self._numbers(rows, self._roles[axis]) for axis in ("lon", "lat"))
+        return np.where(np.isnan(x + y), np.array(None), shapely.points(x, y))
+
+    def _numbers(self, rows: Sequence[Row], column: str) -> NDArray[np.float64]:
+        return np.array([numbers.number_in(row.cells.get(column, "nan"), self._thousands) for row in rows], float)
+
+    def _geometry_in(self, text: str) -> shapely.Geometry | None:
+        if pair := numbers.pair_in(text):
+            return shapely.Point(pair[1::-1] if (pair.order or self._order) == "lat,lon" else pair[:2])
+        return numbers.geometry_in(text)
+
+    def _in_wgs84(self, geometries: NDArray[Any]) -> NDArray[Any]:
+        if self._crs.equals(WGS84, ignore_axis_order=True):
+            return geometries
+        try:
+            return np.asarray(geopandas.GeoSeries(geometries, crs=self._crs).to_crs(WGS84))
+        except pyproj.exceptions.ProjError as error:
+            raise Refusal(f'Its CRS, "{self._crs.name}", cannot be placed on Earth. Give one with --crs.') from error
+
+    def _crs_of(self, table: Table, options: Options, geometries: NDArray[Any], points: NDArray[Any]) -> pyproj.CRS:
+        headers = " ".join(self._roles.get(role, "") for role in ("lon", "position"))
+        codes = [*_EPSG_IN_A_HEADER.findall(headers), *(str(code) for code in shapely.get_srid(geometries) if code > 0)]
+        is_own = table.has_geometry and not self._is_from_cells
+        stated = options.crs or (table.crs if is_own or not table.has_geometry else None) or next(iter(codes), None)
+        try:
+            crs = pyproj.CRS.from_user_input(stated) if stated else WGS84
+        except pyproj.exceptions.CRSError as error:
+            raise Refusal(f'"{str(stated)[:60]}" is not a known CRS. --crs takes a code, as in EPSG:25832.') from error
+        if not len(points):
+            return crs
+        example = f"{points[0, 0]:.10g}, {points[0, 1]:.10g}"
+        if crs.is_geographic and not _most(np.abs(points).max(axis=1) <= 360):
+            says = f"are not the degrees of {crs.name}" if stated else "are not degrees, and it does not state its CRS"
+            raise Refusal(
+                f"Its coordinates, such as {example}, {says}. Give the CRS with --crs, as in --crs EPSG:25832."
+            )
+        if not stated and is_own and table.must_state_crs:
+            raise Refusal(f"It does not state its CRS. Give it with --crs: EPSG:4326 if {example} are WGS 84 degrees.")
+        if options.crs and crs.is_projected and np.abs(points).max() <= 180:
+            raise Refusal(
+                f'Its coordinates, such as {example}, are degrees, which {crs.name} is not in. Give --crs "".'
+            )
+        return crs
+
+    def _check_axes(self, points: NDArray[Any]) -> None:
+        """Several national grids call the northing X."""
+        area = self._crs.area_of_use
+        usable = (
+            Box(*area.bounds).grown(*AREA_OF_USE_MARGIN) if area and self._crs.is_projected else Box(-180, -90, 180, 90)
+        )
+
+        def fits(candidates: NDArray[Any]) -> bool:
+            placed = shapely.get_coordinates(self._in_wgs84(shapely.points(_some(candidates))))
+            return _most([usable.contains(point) for point in placed.tolist()])
+
+        if fits(points):
+            return
+        if self._is_from_cells and fits(points[:, ::-1]):
+            lat, lon = self._roles.get("lat"), self._roles.get("lon")
+            remedy = f'--lat-column "{lon}" --lon-column "{lat}"' if lat else "the other --order"
+            raise Refusal(f"Its coordinates fit {self._crs.name} only the other way round. If so, give {remedy}.")
+        raise Refusal(f"Its coordinates lie far outside the area of {self._crs.name}. Give the right CRS with --crs.")
+
+    def _texts(self, sample: Sequence[Row], axis: str) -> list[str]:
+        return [text for row in sample if (text := row.cells.get(self._roles.get(axis, "")))]
+
+    def _thousands_mark(self, sample: Sequence[Row]) -> str:
+        marks = [numbers.thousands_mark(text) for axis in ("lon", "lat") for text in self._texts(sample, axis)]
+        return next((mark for mark in ".," if marks and marks.count(mark) >= len(marks) / 3), "")
+
+    def _check_numbers(self, sample: Sequence[Row]) -> None:
+        for axis in ("lon", "lat") if self._crs.is_projected and not self._thousands else ():
+            if (texts := self._texts(sample, axis)) and all(map(numbers.is_ambiguous, texts)):
+                raise Refusal(
+                    f'In "{self._roles[axis]}", {texts[0]} may have decimals or thousands. Save it without grouping.'
+                )
+
+    def _order_in_a_cell(self, sample: Sequence[Row], options: Options) -> Order:
+        column = self._roles["position"]
+        pairs = [pair for text in self._texts(sample, "position") if (pair := numbers.pair_in(text)) and not pair.order]
+        asked = re.sub("[^a-z]", "", options.order.lower())
+        if asked and asked not in ("latlon", "lonlat"):
+            raise Refusal("--order is lat,lon or lon,lat.")
+        if not pairs:
+            return "lon,lat"
+        order = _order_in_a_header(asked or column) or _order_that_fits(pairs)
+        if order is None:
+            raise Refusal(
+                f'In "{column}", either of {pairs[0].first:.10g} and {pairs[0].second:.10g} may be the latitude.'
+                " Give --order lat,lon or --order lon,lat."
+            )
+        self.notes.append(f"order: {order}")
+        return order
+
+
+def _order_in_a_header(header: str) -> Order | None:
+    """ "XY" is no sign: France's "coordonneesXY" are found in both orders."""
+    named = re.findall(
+        "lat|lon|lng", "".join(word for word in words_of(header) if not fit(word, "position") or word[0] == "l")
+    )
+    return None if len(set(named)) != 2 or "lat" not in named else "lat,lon" if named[0] == "lat" else "lon,lat"
+
+
+def _order_that_fits(pairs: list[Pair]) -> Order | None:
+    """The one in which the positions exist or, failing that, the only one that puts most of them near a town."""
+    given = _some(np.array([pair[:2] for pair in pairs]))
+    if not _most(np.abs(given).max(axis=1) <= 180):
+        return "lon,lat"  # metres, in which the easting comes first unless the CRS's area objects
+    orders: dict[Order, NDArray[Any]] = {"lon,lat": given, "lat,lon": given[:, ::-1]}
+    possible = [order for order, points in orders.items() if np.mean(np.abs(points[:, 1]) <= 90) > 0.95]
+    if len(possible) > 1:
+        possible = [order for order in possible if _most([_is_inhabited(*point) for point in orders[order].tolist()])]
+    return possible[0] if len(possible) == 1 else None
+
+
+def _is_inhabited(lon: float, lat: float) -> bool:
+    around = Box(lon, lat, lon, lat).grown(INHABITED_DEGREES, INHABITED_DEGREES)
+    return any(gazetteer().towns_in(*half, limit=1) for half in around.halves())
+
+
+def _some(points: NDArray[Any]) -> NDArray[Any]:
+    return points[:: len(points) // POSITIONS_EXAMINED + 1]
+
+
+def _most(truths: Any) -> bool:
+    return len(truths) > 0 and bool(np.mean(truths) >= 0.5)
+
+
+def _array(geometries: list[shapely.Geometry | None]) -> NDArray[Any]:
+    array = np.empty(len(geometries), object)
+    array[:] = geometries
+    return array

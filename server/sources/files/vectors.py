@@ -1,0 +1,93 @@
+"""Reads the formats that GDAL knows: GeoJSON, GeoPackage, shapefile, GPX, GML and FlatGeobuf."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from server.common.errors import Refusal
+from server.sources.files.tables import CHUNK_ROWS, Row, Table, cells_of
+from server.sources.options import Options
+
+_FEATURE_ID = "OGC_FID"
+_WAYPOINTS = "waypoints"
+_WAYPOINT_ROLES = {"name": "name", "category": "type", "symbol": "sym", "text": "desc", "url": "link1_href"}
+_UNDEFINED = ('GEOGCS["Undefined', 'LOCAL_CS["Undefined', "ENGCRS[")  # a GeoPackage's ways to state none
+
+# A file can name a schema or a CRS on the web. With a proxy that cannot exist, GDAL fetches none of them.
+pyogrio.set_gdal_config_options(
+    {"GDAL_HTTP_PROXY": "none://none", "GDAL_HTTPS_PROXY": "none://none", "OGR_GEOJSON_MAX_OBJ_SIZE": 1_000}
+)
+
+
+def read(path: Path, name: str, options: Options) -> Iterator[Table]:
+    is_shapefile = path.suffix == ".shp"
+    settings: dict[str, Any] = {"encoding": options.encoding} if is_shapefile and options.encoding else {}
+    settings |= {"WRITE_GFS": "NO", "DOWNLOAD_SCHEMA": "NO"} if path.suffix == ".gml" else {}
+    with _gdal_errors():
+        layers = [layer for layer, geometry in pyogrio.list_layers(path) if geometry or layer == options.layer]
+        if path.suffix == ".gpx":
+            layers = [options.layer if options.layer in layers else _WAYPOINTS]
+        for layer in layers or [layer for layer, _ in pyogrio.list_layers(path)]:
+            with pyogrio.open_arrow(
+                path,
+                layer=layer,
+                batch_size=CHUNK_ROWS,
+                use_pyarrow=True,
+                return_fids=path.suffix == ".json",
+                **settings,
+            ) as (about, batches):
+                geometry = about["geometry_name"] or "wkb_geometry"
+                yield Table(
+                    layer if path.suffix in (".gpkg", ".gml", ".gpx") else name,
+                    _rows(batches, geometry, about["fid_column"] or _FEATURE_ID, path.suffix == ".json"),
+                    has_geometry=geometry in batches.schema.names,
+                    crs=None if str(about["crs"]).startswith(_UNDEFINED) else about["crs"],
+                    must_state_crs=True,
+                    length=pyogrio.read_info(path, layer)["features"] if path.suffix in (".shp", ".gpkg") else None,
+                    roles=_WAYPOINT_ROLES if path.suffix == ".gpx" else None,
+                )
+
+
+def _rows(batches: Any, geometry_column: str, id_column: str, is_json: bool) -> Iterator[Row]:
+    number, has_own_ids = 0, None
+    with _gdal_errors():
+        for batch in batches:
+            features = batch.to_pylist()
+            wkb = [feature.pop(geometry_column, None) for feature in features]
+            ids = [feature.pop(id_column, None) for feature in features] if id_column == _FEATURE_ID else []
+            if has_own_ids is None:  # GDAL numbers the features itself, unless they have whole numbers as ids
+                has_own_ids = is_json and ids != list(range(len(ids)))
+            for feature, own_id in zip(features, ids if has_own_ids else (), strict=False):
+                feature.setdefault("id", own_id)
+            for feature, geometry in zip(features, shapely.from_wkb(wkb, on_invalid="fix"), strict=True):
+                number += 1
+                yield Row(number, cells_of(_unpacked(feature) if is_json else feature), geometry)
+
+
+def _unpacked(feature: dict[str, Any]) -> dict[str, Any]:
+    """GDAL gives a nested object as text."""
+    for key, value in feature.items():
+        if isinstance(value, str) and value.startswith('{ "'):
+            with suppress(ValueError):
+                feature[key] = json.loads(value)
+    return feature
+
+
+@contextmanager
+def _gdal_errors() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except UnicodeError as error:
+        raise Refusal("Its text is not in the encoding that it states. For a shapefile, give --encoding.") from error
+    except (DataSourceError, DataLayerError, pyarrow.ArrowException, OSError, NotImplementedError) as error:
+        reason = str(error).partition("; It might help")[0].rpartition("' ")[2].rstrip(".")
+        raise Refusal(f"It is damaged or cut short ({reason}).") from error
