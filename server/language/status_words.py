@@ -17,6 +17,7 @@ KINDS_OF_TOPIC = {
     "cars": ("amenity/car_sharing",),
     "chargers": ("amenity/charging_station",),
 }
+AT_STATIONS = frozenset({"bikes", "ebikes", "docks", "scooters"})
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMBER = re.compile(r"\s*([-+]?\d{1,15}(?:[.,]\d{1,15})?)\s*(%|[^\W\d]*)\.?\s*")

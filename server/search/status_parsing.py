@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from server.language.status_words import MINUTES_IN, Language, key_meaning, status_words
+from server.language.phrasebook import phrasebook
+from server.language.status_words import AT_STATIONS, MINUTES_IN, Language, key_meaning, status_words
 from server.language.tokens import fold, phrase, words
 from server.search.conditions import ALTERNATIVE, expression, needs_called, take_conditions
 from server.search.interpretation import Live, Relation, Words
@@ -72,6 +73,7 @@ class _Grammar:
         )
         having = rf"\b{part('having')} "
         self._in_stock = re.compile(rf"(?:^|{having})(?P<name>(?:(?!{having})[\w -])+?) {part('in_stock')}\b")
+        self._station = re.compile(rf"^((?:{phrasebook().pattern('nearest')} )?){part('stations')}s?\b")
         self._same = {fold(said): fold(meant) for said, meant in language.same.items()}
         self._said = re.compile(
             rf"\b(?:{'|'.join(map(re.escape, sorted(self._same, reverse=True))) or '(?!)'})\b(?! (?:{names})\b)"
@@ -94,7 +96,10 @@ class _Grammar:
             return " "
 
         text = self._said.sub(lambda found: self._same[found[0]], text)
-        return self._in_stock.sub(on_stock, self._phrase.sub(on_phrase, text)), conditions
+        text = self._in_stock.sub(on_stock, self._phrase.sub(on_phrase, text))
+        if any(each.about in AT_STATIONS and each.relation != "any" for each in conditions):
+            text = self._station.sub(r"\1", text)
+        return text, conditions
 
     def _condition(self, found: re.Match[str], is_reported: bool, continues: bool) -> Live | None:
         name, amount = phrase(found["name"]), found["before"] or found["after"] or ""

@@ -9,8 +9,9 @@ from server.common.errors import Refusal
 from server.sources import formats
 from server.sources.geonames.layouts import is_geonames
 from server.sources.job import Job
+from server.sources.live.detection import is_gbfs, is_live_geojson
 
-DAY = 86_400
+MINUTE, DAY = 60, 86_400
 
 
 class SourceType(NamedTuple):
@@ -49,6 +50,8 @@ TYPES = {
         credit_url="https://www.geonames.org",
         licence="CC BY 4.0",
     ),
+    "gbfs": SourceType("server.sources.live.gbfs", is_gbfs, interval=MINUTE, live=True),
+    "live-geojson": SourceType("server.sources.live.geojson", is_live_geojson, interval=MINUTE, live=True),
     "file": SourceType("server.sources.files.loading", lambda job: True),
 }
 

@@ -11,7 +11,7 @@ from tests.support.installation import Installation
 from tests.support.people import circle, fix
 from tests.support.worlds import node, osm_file, way
 
-DISPOSABLE = {*contents.DERIVED_FOLDERS, contents.OWN_BACKUPS, "address", "encoder", "locks", "work"}
+DISPOSABLE = {*contents.DERIVED_FOLDERS, contents.OWN_BACKUPS, "address", "downloads", "encoder", "locks", "work"}
 
 
 def town(folder):
@@ -143,7 +143,7 @@ def test_backup_replaces_only_an_earlier_backup(installation, tmp_path):
 def test_an_upgrade_takes_a_backup_first_or_does_not_happen(installation, tmp_path):
     installation.run("load", town(tmp_path))
     assert not (installation.data / "backups").exists()
-    installation.run("migrate", "catalog", "0001")
+    installation.run("migrate", "catalog", "0001", "--skip-checks")
     (installation.data / "backups").write_text("in the way")
     assert "was not upgraded" in installation.run("search", "posti", succeeds=False).stderr
     (installation.data / "backups").unlink()

@@ -10,7 +10,7 @@ CATALOGUE_FILES = (CATALOGUE, f"{CATALOGUE}-wal", f"{CATALOGUE}-shm")
 SECRET_KEY = "secret-key"
 # Named one by one, since the folder may also hold things that are not ours.
 KEPT_FILES = (SECRET_KEY, "push-key.pem", "demo-offered")
-KEPT_FOLDERS = ("extracts",)
+KEPT_FOLDERS = ("extracts", "uploads", "lan")
 DERIVED_FOLDERS = ("index", "tiles")  # made again from the above
 OWN_BACKUPS = "backups"
 
