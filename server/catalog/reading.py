@@ -1,6 +1,7 @@
 """Reads from the catalogue."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -42,6 +43,12 @@ def sources_for(viewer: Viewer) -> Sources:
         " id, name, type, credit, credit_url FROM catalog_source"
         " ORDER BY loaded_at DESC NULLS LAST, id DESC"
     )
+    return _visible_among(tuple(found), viewer)
+
+
+@lru_cache(maxsize=8)
+def _visible_among(found: tuple[Row, ...], viewer: Viewer) -> Sources:
+    """Every search asks, and the answer seldom changes."""
     visible = {
         fields[0]: SourceInfo._make(
             (

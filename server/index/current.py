@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from django.conf import settings
@@ -64,5 +65,9 @@ def replacement() -> Iterator[Index]:
 
 
 def _link() -> Path:
-    folder: Path = settings.DATA_FOLDER
-    return folder / f"index/current-{FORMAT}"
+    return _link_in(settings.DATA_FOLDER, FORMAT)
+
+
+@cache
+def _link_in(folder: Path, format: int) -> Path:
+    return folder / f"index/current-{format}"

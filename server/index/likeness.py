@@ -1,9 +1,9 @@
 """Whether two sources' records are of the same place. When in doubt they are not: a repeat hides nothing."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from server.catalog.records import Kind, Record
 from server.geo.geodesic import distance
@@ -36,6 +36,7 @@ COST_PER_METRE = 0.002
 MOST_NAMES = 12
 SHORTEST_WITH_A_SLIP, SHORTEST_WITH_TWO_SLIPS = 5, 12
 SHORTEST_WITH_ANOTHER_START = 8  # "Mozza" and "Cozza" are two restaurants
+SHORTEST_LACKING_A_LETTER = 8
 CLUE_LETTERS = 3
 # Words that one source writes and another leaves out.
 _IDLE = frozenset(
@@ -54,7 +55,7 @@ class Traits:
 
     @cached_property
     def clues(self) -> frozenset[str]:
-        """Two records that share none are not worth comparing. One slip leaves a word's start or its end."""
+        """Two names that share none are not worth comparing. One slip leaves a word's start or its end."""
         if self.record.kind != "place":
             return frozenset(map(squashed, self.names))
         ends = (
@@ -63,7 +64,7 @@ class Traits:
             for word in (*name, "".join(name))
             for end in (word[:CLUE_LETTERS], word[-CLUE_LETTERS:])
         )
-        return frozenset((*ends, *self.record.categories))
+        return frozenset(ends)
 
     @cached_property
     def families(self) -> frozenset[str]:
@@ -72,7 +73,13 @@ class Traits:
             return families_of(self.record.categories)
         return frozenset[str]().union(*(families_named(word) for name in self.names[:1] for word in name))
 
-    @property
+    @cached_property
+    def bare_name(self) -> str:
+        """Without the form of company, and without the town at its end."""
+        name, town = [word for word in self.names[0] if word not in _IDLE], list(words(self.record.address.town))
+        return squashed(name[: -len(town)] if town and name[1:][-len(town) :] == town else name)
+
+    @cached_property
     def is_nameless(self) -> bool:
         """Or only called "Toilets"."""
         return not self.names or (len(self.names[0]) == 1 and not _telling(self.names[0]))
@@ -86,7 +93,7 @@ class Traits:
 def likeness(one: Traits, other: Traits) -> float | None:
     """None for two places. Otherwise the greater, the surer."""
     first, second = one.record, other.record
-    if first.kind != second.kind or one.clues.isdisjoint(other.clues):
+    if first.kind != second.kind or (one.clues.isdisjoint(other.clues) and not _share_only_a_kind(one, other)):
         return None
     if first.source_id == second.source_id and first.name == second.name and _is_an_osm_id(first.source_id):
         return SAME_OBJECT
@@ -110,11 +117,16 @@ def likeness(one: Traits, other: Traits) -> float | None:
 
 def _agreement_of_places(one: Traits, other: Traits) -> float | None:
     is_same_family = bool(one.families & other.families)
-    if one.families and other.families and not is_same_family:
+    are_two_kinds = bool(one.families and other.families) and not is_same_family
+    if are_two_kinds and one.record.categories and other.record.categories:
         return None  # a hotel and its bar, a statue and its bus stop
     # A building or a sight is of no family, and what is in it or next to it is often called after it.
     is_vague = any(each.record.categories and not each.families for each in (one, other))
     if is_vague and (one.families | other.families) & BORROWING_NAMES:
+        return None
+    if one.names and other.names and (agreement := _agreement_of_spellings(one, other)):
+        return agreement
+    if are_two_kinds:  # by what a name says, as in "Hotel Kämp" and "Kämp Bar"
         return None
     if one.names and other.names:
         if agreement := _agreement_of_names(one, other, exactly=is_vague):
@@ -123,15 +135,31 @@ def _agreement_of_places(one: Traits, other: Traits) -> float | None:
         own, others = ([squashed(name) for name in each.names] for each in (one, other))
         if own[0] in others or others[0] in own or (set(own) & set(others) and not _start_alike(one, other)):
             return SAME_NAME - OTHER_NAME_COST
-    is_nameless = any(each.is_nameless for each in (one, other))
-    shared = families_of(set(one.record.categories[:1]) & set(other.record.categories[:1]))
-    return SAME_KIND_ONLY if is_nameless and shared - IN_CROWDS else None
+    return SAME_KIND_ONLY if _share_only_a_kind(one, other) else None
+
+
+def _share_only_a_kind(one: Traits, other: Traits) -> bool:
+    main = one.record.categories[:1]
+    if main != other.record.categories[:1] or one.record.kind != "place":
+        return False
+    return (one.is_nameless or other.is_nameless) and bool(families_of(main) - IN_CROWDS)
+
+
+def _agreement_of_spellings(one: Traits, other: Traits) -> float | None:
+    """Of their main names, as wholes."""
+    if squashed(one.names[0]) == squashed(other.names[0]):
+        return SAME_NAME
+    shorter, longer = sorted((one.bare_name, other.bare_name), key=len)
+    if shorter == longer:
+        return SAME_NAME - OTHER_NAME_COST if shorter else None
+    # A letter that is missing is a slip. One that is another, as in "Café Roma" and "Café Rosa", may well not be.
+    lacks_a_letter = len(shorter) >= SHORTEST_LACKING_A_LETTER and Indel.distance(shorter, longer) == 1
+    numbers, others = (list(filter(_is_a_number, each.names[0])) for each in (one, other))
+    return SAME_BUT_FOR_KIND - SLIP_COST if lacks_a_letter and numbers == others else None
 
 
 def _agreement_of_names(one: Traits, other: Traits, *, exactly: bool) -> float | None:
-    """Of their main names."""
-    if squashed(one.names[0]) == squashed(other.names[0]):
-        return SAME_NAME
+    """Of their main names, word by word."""
     shared, slips, rests = _aligned(one.names[0], other.names[0])
     kinds = [frozenset[str]().union(*map(families_named, rest)) for rest in rests]
     own, others = (_telling(rest) for rest in rests)
@@ -187,7 +215,7 @@ def _aligned(name: Words, another: Words) -> tuple[list[str], int, tuple[list[st
 
 
 def _slips_between(word: str, another: str) -> int | None:
-    if word == another or another in phrasebook().equivalents(word) or word in phrasebook().equivalents(another):
+    if word == another or another in _equivalents(word) or word in _equivalents(another):
         return 0
     shortest = min(len(word), len(another))
     if word.removesuffix("s") == another.removesuffix("s") and shortest > 2:
@@ -198,6 +226,11 @@ def _slips_between(word: str, another: str) -> int | None:
         return None
     count: int = OSA.distance(word, another, score_cutoff=most)
     return count if count <= most else None
+
+
+@lru_cache(maxsize=20_000)
+def _equivalents(word: str) -> set[str]:
+    return phrasebook().equivalents(word)
 
 
 def _telling(name: Iterable[str]) -> list[str]:

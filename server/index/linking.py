@@ -29,10 +29,16 @@ def links_of(entries: Sequence[Entry], index: Index) -> list[Link]:
     sources, links = catalog.source_ids() if groups else [], list[Link]()
     for (source, kind), group in groups.items():
         clause = (frozenset({kind_term(kind)}), frozenset(source_term(each) for each in sources if each != source))
-        if index.has_any([clause]):
+        if index.has_any([clause]) and _has_any_around(group, clause, index):
             group.sort(key=lambda entry: Cell.at(entry.record.locations[0].point).key)
             links += _links_around(group, [_spot_of(entry) for entry in group], clause, index)
     return links
+
+
+def _has_any_around(entries: list[Entry], clause: Clause, index: Index) -> bool:
+    """A load that is far from all else is spared the sorting."""
+    box = _box_around([_spot_of(entry) for entry in entries], FARTHEST_METRES[entries[0].record.kind])
+    return bool(index.spots_in([clause], box, 1))
 
 
 def _links_around(entries: list[Entry], spots: list[Spot], clause: Clause, index: Index) -> Iterator[Link]:
@@ -58,7 +64,7 @@ def _links_among(entries: list[Entry], neighbours: list[list[int]]) -> Iterator[
             traits = Traits(entry.record)
             found = [
                 Link(points, entry.id, entry.source, id, known[id][0])
-                for id in ids
+                for id in dict.fromkeys(ids)
                 if id in known and (points := likeness(traits, known[id][1])) is not None
             ]
             yield from sorted(found, reverse=True)[:MOST_LINKS]
@@ -66,7 +72,6 @@ def _links_among(entries: list[Entry], neighbours: list[list[int]]) -> Iterator[
 
 def _neighbours(spots: list[Spot], around: list[Spot], reach: float) -> list[list[int]]:
     """For each spot, the nearest of those around that may be within reach. On a plane, which errs on the near side."""
-    around = list({spot.resource: spot for spot in around}.values())
     _, lons, lats, radii = np.array(spots).T[:, :, None]
     _, other_lons, other_lats, other_radii = np.array(around).T
     east = ((lons - other_lons + 180) % 360 - 180) * np.cos(np.radians(lats))

@@ -87,7 +87,7 @@ class SqliteIndex:
         ranges += [(start, start + keys.SLOTS) for start in postings.occupied(ancestors_of(cells))]
         for start, end in ranges:
             found += postings.read(start, end, limit - len(found))
-        return [Spot(*row[1:]) for row in found]
+        return [Spot._make(row[1:]) for row in found]
 
     def compact(self) -> None:
         with self._database as database:

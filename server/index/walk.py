@@ -34,14 +34,12 @@ class Postings(Protocol):
 
 def ancestors_of(cells: list[Cell]) -> list[int]:
     """Their first slots. Whatever is larger than these cells is filed there."""
-    return list(
-        {
-            (key >> shift << shift | level) << SLOT_BITS
-            for key in [cell.key for cell in cells]
-            for level in range(cells[0].level)
-            for shift in [2 * (MAX_LEVEL - level) + LEVEL_BITS]
-        }
-    )
+    keys, starts = {cell.key for cell in cells}, list[int]()
+    for level in reversed(range(cells[0].level)):
+        shift = 2 * (MAX_LEVEL - level) + LEVEL_BITS
+        keys = {key >> shift << shift for key in keys}  # neighbours soon share them all
+        starts += [(key | level) << SLOT_BITS for key in keys]
+    return starts
 
 
 class Walk:

@@ -111,7 +111,8 @@ def look_up(resource: int, viewer: Viewer) -> tuple[Entry, SourceInfo] | None:
 def _in_order(attempt: Attempt, wanted: int, cursor: Cursor | None) -> Iterator[_Placed]:
     """Those that are ranked by score or by a live value, if any are, and then every other match by distance."""
     ranked = [_Placed(match, points, -points.total) for match, points in attempt.shortlist.ranked]
-    ranked += [_Placed(each.match, None, each.key[0]) for each in contenders(attempt.retrieval)]
+    if attempt.retrieval.query.asked.status:
+        ranked += [_Placed(each.match, None, each.key[0]) for each in contenders(attempt.retrieval)]
     for each in ranked:
         if cursor is None or (cursor.ranked and (each.rank, each.match.entry.id) > (cursor.value, cursor.id)):
             yield each

@@ -68,7 +68,7 @@ class Listings:
 
     def of(self, entries: Sequence[Entry], *, with_status: bool = True) -> list[Listing]:
         """One for each entry."""
-        listings = self._merged(entries, [])
+        listings = self._merged(entries, []) if self.may_merge else [Listing((entry,)) for entry in entries]
         return self.with_status(listings) if with_status else listings
 
     def of_unindexed(self, entry: Entry) -> Listing:

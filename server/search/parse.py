@@ -50,7 +50,7 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     if not literal:
         return ()
     rest, operators = _take_operators(text)
-    rest, status = take_live_conditions(fold(rest), reported)
+    rest, status = take_live_conditions(fold(rest), literal, reported)
     rest, conditions = take_conditions(rest)
     if status:
         rest, conditions["status"] = _without_leading_filler(rest), status

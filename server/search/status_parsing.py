@@ -35,8 +35,8 @@ def reported_in(text: str, keys: Callable[[], Iterable[str]]) -> Reported:
     return frozenset(found)
 
 
-def take_live_conditions(folded: str, reported: Reported) -> tuple[str, tuple[Live, ...]]:
-    book, typed, conditions = status_words(), words(folded), list[Live]()
+def take_live_conditions(folded: str, typed: Words, reported: Reported) -> tuple[str, tuple[Live, ...]]:
+    book, conditions = status_words(), list[Live]()
     if book.triggers.isdisjoint(typed):
         return folded, ()
     things = frozenset(name for name, about in reported if name not in _topic_called())
