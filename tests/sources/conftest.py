@@ -1,0 +1,9 @@
+import pytest
+
+from tests.support.publishers import Publisher
+
+
+@pytest.fixture
+def publisher():
+    with Publisher() as running:
+        yield running
