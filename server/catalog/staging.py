@@ -1,5 +1,6 @@
 """A load reads its whole input into a staging file first, so that a broken input changes nothing."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -33,6 +34,7 @@ class Staging:
 
     def add(self, records: Iterable[Record]) -> None:
         """Of records with the same id, the last one counts."""
+        self._database.execute("DROP TABLE IF EXISTS spots")
         self._database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", map(_row, records))
 
     def add_every(self, records: Iterable[Record]) -> None:
@@ -52,24 +54,23 @@ class Staging:
         database.execute("DELETE FROM twins")
 
     def counts(self) -> dict[str, int]:
-        return dict(self._database.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
+        return dict(self._summed_up("SELECT kind, sum(count) FROM spots GROUP BY kind"))
 
     def has(self, own_id: str) -> bool:
         return self._database.execute("SELECT 1 FROM records WHERE own_id = ?", (own_id,)).fetchone() is not None
 
     def box(self) -> Box | None:
-        query = "SELECT min(lon), min(lat), max(lon), max(lat) FROM records WHERE cell NOT NULL GROUP BY cell / ?"
-        boxes = [Box(*row) for row in self._database.execute(query, (_keys_per_cell(_OUTLINE_LEVEL),))]
+        query = "SELECT min(west), min(south), max(east), max(north) FROM spots WHERE spot NOT NULL GROUP BY spot / ?"
+        boxes = [Box(*row) for row in self._summed_up(query, 4 ** (_DENSITY_LEVEL - _OUTLINE_LEVEL))]
         return Box.enclosing(boxes) if boxes else None
 
     def centre(self) -> Point | None:
         """The middle of the busiest spot, unless there is only one spot. A country's own middle may be a forest."""
         if (box := self.box()) and box.radius < _ONE_SPOT_METRES:
             return box.centre
-        row = self._database.execute(
-            "SELECT avg(lon), avg(lat) FROM records WHERE cell NOT NULL GROUP BY cell / ?"
-            " ORDER BY sum(kind != 'address') DESC LIMIT 1",
-            (_keys_per_cell(_DENSITY_LEVEL),),
+        row = self._summed_up(
+            "SELECT sum(lon) / sum(count), sum(lat) / sum(count) FROM spots WHERE spot NOT NULL GROUP BY spot"
+            " ORDER BY sum(count * (kind != 'address')) DESC LIMIT 1"
         ).fetchone()
         return Point(*row) if row else None
 
@@ -93,9 +94,18 @@ class Staging:
             source.save(update_fields=["counts", "box", "centre", "loaded_at"])
         return outcome
 
+    def _summed_up(self, query: str, *parameters: int) -> sqlite3.Cursor:
+        """For a query of the table `spots`, which one pass over the records makes for all such queries."""
+        self._database.execute("CREATE INDEX IF NOT EXISTS by_cell ON records (cell, kind, lon, lat)")
+        self._database.execute(
+            f"CREATE TABLE IF NOT EXISTS spots AS SELECT cell / {_keys_per_cell(_DENSITY_LEVEL)} AS spot, kind,"
+            " count(*) AS count, sum(lon) AS lon, sum(lat) AS lat,"
+            " min(lon) AS west, min(lat) AS south, max(lon) AS east, max(lat) AS north FROM records GROUP BY 1, 2"
+        )
+        return self._database.execute(query, parameters)
+
     def _in_curve_order(self) -> Iterator[list[writing.Encoded]]:
         """Neighbours then share pages in the catalogue, and reach the index in the order of its keys."""
-        self._database.execute("CREATE INDEX IF NOT EXISTS by_cell ON records (cell)")
         cursor = self._database.execute("SELECT own_id, kind, record FROM records ORDER BY cell")
         while batch := cursor.fetchmany(writing.BATCH_SIZE):
             yield [writing.Encoded(*row) for row in batch]

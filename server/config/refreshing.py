@@ -15,7 +15,7 @@ OVERDUE_SECONDS = 5  # a source that has waited this long is behind a long run, 
 IDLE_SECONDS = 120
 LONG_RUN_SECONDS = 30  # after such a run a process ends, which gives its memory back
 POLL_SECONDS = 0.5
-NICENESS = 10
+NICENESS = 5  # searches and position reports go first
 
 
 class Refreshers:

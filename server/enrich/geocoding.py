@@ -34,7 +34,9 @@ _CODE = (
 )
 _POSTCODE = re.compile(rf"(?:^|\s){_CODE}(?:\s|$)")
 _AFTER_THE_HOUSE = re.compile(r"(\D{3,}\d+(?:[-/]\d+)?(?: ?[A-Za-z]\b)?)\s+(.*[^\W\d]{3}.*)")
-_NUMBER = re.compile(r"^\d+(?:[-/]\d+)?(?: ?[A-Za-z]\b|\s?(?:bis|ter)\b)?,?\s+|,?\s+\d+\b.{0,8}$")
+_NUMBER = re.compile(
+    r"^\d+(?:[-/]\d+)?(?: ?[A-Za-z]\b|\s?(?:bis|ter)\b)?,?\s+|,?\s+\d+(?!\d|st\b|nd\b|rd\b|th\b).{0,8}$"
+)
 
 
 class NotFound(Exception):

@@ -19,6 +19,7 @@ from server.geo.box import Box
 from server.index import indexer
 from server.outbound.download import NotModified, Version
 from server.sources import addresses, fetching, formats
+from server.sources.indexing import indexed_meanwhile
 from server.sources.options import Options
 from server.sources.report import PREVIEWED, Report
 from server.sources.vicinity import Vicinity, vicinity_of
@@ -84,7 +85,8 @@ class Job:
         is_a_home = (is_a_home and not source.live) or not Source.objects.exclude(pk=source.pk).exclude(
             centre=None
         ).exists()
-        report.outcome = self.staging.apply(source, self.progress, is_a_home=is_a_home)
+        with indexed_meanwhile(sum(report.counts.values()), self.progress):
+            report.outcome = self.staging.apply(source, self.progress, is_a_home=is_a_home)
         indexer.catch_up(self.progress, changed=report.outcome.total() - report.outcome["unchanged"])
 
     def save_definition(self) -> None:

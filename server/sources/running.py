@@ -8,6 +8,7 @@ from pathlib import Path
 from server.catalog.models import Source
 from server.catalog.staging import Staging
 from server.common.errors import Refusal
+from server.common.garbage import seldom_collected
 from server.common.progress import SILENT, Progress
 from server.outbound.download import Declined, NotModified, discard
 from server.sources import addresses, defining, schedule, staleness, types
@@ -31,6 +32,11 @@ def load(
     with workspace(source_name) as folder, ExitStack() as stack:
         source = Source.objects.filter(name=source_name).first() or Source(name=source_name)
         if source.address != address:
+            if addresses.is_remote(source.address) and not name:
+                raise Refusal(
+                    f'"{source_name}" comes from {source.address}. Give this a name of its own with --name,'
+                    f" or replace that source with --name {source_name}."
+                )
             if addresses.is_remote(source.address) or addresses.is_remote(address):
                 source.interval = None
             # A file of the same name may be in another format, to which the old options do not apply.
@@ -96,7 +102,7 @@ def _recording_failure(source: Source) -> Iterator[None]:
 
 
 def _perform(source: Source, folder: Path, mode: Mode, progress: Progress) -> Report:
-    with closing(Staging(folder / "staging.sqlite")) as staging:
+    with closing(Staging(folder / "staging.sqlite")) as staging, seldom_collected():
         job = Job(source, folder, staging, mode, progress)
         try:
             job.report.not_modified = True

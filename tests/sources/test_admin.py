@@ -72,7 +72,7 @@ def test_a_source_is_added_scheduled_held_accepted_and_removed(operator, publish
     assert run_next_due()
     assert (names("cafe"), Source.objects.get().interval) == (["Café 1"], 21_600)
     operator.send(page_of("cafes", "delete"))
-    assert names("cafe") == []
+    assert names("cafe", source="cafes") == []
     assert run_next_due()
     assert not Source.objects.exists()
 

@@ -52,7 +52,7 @@ def test_the_same_bytes_are_not_read_again_unless_the_options_changed(publisher)
 
 def test_a_source_on_a_private_host_starts_private(publisher):
     source = load(publisher.put("/api/cafes/download", cafes(1))).source
-    assert (source.name, source.visibility, names("cafe")) == ("cafes", "private", [])
+    assert (source.name, source.visibility, names("", source="cafes")) == ("cafes", "private", [])
 
 
 def test_a_checksum_is_checked_once(publisher):

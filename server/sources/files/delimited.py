@@ -18,6 +18,7 @@ from server.sources.options import Options
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # What spreadsheets save in. Offered rarer ones too, the library takes a few accents for Tajik.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932")
+COMMONEST_ENCODING, LEAST_CONFIDENCE = "Windows-1252", 0.04
 LONGEST_LINE = 16_000_000  # room for a country's outline as WKT
 _SAMPLE_LINES, _SAMPLE_LINE_BYTES = 2_000, 1_000_000
 _NOT_A_ROW = re.compile(r'"?sep=.{1,2}"?\s*|```\w*\s*', re.IGNORECASE)  # Excel's hint, and Markdown's fence
@@ -36,7 +37,12 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
 def _encoding_of(path: Path) -> str:
     with path.open("rb") as file:
         telling = (line for line in iter(lambda: file.readline(_SAMPLE_LINE_BYTES), b"") if not line.isascii())
-        return str(chardet.detect(b"".join(islice(telling, _SAMPLE_LINES)), include_encodings=ENCODINGS)["encoding"])
+        found = chardet.detect(b"".join(islice(telling, _SAMPLE_LINES)), include_encodings=ENCODINGS)
+    if found["confidence"] < LEAST_CONFIDENCE and found["encoding"] != COMMONEST_ENCODING:
+        raise Refusal(
+            "It is not in UTF-8, and has too few accents to tell what it is in. Give --encoding, as in cp1252."
+        )
+    return str(found["encoding"])
 
 
 def _text_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -78,7 +84,7 @@ def _with_quotes_checked(lines: Iterator[Line], separator: str) -> Iterator[Line
     """A quote that is not closed would silently make one cell of the rows after it."""
     width = 0
     for number, cells in lines:
-        if len(cells) < width and "\n" in cells[-1] and separator in cells[-1]:
+        if 0 < len(cells) < width and "\n" in cells[-1] and separator in cells[-1]:
             raise _unclosed_quote(number)
         if width > 2 and "\n" in "".join(cells):
             swallowed = (line.count(separator) == width - 1 for cell in cells for line in cell.split("\n")[1:-1])

@@ -89,7 +89,7 @@ class _Reading:
             self._report.notes.append(f"Located by address: {found}.")
 
     def _records_of(self, table: Table) -> Iterator[Record]:
-        self._job.progress.start(f"Reading {table.name[:40]}".strip(), table.length)
+        self._job.progress.start("Reading", table.length)
         sample = list(islice(table.rows, CHUNK_ROWS))
         if not sample and not table.columns:
             return

@@ -26,6 +26,7 @@ EXCUSES = {
 }
 DEEPEST_NESTING = 2
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+_SHAPEFILE_LENGTH = slice(24, 28)  # in words of two bytes
 _DATA_ENDINGS = (".shp", ".gpkg", ".geojson", ".kml", ".kmz", ".gpx", ".parquet", ".geoparquet", ".fgb", ".gml")
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".zip", ".gz")
 
@@ -86,6 +87,9 @@ def _linked(path: Path, file_format: str, workspace: Path) -> Path:
         beside = {each.suffix.lower(): each for each in path.parent.iterdir() if each.stem == path.stem}
         if missing := [ending for ending in (".shx", ".dbf") if ending not in beside]:
             raise Refusal(f"The shapefile lacks its {' and '.join(missing)}.")
+        with path.open("rb") as file:  # GDAL would take the shapes that are cut off for empty ones
+            if path.stat().st_size < 2 * int.from_bytes(file.read(_SHAPEFILE_LENGTH.stop)[_SHAPEFILE_LENGTH]):
+                raise Refusal("It is a shapefile that is cut short.")
         for ending in beside.keys() & _SHAPEFILE_PARTS:
             link.with_suffix(ending).symlink_to(beside[ending])
     return link

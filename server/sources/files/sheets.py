@@ -22,7 +22,7 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
         for about in workbook.sheets_metadata:
             is_shown = about.visible == SheetVisibleEnum.Visible or about.name == options.layer
             if about.typ == SheetTypeEnum.WorkSheet and is_shown:
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 if sheet.height:
                     lines = ((number, list(map(text_of, cells))) for number, cells in enumerate(sheet.iter_rows(), 1))
                     yield grids.table_of(about.name, lines, options, "row")

@@ -91,7 +91,7 @@ def _load_names(job: Job, layout: Layout) -> None:
 
 
 def _complete(source: Source, job: Job) -> None:
-    job.progress.start(f"Completing {source.name}", source.resources.count())
+    job.progress.start("Completing places", source.resources.count())
     with closing(References()) as known:
         for own_ids in writing.own_ids_of(source):
             ids = list(source.resources.filter(own_id__in=own_ids).values_list("id", flat=True))

@@ -169,7 +169,7 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(tmp_path):
     assert [each.partition(" (")[0] for found in report.examples.values() for each in found] == ["Libraries row 6"]
 
 
-@pytest.mark.parametrize("ending", ["geojson", "gpkg", "parquet", "kml", "xlsx", "shp"])
+@pytest.mark.parametrize("ending", ["geojson", "gpkg", "parquet", "fgb", "xlsx", "shp"])
 def test_a_file_that_is_cut_short_is_refused(tmp_path, ending):
     path, table = tmp_path / f"places.{ending}", frame(4326).sample(200, replace=True, ignore_index=True)
     {"parquet": table.to_parquet, "xlsx": table.to_wkt().to_excel}.get(ending, table.to_file)(path)

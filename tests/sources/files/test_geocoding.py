@@ -29,7 +29,7 @@ def test_addresses_are_found_as_exactly_as_what_is_loaded_allows(tmp_path):
         "Hämeenkatu 7 A Helsinki": ("house", 24.941),
         "Hämeenkatu 5, Tampere": ("house", 23.76),
         "Hämeenkatu 7a": ("house", 24.941),
-        "Hämeenkatu 99, Helsinki": ("street", 24.947),
+        "Hämeenkatu 99, Helsinki": ("street", pytest.approx(24.947)),
         "Tuntematon 1, 02100 Espoo": ("postcode", 24.8053),
         "Hämeenkatu 5, Oulu": ("town", pytest.approx(25.47, abs=0.02)),
     }

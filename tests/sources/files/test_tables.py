@@ -39,7 +39,7 @@ def essence(records):
         "What,,Where,\n" + CLEAN,
         CLEAN.replace("\n", ",\n\n,,,\n  \n"),
         unicodedata.normalize("NFD", CLEAN),
-        EUROPEAN.encode("cp1252"),
+        ("Öffentliche Plätze, Büchereien und Cafés à la française\n" + EUROPEAN).encode("cp1252"),
         EUROPEAN.replace(";", "\t").encode("utf-16"),
         gzip.compress(CLEAN.encode()),
         CLEAN.replace("60.17,24.94", "60°10′12″N,24°56'24''E"),
@@ -129,6 +129,7 @@ def test_projected_coordinates_may_be_grouped(tmp_path, written):
         (CLEAN, {"category": "zzyzx"}, "--category does not know"),
         (CLEAN, {"layer": "other"}, 'no layer "other"'),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not text in utf-8"),
+        ("name;lat;lon\nCafé Müller;1;1".encode("cp1252"), {}, "too few accents.*--encoding"),
         (CLEAN.replace("Café", '"Café'), {}, "opens in line 2 is not closed"),
         ("name,lat,lon\n", {}, "no places"),
         ("name,lat,lon\nA,0,0", {}, "None of its rows.*line 2"),
@@ -136,7 +137,7 @@ def test_projected_coordinates_may_be_grouped(tmp_path, written):
         ("<!DOCTYPE html><html><body>Sign in", {}, "web page"),
         (gzip.compress(CLEAN.encode())[:-20], {}, "cut short"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_file_says_why_and_loses_nothing(tmp_path, table, options, reason):
     before = loaded(saved(tmp_path / "places.csv", CLEAN))

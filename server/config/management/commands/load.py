@@ -1,3 +1,4 @@
+import os
 import time
 from typing import Any
 
@@ -5,7 +6,8 @@ from django.core.management.base import CommandParser
 
 from server.catalog.records import Record
 from server.config.management.base import HereaboutsCommand
-from server.config.management.sources import add_wishes, told, wishes_in
+from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
+from server.config.refreshing import NICENESS
 from server.config.terminal import print_table, printable
 from server.sources.running import load
 
@@ -23,8 +25,10 @@ class Command(HereaboutsCommand):
         parser.add_argument("--dry-run", action="store_true", help="show what would be loaded, and change nothing")
         add_wishes(parser)
 
+    @printable_refusals()
     def handle(self, *args: Any, **options: Any) -> None:
         started = time.monotonic()
+        os.nice(NICENESS)
         report = load(options["input"], options["name"], wishes_in(options), self.progress, dry=options["dry_run"])
         if not options["dry_run"]:
             self.say(told(report, time.monotonic() - started))
