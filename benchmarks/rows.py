@@ -57,7 +57,7 @@ async def _timed(send: Callable[[int], Any], loading: "asyncio.Future[Any]") -> 
 
 async def _measure(data: Path, address: str, table: Path, count: int) -> list[Figure]:
     user = json.loads(subprocess.check_output([COMMAND, "user", "add", "driver", "--json"], env=environment(data)))
-    queries = [
+    queries: list[dict[str, Any]] = [
         {"q": place.kind if number % 2 else place.name.split()[0], "lat": place.position.lat, "lon": place.position.lon}
         for number, place in enumerate(generated.places(QUERIES, seed=2))
     ]

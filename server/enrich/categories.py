@@ -33,10 +33,10 @@ def kinds_called(label: str, country_code: str = "") -> Kinds:
     return tuple(dict.fromkeys(found))
 
 
-def kinds_in_title(title: str, country_code: str = "") -> Kinds:
+def kinds_in_title(title: str, country_code: str = "", *, in_any_language: bool = False) -> Kinds:
     """Of a file's name such as "muenster-ev-chargers". Only a kind's very name counts here."""
     phrases = [each for each in _phrases(words(_CAMEL_HUMP.sub(" ", title))) if not _is_a_town(each)]
-    languages = frozenset({"en", *_languages(country_code)})
+    languages = WIDESPREAD if in_any_language else frozenset({"en", *_languages(country_code)})
     named = (_listed(each) or _named(each, languages, Bond.NAME) for each in phrases)
     return _with_broader(next(filter(None, map(_telling, named)), ()) or _by_its_end(phrases))
 

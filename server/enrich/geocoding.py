@@ -57,16 +57,17 @@ class Geocoder:
         self._named = lru_cache(maxsize=4_096)(self._look_up)
 
     def locate(self, written: Address, *, exactly: bool = False) -> Found:
+        """`exactly` is to the house or the street."""
         address = in_parts(replace(written, country_code=written.country_code or self.country_code))
         anchors = self._anchors(address)
         street = _NUMBER.sub("", address.street) if not address.house_number else address.street
         number = address.house_number or address.street.replace(street, "").strip(", ")
         if number and (house := self._among(f"{street} {number}", "address", address, anchors)):
             return Found(replace(house, precision=HOUSE_METRES), "house", address)
-        if exactly:
-            raise NotFound(UNKNOWN)
         if street and (line := self._among(street, "street", address, anchors)):
             return Found(Location(*line.point, round(max(line.box.radius, LEAST_STREET_METRES))), "street", address)
+        if exactly:
+            raise NotFound(UNKNOWN)
         if postcode := self._postcode(address):
             return Found(postcode, "postcode", address)
         if not anchors:

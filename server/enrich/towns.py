@@ -104,4 +104,5 @@ def _in_the_wilderness(cell: Cell) -> Address:
 
 def _vectors(positions: NDArray[np.float64]) -> NDArray[Any]:
     lon, lat = np.radians(positions).T
-    return _EARTH_METRES * np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    across = _EARTH_METRES * np.cos(lat)
+    return np.column_stack([across * np.cos(lon), across * np.sin(lon), _EARTH_METRES * np.sin(lat)])

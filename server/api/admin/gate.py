@@ -34,8 +34,8 @@ def admin_gate(get_response: Handler) -> Handler:
         if int(request.headers.get("content-length") or 0) > MOST_BYTES:
             reason = f"An upload can be at most {MOST_BYTES // 10**9} GB. `hereabouts load` takes larger files."
             return render(request, "admin/refused.html", {"reason": reason}, status=413)
-        request.user = User.objects.get(pk=caller.user)  # type: ignore[assignment]
-        request.urlconf = "server.api.admin.site"  # type: ignore[attr-defined]
+        request.user = User.objects.get(pk=caller.user)
+        request.urlconf = "server.api.admin.site"
         return with_messages(request)
 
     return middleware

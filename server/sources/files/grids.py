@@ -40,7 +40,7 @@ def table_of(name: str, lines: Iterator[Line], options: Options, unit: str, note
     position = header_in(first, options).position
     number, names = first[position] if first else (0, [])
     columns = distinct(clean(cell).lstrip("#").strip() for cell in names)
-    note = ", ".join(filter(None, (note, position and f"header in {unit} {number}")))
+    note = ", ".join(filter(None, (note, f"header in {unit} {number}" if position else "")))
     return Table(name, _rows(chain(first[position + 1 :], lines), columns), columns, unit, note=note)
 
 

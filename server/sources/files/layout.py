@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from server.common.errors import Refusal
+from server.enrich.categories import kinds_in_title
 from server.sources.files import columns, numbers
 from server.sources.files.columns import WHOLE, Fit, fit, listed, words_of
 from server.sources.files.tables import Row, Table
@@ -50,6 +51,8 @@ def roles_of(table: Table, sample: Sequence[Row], options: Options) -> Roles:
             if role not in roles:
                 free = {name: found for name, found in values.items() if found and name not in roles.values()}
                 roles[role] = _describing(role, free, len(sample), roles)
+        if not roles["name"] and not options.name_column:
+            roles["name"] = _name_for_want_of_one(values, roles)
     roles = {role: column for role, column in roles.items() if column}
     if "address" not in roles:
         roles.pop("number", None)  # a bare "No" numbers the rows
@@ -118,6 +121,29 @@ def _describing(role: str, values: Mapping[str, list[str]], rows: int, roles: Ro
     return next(iter(found), "")
 
 
+def _name_for_want_of_one(values: Mapping[str, list[str]], roles: Roles) -> str:
+    """A table of schools may call it "School", and a table of districts "district_name" or "Town"."""
+    taken = {column for role, column in roles.items() if role != "town" or roles["address"]}
+    telling = [
+        name
+        for name, found in sorted(values.items())
+        if name not in taken and len(set(found)) >= LEAST_SHARE_DISTINCT * len(found) and _suits("name", name, found, 0)
+    ]
+    of_a_kind = [
+        name
+        for name in telling
+        if kinds_in_title(name, in_any_language=True) and not _mostly(values[name], _may_be_yes_or_no)
+    ]
+    of_an_area = [
+        name for name in telling if name == roles["town"] or any(fit(word, "name") for word in words_of(name))
+    ]
+    return next(iter(of_a_kind or ([] if roles["address"] else of_an_area)), "")
+
+
+def _may_be_yes_or_no(text: str) -> bool:
+    return len(text) <= len("false")
+
+
 def _refuse_a_tie(role: str, found: list[str], values: Mapping[str, list[str]]) -> None:
     """The lines of one address, "address 1" and "address 2", are no tie."""
     equals = [name for name in found if fit(name, role) == fit(found[0], role) and not words_of(name)[-1].isdigit()]
@@ -132,7 +158,7 @@ def _suits(role: str, name: str, values: list[str], rows: int) -> bool:
         return _mostly(values, lambda text: "." in text and " " not in text)
     if role == "number":  # not a count of the rows
         is_a_count = rows > 2 and set(values) == set(map(str, range(1, rows + 1)))
-        return _mostly(values, lambda text: len(text) <= 12) and not (is_a_count and len(name) <= len("number"))
+        return _mostly(values, lambda text: text[0].isdigit()) and not (is_a_count and len(name) <= len("number"))
     if role == "postcode":
         return _mostly(values, lambda text: len(text) <= 10 and any(map(str.isdigit, text)))
     is_plainly_a_name = role == "name" and (fit(name, role) or Fit(0, 0)).closeness == WHOLE

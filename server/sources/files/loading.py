@@ -1,5 +1,6 @@
 """Loads the tables of a file as a source."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -57,6 +58,15 @@ def run(job: Job) -> None:
     job.commit()
 
 
+def _why_nothing_is_located(names: Sequence[str]) -> str:
+    if any(re.search(r"\d[.,]\d{3}", name) for name in names):
+        return f"It has no row of column names above its data, which starts {columns.listed(names)}. Add one."
+    return (
+        f"No column holds coordinates or an address. The columns are {columns.listed(names)}. Name the right ones"
+        " with --lat-column and --lon-column, --position-column or --address-column."
+    )
+
+
 class _Reading:
     def __init__(self, job: Job) -> None:
         self._job, self._options, self._report = job, job.options, job.report
@@ -98,10 +108,7 @@ class _Reading:
         names = table.columns or tuple(dict.fromkeys(column for row in sample for column in row.cells))
         has_header_for_positions = not sample and columns.roles_named(names, self._options) > 0
         if not (table.has_geometry or roles.keys() & {*layout.LOCATING, *_GEOCODABLE} or has_header_for_positions):
-            raise NothingToLocate(
-                f"No column holds coordinates or an address. The columns are {columns.listed(names)}. Name the right"
-                " ones with --lat-column and --lon-column, --position-column or --address-column."
-            )
+            raise NothingToLocate(_why_nothing_is_located(names))
         if not sample:
             return
         if table.credit and not self._job.source.credit:
@@ -116,7 +123,7 @@ class _Reading:
         if same := next(filter(glimpse.repeats, self._glimpses), None):
             self._report.notes.append(f'Passed over "{table.name}", which repeats "{same.name}".')
             return
-        likely = self._likely_kinds(table, glimpse)
+        likely = self._likely_kinds(table, glimpse, roles)
         self._note(table, roles, locator, self._kinds_of_all or likely)
         maker = RecordMaker(roles, names, self._kinds_of_all, likely)
         # Layers often number their rows alike.
@@ -136,10 +143,10 @@ class _Reading:
             located, address, shown = row.fault or located, maker.stated_address(row.cells), ""
             if isinstance(located, str):
                 shown = locator.written(row)
-                # A garbled position is reported, unless the address can stand in for it exactly.
+                # Among exact positions, a town's middle would mislead.
                 if is_geocodable and located in (MISSING, AT_ZERO, UNREADABLE) and address.line:
                     try:
-                        found = self._geocoder.locate(address, exactly=located == UNREADABLE)
+                        found = self._geocoder.locate(address, exactly=locator.has_positions)
                     except NotFound as reason:
                         located, shown = (located, shown) if shown else (str(reason), address.line)
                     else:
@@ -150,11 +157,11 @@ class _Reading:
             else:
                 yield row, located, address
 
-    def _likely_kinds(self, table: Table, glimpse: _Glimpse) -> tuple[str, ...]:
-        """What the layer, the file or the source is called."""
+    def _likely_kinds(self, table: Table, glimpse: _Glimpse, roles: layout.Roles) -> tuple[str, ...]:
+        """What the layer, the file, the source or the column of names is called."""
         points = [each[0].point for each in glimpse.located if not isinstance(each, str)]
         country = guessed_addresses(sorted(points)[len(points) // 2 :][:1], in_bulk=False)
-        titles = (table.name, name_from(self._job.file_name), self._job.source.name)
+        titles = (table.name, name_from(self._job.file_name), self._job.source.name, roles.get("name", ""))
         code = country[0].country_code if country else self._geocoder.country_code
         return next(filter(None, (categories.kinds_in_title(title, code) for title in titles)), ())
 

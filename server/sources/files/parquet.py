@@ -83,7 +83,7 @@ def _geometries(batch: Any, column: str, encoding: str) -> Any:
 def _overture_fields(place: dict[str, Any]) -> dict[str, Any]:
     """Overture has renamed its fields more than once, and the older files are still about."""
     names, categories = place["names"] or {}, place.get("categories") or place.get("taxonomy") or {}
-    address = next(iter(place.get("addresses") or ()), {})
+    address: dict[str, Any] = next(iter(place.get("addresses") or ()), {})
     return {
         "id": place["id"],
         "name": _primary(names),

@@ -48,9 +48,12 @@ class Locator:
         )
         points = points[np.isfinite(points).all(axis=1) & points.any(axis=1)]
         self._crs = self._crs_of(table, options, geometries, points)
-        if len(points):
+        self.has_positions = len(points) > 0
+        if self.has_positions:
             self._check_numbers(sample)
             self._check_axes(points)
+            if self._crs.is_geographic and "x" in words_of(roles.get("lon", "")) and not options.lon_column:
+                self._check_x_is_east(points)
             self.notes.append(f"CRS: {self._crs.name}")
 
     def locations(self, rows: Sequence[Row]) -> list[Located]:
@@ -144,6 +147,14 @@ class Locator:
             remedy = f'--lat-column "{lon}" --lon-column "{lat}"' if lat else "the other --order"
             raise Refusal(f"Its coordinates fit {self._crs.name} only the other way round. If so, give {remedy}.")
         raise Refusal(f"Its coordinates lie far outside the area of {self._crs.name}. Give the right CRS with --crs.")
+
+    def _check_x_is_east(self, points: NDArray[Any]) -> None:
+        if _order_that_fits([Pair(*point) for point in points.tolist()]) == "lat,lon":
+            x, y = self._roles["lon"], self._roles["lat"]
+            raise Refusal(
+                f'"{x}" is usually the longitude, but the positions are near towns only if it is the latitude.'
+                f' Give --lat-column "{x}" --lon-column "{y}", or the other way round.'
+            )
 
     def _texts(self, sample: Sequence[Row], axis: str) -> list[str]:
         return [text for row in sample if (text := row.cells.get(self._roles.get(axis, "")))]

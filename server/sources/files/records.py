@@ -21,6 +21,7 @@ from server.sources.osm.tags import url_of
 
 LONGEST_TEXT = 1_000
 _OTHER_NAME = re.compile(r"(name|nom|nimi|naam)[:_ ][a-z]{2}|(alt|short|official|int)_name", re.IGNORECASE)
+_POSTCODE_AS_A_NUMBER = re.compile(r"(\d{1,2})[ .,]?(\d{3})(?:[.,]0)?")
 _OSM_KEYS = frozenset({"amenity", "shop", "tourism", "leisure", "craft", "healthcare", "historic", "office"})
 _WORTH_FINDING = ("category", "operator", "text")
 
@@ -46,12 +47,13 @@ class RecordMaker:
 
     def stated_address(self, cells: Cells) -> Address:
         street, number, suffix, postcode, town, region, country = (cells.get(column, "") for column in self._address)
+        number, postcode = number.removesuffix(".0"), postcode and _ungrouped(postcode)
         code = found.country_code if country and (found := country_called(country)) else ""
         return Address(street, number + suffix if number and street else "", postcode, town, region, "", code)
 
     def record(self, cells: Cells, locations: tuple[Location, ...], address: Address, id_prefix: str) -> Record:
         name = cells.get(self._name, "")
-        stated_id = cells.get(self._id)
+        stated_id = cells.get(self._id, "").removesuffix(".0")
         own_id = id_prefix + stated_id if stated_id else _identity(name or address.house, locations[0], address)
         if self._holds_addresses and any(map(str.isdigit, address.house)):
             other_ways = other_ways_to_write(address, lambda street: ()) if address.house_number else ()
@@ -85,6 +87,12 @@ class RecordMaker:
 @lru_cache(maxsize=4_096)
 def _joined(kinds_of_all: tuple[str, ...], own: tuple[str, ...], likely: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*kinds_of_all, *own))) or likely
+
+
+def _ungrouped(postcode: str) -> str:
+    """A spreadsheet takes one for a number."""
+    found = _POSTCODE_AS_A_NUMBER.fullmatch(postcode)
+    return found[1] + found[2] if found else postcode
 
 
 def _is_prose(text: str) -> bool:

@@ -62,7 +62,7 @@ def text_of(value: Any) -> str:
 
 def cells_of(fields: Mapping[str, Any], prefix: str = "") -> Cells:
     """A nested field gets a column such as "address.street"."""
-    cells = {}
+    cells: Cells = {}
     for key, value in fields.items():
         if isinstance(value, dict) and "coordinates" not in value:
             cells |= cells_of(value, f"{prefix}{key}.")

@@ -1,6 +1,8 @@
 """Reads the formats that GDAL knows: GeoJSON, GeoPackage, shapefile, GPX, GML and FlatGeobuf."""
 
 import json
+import mmap
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -47,7 +49,7 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
                 geometry = about["geometry_name"] or "wkb_geometry"
                 yield Table(
                     layer if path.suffix in (".gpkg", ".gml", ".gpx") else name,
-                    _rows(batches, geometry, about["fid_column"] or _FEATURE_ID, path.suffix == ".json"),
+                    _rows(batches, geometry, about["fid_column"] or _FEATURE_ID, path),
                     has_geometry=geometry in batches.schema.names,
                     crs=None if str(about["crs"]).startswith(_UNDEFINED) else about["crs"],
                     must_state_crs=True,
@@ -56,8 +58,8 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
                 )
 
 
-def _rows(batches: Any, geometry_column: str, id_column: str, is_json: bool) -> Iterator[Row]:
-    number, has_own_ids = 0, None
+def _rows(batches: Any, geometry_column: str, id_column: str, path: Path) -> Iterator[Row]:
+    number, has_own_ids, is_json = 0, None, path.suffix == ".json"
     with _gdal_errors():
         for batch in batches:
             features = batch.to_pylist()
@@ -70,6 +72,13 @@ def _rows(batches: Any, geometry_column: str, id_column: str, is_json: bool) -> 
             for feature, geometry in zip(features, shapely.from_wkb(wkb, on_invalid="fix"), strict=True):
                 number += 1
                 yield Row(number, cells_of(_unpacked(feature) if is_json else feature), geometry)
+    if is_json and (lost := _count_features(path) - number) > 0:  # GDAL passes over them in silence
+        raise Refusal(f'{lost:,} of its features are not valid GeoJSON. Each needs exactly "type": "Feature".')
+
+
+def _count_features(path: Path) -> int:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        return min(sum(1 for _ in re.finditer(rb'"%s"\s*:' % key, text)) for key in (b"geometry", b"properties"))
 
 
 def _unpacked(feature: dict[str, Any]) -> dict[str, Any]:

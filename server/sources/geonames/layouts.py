@@ -14,7 +14,7 @@ from server.common.errors import Refusal
 from server.sources import formats
 from server.sources.files import archives
 
-_CELL, _NUMBER = r"[^\t]*\t", r"-?[\d.]+(?:[eE]-?\d+)?"
+_CELL, _NUMBER = r"[^\t]*\t", r"-?[\d.]+(?:[eE][-+]?\d+)?"
 _COMPANIONS = ("readme.txt", "iso-languagecodes.txt")
 _ROWS_EXAMINED = 20
 
@@ -26,6 +26,9 @@ class Layout(Enum):
     ADMIN_CODES = rf"[A-Z]{{2}}\.[^\t]+\t(?:{_CELL}){{2}}\d+"
     COUNTRIES = rf"[A-Z]{{2}}\t[A-Z]{{3}}\t\d+\t(?:{_CELL}){{15}}[^\t]*"
     FEATURE_CODES = rf"[A-Z]\.[A-Z\d]+\t{_CELL}[^\t]*"
+
+    def fits(self, cells: list[str]) -> bool:
+        return bool(re.fullmatch(rf"(?:{self.value})\t*", "\t".join(cells)))
 
 
 def is_geonames(path: Path, file_format: str) -> bool:
@@ -39,13 +42,13 @@ def is_postal(path: Path) -> bool:
 
 
 def layout_of(path: Path, file_format: str) -> Layout | None:
-    """The first row decides, with most of those after it. A table of someone's own starts with a header."""
+    """The one that most of the first rows have."""
     with _opened(path, file_format) as file:
         head = file.read(formats.HEAD_BYTES).decode("utf-8-sig", errors="replace") if file else ""
     rows = [line for _, line in islice(_data_lines(io.StringIO(head, newline=None)), _ROWS_EXAMINED)]
     for layout in Layout:
-        fits = [bool(re.fullmatch(layout.value, row)) for row in rows]
-        if rows and fits[0] and 2 * sum(fits) >= len(fits):
+        fits = [layout.fits([cell.strip() for cell in row.split("\t")]) for row in rows]
+        if 2 * sum(fits) > len(fits):
             return layout
     return None
 

@@ -1,6 +1,5 @@
 """Loads any of GeoNames' files as a source."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -38,10 +37,9 @@ def run(job: Job) -> None:
 
 
 def _rows(job: Job, layout: Layout) -> Iterator[list[str]]:
-    shape = re.compile(layout.value)
     for line, cells in rows_of(job.path, job.format):
         job.progress.advance()
-        if not shape.fullmatch("\t".join(cells := list(map(clean, cells)))):
+        if not layout.fits(cells := list(map(clean, cells))):
             job.report.skip("that do not have the file's columns", f"line {line}")
         elif layout in _LATITUDE_AT and not _is_on_earth(*cells[_LATITUDE_AT[layout] :][:2]):
             job.report.skip("whose position is not on Earth", f"line {line}")

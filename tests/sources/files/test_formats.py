@@ -84,6 +84,12 @@ def test_geojson_keeps_ids_areas_and_nested_fields(tmp_path):
     assert report.examples == {"without a position": ["feature 2"]}
 
 
+def test_a_feature_that_gdal_would_pass_over_is_not_lost_in_silence(tmp_path):
+    text = frame(4326).to_json().replace('"Feature"', '"feature"', 1)
+    with pytest.raises(Refusal, match="1 of its features"):
+        load(saved(tmp_path / "a.geojson", text))
+
+
 def test_json_objects_under_a_key(tmp_path):
     document = {"errors": [], "data": {"items": [{"title": "A", "location": {"lat": 60.17, "lng": 24.94}}]}}
     (record,) = loaded(saved(tmp_path / "api.json", json.dumps(document)))
@@ -125,7 +131,8 @@ def test_gpx_waypoints_but_not_tracks(tmp_path):
 
 def test_gtfs_stops_are_of_the_kind_that_calls_there(tmp_path):
     feed = {
-        "stops.txt": "stop_id,stop_name,stop_lat,stop_lon,location_type\n1,Rails,60.17,24.94,\n2,Road,60.2,24.9,0\n3,,,,3",
+        "stops.txt": "stop_id,stop_name,stop_lat,stop_lon,location_type\n"
+        "1,Rails,60.17,24.94,\n2,Road,60.2,24.9,0\n3,,,,3",
         "routes.txt": "route_id,route_type\nt,0\nb,700",
         "trips.txt": "route_id,trip_id\nt,t1\nb,b1",
         "stop_times.txt": "trip_id,stop_id\nt1,1\nb1,2",

@@ -67,6 +67,8 @@ def test_a_table_as_people_save_it_gives_the_same_result(tmp_path, variant):
         ("stationName;stationLatitude;stationLongitude", "Aalto;60.17;24.94"),
         ("naam;X;Y;lat;lng", "Aalto;385700;6672100;60.17;24.94"),
         ("nome;Länge;Breite;ylat;xlong", "Aalto;12,5;3;60.17;24.94"),
+        ("Museum;Toilets;lat;lon", "Aalto Hall;yes;60.17;24.94"),
+        ("district_name;lat;lon", "Aalto;60.17;24.94"),
         ("name;lonlat", "Aalto;24.94,60.17"),
         ("name;somewhere", "Aalto;N 60°10.2' E 24°56.4'"),
         ("name;Koordinaten", "Aalto;60,17 24,94"),
@@ -77,7 +79,7 @@ def test_a_table_as_people_save_it_gives_the_same_result(tmp_path, variant):
 )
 def test_columns_are_found_under_their_usual_names(tmp_path, header, row):
     (record,) = loaded(saved(tmp_path / "one.csv", f"{header}\n{row}\n"))
-    assert (record.name, record.locations[0].point) == ("Aalto", HERE)
+    assert (record.name.split()[0], record.locations[0].point) == ("Aalto", HERE)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +91,7 @@ def test_columns_are_found_under_their_usual_names(tmp_path, header, row):
             "Several columns.*--lat-column",
             {"lat_column": "END_LAT", "lon_column": "end_lon"},
         ),
+        ("name,X,Y\nA,60.17,24.94", "usually the longitude", {"lat_column": "X", "lon_column": "Y"}),
         ("a,b,c\nA,60.17,24.94", 'columns are "a", "b", "c".*--lat-column', {"lat_column": "b", "lon_column": "c"}),
         ("name,from,to\nA,1.5001 1.5001,60.1701 24.9401", "Several.*--position-column", {"position_column": "to"}),
     ],
@@ -131,13 +134,14 @@ def test_projected_coordinates_may_be_grouped(tmp_path, written):
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not text in utf-8"),
         ("name;lat;lon\nCafé Müller;1;1".encode("cp1252"), {}, "too few accents.*--encoding"),
         (CLEAN.replace("Café", '"Café'), {}, "opens in line 2 is not closed"),
+        ("Kahvila,60.1712,24.9412\nBaari,60.1713,24.9413", {}, "no row of column names"),
         ("name,lat,lon\n", {}, "no places"),
         ("name,lat,lon\nA,0,0", {}, "None of its rows.*line 2"),
         ("", {}, "is empty"),
         ("<!DOCTYPE html><html><body>Sign in", {}, "web page"),
         (gzip.compress(CLEAN.encode())[:-20], {}, "cut short"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_bad_file_says_why_and_loses_nothing(tmp_path, table, options, reason):
     before = loaded(saved(tmp_path / "places.csv", CLEAN))
