@@ -14,7 +14,7 @@ def row(id, name, lat, lon, code, alternates="", population=0, country="FI"):
 
 DUMP = (
     row(658225, "Helsinki", 60.16952, 24.93545, "P.PPLC", "HEL,Helsingfors", 600_000)
-    + row(1, 'Pitkä "järvi', 60.25, 24.75, "H.LK")
+    + row(1, 'Pitkä "järvi', 60.2, 24.9, "H.LK")
     + row(2, "Korkea", 60.3, 24.9, "T.PK", "Höga")
     + row(3, "Outo", 60.3, 24.9, "S.OBS")
     + row(4, "Pan", -19.0, 16.0, "H.LK", country="NA")

@@ -22,19 +22,7 @@ VALUES_EXAMINED = 200
 LEAST_SHARE_DISTINCT = 0.9
 _PLAIN_AXES = {"x", "y", "xcoord", "ycoord"}
 _DEGREES = {"wgs", "wgs84", "4326", "gps"}
-_WEAK_AXES = {
-    "lange",
-    "laenge",
-    "breite",
-    "long",
-    "pituus",
-    "leveys",
-    "hoch",
-    "rechts",
-    "dlugosc",
-    "szerokosc",
-    "delka",
-}
+_ALSO_A_SIZE = {"breite", "leveys", "hoch", "szerokosc", "sirka"}
 
 
 def roles_of(table: Table, sample: Sequence[Row], options: Options) -> Roles:
@@ -94,7 +82,13 @@ def _axes(values: Mapping[str, list[str]], asked: Roles) -> tuple[str, str] | No
         is_whole = all(
             (fit(name, axis) or Fit(0, 0)).closeness == WHOLE for name, axis in zip(pair, LOCATING, strict=False)
         )
-        return not words & _WEAK_AXES, in_degrees, not words & _PLAIN_AXES, is_whole, bool(words & _DEGREES)
+        return (
+            _ALSO_A_SIZE.isdisjoint(words_of(pair[0])),
+            in_degrees,
+            not words & _PLAIN_AXES,
+            is_whole,
+            bool(words & _DEGREES),
+        )
 
     # "Länge" and "Breite" are as often a thing's length and width, which have few decimals.
     pairs = [pair for pair in pairs if merit(pair)[0] or asked or _mostly(values[pair[0]], _is_exact)]
