@@ -8,17 +8,19 @@ from server.common.errors import Refusal
 from server.geo.box import Point
 from server.geo.geodesic import distance
 from server.sources import defining, running
+from tests.support.installation import wait_until
 from tests.support.people import circle
 from tests.support.status import found, names_found, reply_to
 from tests.support.worlds import away, place, store
 
+pytestmark = pytest.mark.usefixtures("catalogue")
 NOW = 1_700_000_000
 
 
 def publish(publisher, version="2.3", ttl=10, updated=NOW, **feeds):
     listed = {"feeds": [{"name": name, "url": f"{publisher.url}/{name}.json"} for name in feeds]}
     for name, data in {"gbfs": listed if version == "3.0" else {"fi": listed}, **feeds}.items():
-        publisher.documents[f"{name}.json"] = {"last_updated": updated, "ttl": ttl, "version": version, "data": data}
+        publisher.put(f"/{name}.json", {"last_updated": updated, "ttl": ttl, "version": version, "data": data})
 
 
 def add(publisher, file="gbfs.json"):
@@ -90,8 +92,8 @@ def test_free_vehicles_whose_ids_rotate_alert_once(publisher, owner):
 def test_a_failing_feed_removes_nothing_and_its_values_run_out(publisher, clock):
     publish(publisher, **stations(A={"num_bikes_available": 3}))
     add(publisher, "station_information.json")
-    for broken in (None, b"<html>", {"data": {}}):
-        publisher.documents["station_status.json"] = broken
+    for broken in ((503, {}), b"<html>", {"data": {}}):
+        publisher.put("/station_status.json", broken)
         with pytest.raises(Refusal, match="nothing changed"):
             running.run("bikes")
     assert names_found("bikes available") == ["A"]
@@ -120,12 +122,24 @@ def test_a_station_that_the_map_has_too_is_one_result(publisher):
     assert (result["source"], result["label"], len(result["also"])) == ("osm", "Bicycle Rental", 1)
 
 
+def test_the_server_polls_by_itself_and_alerts(publisher, installation):
+    publish(publisher, ttl=0, **stations(A={"num_bikes_available": 0}))
+    installation.run("source", "add", f"{publisher.url}/gbfs.json", "--visibility", "public", "--every", "5s")
+    with installation.serve("--no-demo") as server:
+        owner = server.add_user("owner")
+        wait_until(lambda: server.search("bike rental with no bikes"))
+        owner.post("subscriptions", on="match", q="bikes available near me", **circle())
+        with owner.socket("/ws/alerts?after=0") as alerts:
+            publish(publisher, ttl=0, updated=NOW + 5, **stations(A={"num_bikes_available": 2}))
+            assert json.loads(alerts.recv(60))["text"] == "Bicycle Rental in your area. Bikes available: 2"
+
+
 @pytest.mark.samples
 def test_oslos_snapshots_replay_into_the_right_alerts(publisher, samples, owner):
     folder, centre = samples / "feeds/gbfs/oslo", Point(10.75, 59.915)
     snapshots = [path.read_bytes() for path in sorted(folder.glob("station_status-*"))]
     publish(publisher, "2.2", station_information={}, station_status={})
-    publisher.documents["station_information.json"] = information = (folder / "station_information.json").read_bytes()
+    publisher.put("/station_information.json", information := (folder / "station_information.json").read_bytes())
     listed = json.loads(information)["data"]["stations"]
     inside = {each["station_id"] for each in listed if distance(centre, Point(each["lon"], each["lat"])) <= 3_000}
     with_bikes = [
@@ -141,7 +155,7 @@ def test_oslos_snapshots_replay_into_the_right_alerts(publisher, samples, owner)
 
     owner.subscribe("match", q="bikes available", **circle(3_000, centre))
     for number, snapshot in enumerate(snapshots):
-        publisher.documents["station_status.json"] = snapshot
+        publisher.put("/station_status.json", snapshot)
         outcome = (running.run("bikes") if number else add(publisher)).outcome
         assert outcome["unchanged" if number else "added"] == outcome.total() == 260
         assert sorted(alert["resource"]["properties"]["source_id"] for alert in owner.new_alerts()) == expected[number]

@@ -1,7 +1,11 @@
+import pytest
+
 from server.sources import defining, running
 from tests.support.people import circle
 from tests.support.status import found, names_found
 from tests.support.worlds import away
+
+pytestmark = pytest.mark.usefixtures("catalogue")
 
 
 def publish(publisher, *properties):
@@ -9,7 +13,7 @@ def publish(publisher, *properties):
         {"type": "Feature", "geometry": {"type": "Point", "coordinates": away(200 * number)}, "properties": each}
         for number, each in enumerate(properties)
     ]
-    publisher.documents["list.json"] = {"type": "FeatureCollection", "features": features}
+    publisher.put("/list.json", {"type": "FeatureCollection", "features": features})
 
 
 def add(publisher, **wishes):
