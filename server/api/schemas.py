@@ -82,6 +82,9 @@ class FullProperties(Properties):
     other_names = serializers.ListField(child=serializers.CharField())
     credit = Credit()
     credits = Credit(many=True, help_text="Of all the sources that have this place.")
+    week = serializers.ListField(
+        child=serializers.DictField(), required=False, allow_null=True, help_text="Opening hours, day by day."
+    )
 
 
 class Feature(serializers.Serializer[Any]):
