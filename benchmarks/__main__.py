@@ -17,6 +17,7 @@ from benchmarks.alerts import alerts
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
 from benchmarks.relevance import relevance, senses
+from benchmarks.rows import rows
 from benchmarks.running import SAMPLES, environment, run, serving
 from benchmarks.topics import topics
 
@@ -69,7 +70,8 @@ def scale(folder: Path) -> Iterator[Figure]:
 
 
 BENCHMARKS = {
-    benchmark.__name__: benchmark for benchmark in (start, load, scale, alerts, relevance, senses, geoparsing, topics)
+    benchmark.__name__: benchmark
+    for benchmark in (start, load, rows, scale, alerts, relevance, senses, geoparsing, topics)
 }
 
 

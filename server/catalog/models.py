@@ -14,6 +14,30 @@ class Source(models.Model):
     counts = models.JSONField(default=dict)
     box = models.JSONField(null=True)  # west, south, east, north
     centre = models.JSONField(null=True)  # lon, lat
+    licence = models.TextField(blank=True, default="")
+
+    # Where it comes from, and how it is read.
+    address = models.TextField(blank=True, default="")  # a URL, a path, geofabrik:REGION or upload:FILE
+    options = models.JSONField(default=dict)  # `sources.options.Options`
+    live = models.BooleanField(default=False)  # a list of what is so now, in which empty means all clear
+    memory = models.JSONField(default=dict)  # what one run leaves for the next, such as the version it fetched
+
+    # When it runs, in seconds.
+    interval = models.PositiveIntegerField(null=True)  # null leaves it to the type, and 0 means never
+    due = models.FloatField(null=True)
+    leased_until = models.FloatField(default=0)
+    request = models.CharField(max_length=10, blank=True, default="")  # `sources.schedule.Request`
+
+    # How its runs went.
+    activity = models.TextField(blank=True, default="")  # of the run that holds the lease
+    ran_at = models.FloatField(null=True)
+    succeeded_at = models.FloatField(null=True)
+    summary = models.TextField(blank=True, default="")  # of the last run that read anything
+    failures = models.PositiveIntegerField(default=0)  # in a row
+    failing_since = models.FloatField(null=True)
+    error = models.TextField(blank=True, default="")
+    held = models.BooleanField(default=False)  # the last run would have removed most of it
+    reported_stale = models.BooleanField(default=False)
 
     resources: "models.Manager[Resource]"
 
@@ -43,6 +67,7 @@ class Consumer(models.TextChoices):
     INDEX = "index"
     ALERTS = "alerts"
     EVENT_ALERTS = "events"  # a queue of their own, so that they never wait behind a load
+    STATUS_ALERTS = "status"  # `before` is the resource's earlier status
 
 
 class Change(models.Model):
@@ -57,7 +82,44 @@ class Change(models.Model):
     after = models.TextField(blank=True, default="")
 
     class Meta:
-        indexes = [models.Index(fields=["consumer", "id"], name="changes_in_order")]
+        indexes = [
+            models.Index(fields=["consumer", "id"], name="changes_in_order"),
+            models.Index(fields=["resource"], name="record_changes", condition=models.Q(consumer="alerts")),
+            models.Index(fields=["resource"], name="status_changes", condition=models.Q(consumer="status")),
+        ]
 
     def __str__(self) -> str:
         return f"{self.consumer} {self.resource}"
+
+
+class LiveValue(models.Model):
+    """One value of a resource's status. Written only by `catalog.status_writing`."""
+
+    source = models.ForeignKey(Source, models.CASCADE, db_column="source", db_index=False)
+    resource = models.BigIntegerField()
+    key = models.TextField()
+    value = models.TextField()  # as JSON
+    reporter = models.CharField(max_length=10)  # "sensor" or "person"
+    time = models.FloatField()
+    expires = models.FloatField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["resource", "key"], name="one_value_per_key")]
+        indexes = [models.Index(fields=["source", "key"], name="values_by_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Sensor(models.Model):
+    """A token that can set the status of one source's resources, and nothing else."""
+
+    name = models.CharField(max_length=100, unique=True)
+    source = models.ForeignKey(Source, models.CASCADE)
+    digest = models.CharField(max_length=64, unique=True)
+    last_report = models.DateTimeField(null=True)
+
+    source_id: int
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,14 +1,16 @@
 """A load reads its whole input into a staging file first, so that a broken input changes nothing."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from django.utils import timezone
+from msgspec.structs import replace
 
 from server.catalog import writing
 from server.catalog.models import Source
-from server.catalog.records import Record, encode
+from server.catalog.records import Record, decode, encode
 from server.common.locks import writing as transaction
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
@@ -18,12 +20,13 @@ from server.geo.cells import Cell
 _DENSITY_LEVEL = 14  # cells of a kilometre or two
 _OUTLINE_LEVEL = 4
 _ONE_SPOT_METRES = 1_500
+_COLUMNS = "kind TEXT, cell INTEGER, lon REAL, lat REAL, record TEXT"
 
 
 class Staging:
     def __init__(self, path: Path) -> None:
         self._database = scratch_database(
-            path, "CREATE TABLE records (own_id TEXT UNIQUE, kind TEXT, cell INTEGER, lon REAL, lat REAL, record TEXT)"
+            path, f"CREATE TABLE records (own_id TEXT UNIQUE, {_COLUMNS}); CREATE TABLE twins (own_id TEXT, {_COLUMNS})"
         )
 
     def close(self) -> None:
@@ -31,32 +34,51 @@ class Staging:
 
     def add(self, records: Iterable[Record]) -> None:
         """Of records with the same id, the last one counts."""
+        self._database.execute("DROP TABLE IF EXISTS spots")
         self._database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", map(_row, records))
 
+    def add_every(self, records: Iterable[Record]) -> None:
+        """Records with the same id are all kept. They are numbered by their content, not by their order."""
+        database = self._database
+        database.execute(
+            "CREATE TEMP TRIGGER set_aside BEFORE INSERT ON records"
+            " WHEN EXISTS (SELECT 1 FROM records WHERE own_id = new.own_id) BEGIN"
+            " INSERT INTO twins VALUES (new.own_id, new.kind, new.cell, new.lon, new.lat, new.record); END"
+        )
+        database.executemany("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)", map(_row, records))
+        database.executescript(
+            "DROP TRIGGER set_aside;INSERT INTO twins SELECT * FROM records WHERE own_id IN (SELECT own_id FROM twins);"
+        )
+        twins = database.execute("SELECT record, row_number() OVER (PARTITION BY own_id ORDER BY record) FROM twins")
+        self.add(_numbered(decode(text), number) for text, number in twins)
+        database.execute("DELETE FROM twins")
+
     def counts(self) -> dict[str, int]:
-        return dict(self._database.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
+        return dict(self._summed_up("SELECT kind, sum(count) FROM spots GROUP BY kind"))
 
     def has(self, own_id: str) -> bool:
         return self._database.execute("SELECT 1 FROM records WHERE own_id = ?", (own_id,)).fetchone() is not None
 
     def box(self) -> Box | None:
-        query = "SELECT min(lon), min(lat), max(lon), max(lat) FROM records WHERE cell NOT NULL GROUP BY cell / ?"
-        boxes = [Box(*row) for row in self._database.execute(query, (_keys_per_cell(_OUTLINE_LEVEL),))]
+        query = "SELECT min(west), min(south), max(east), max(north) FROM spots WHERE spot NOT NULL GROUP BY spot / ?"
+        boxes = [Box(*row) for row in self._summed_up(query, 4 ** (_DENSITY_LEVEL - _OUTLINE_LEVEL))]
         return Box.enclosing(boxes) if boxes else None
 
     def centre(self) -> Point | None:
         """The middle of the busiest spot, unless there is only one spot. A country's own middle may be a forest."""
         if (box := self.box()) and box.radius < _ONE_SPOT_METRES:
             return box.centre
-        row = self._database.execute(
-            "SELECT avg(lon), avg(lat) FROM records WHERE cell NOT NULL GROUP BY cell / ?"
-            " ORDER BY sum(kind != 'address') DESC LIMIT 1",
-            (_keys_per_cell(_DENSITY_LEVEL),),
+        row = self._summed_up(
+            "SELECT sum(lon) / sum(count), sum(lat) / sum(count) FROM spots WHERE spot NOT NULL GROUP BY spot"
+            " ORDER BY sum(count * (kind != 'address')) DESC LIMIT 1"
         ).fetchone()
         return Point(*row) if row else None
 
-    def apply(self, source: Source, progress: Progress = SILENT) -> Counter[str]:
-        """Makes the source hold exactly what is staged, in short batches, and removes what vanished last."""
+    def apply(self, source: Source, progress: Progress = SILENT, *, is_a_home: bool = True) -> Counter[str]:
+        """Makes the source hold exactly what is staged, in short batches, and removes what vanished last.
+
+        The centre of a source that `is_a_home` is where a search looks when nobody says where they are.
+        """
         outcome = Counter[str]()
         source.counts = self.counts()
         progress.start("Saving", sum(source.counts.values()))
@@ -67,14 +89,23 @@ class Staging:
             for own_ids in writing.own_ids_of(source):
                 vanished = [own_id for own_id in own_ids if not self.has(own_id)]
                 outcome["removed"] += len(writing.remove(source, vanished))
-        source.box, source.centre, source.loaded_at = self.box(), self.centre(), timezone.now()
+        source.box, source.centre, source.loaded_at = self.box(), self.centre() if is_a_home else None, timezone.now()
         with transaction():
-            source.save()
+            source.save(update_fields=["counts", "box", "centre", "loaded_at"])
         return outcome
+
+    def _summed_up(self, query: str, *parameters: int) -> sqlite3.Cursor:
+        """For a query of the table `spots`, which one pass over the records makes for all such queries."""
+        self._database.execute("CREATE INDEX IF NOT EXISTS by_cell ON records (cell, kind, lon, lat)")
+        self._database.execute(
+            f"CREATE TABLE IF NOT EXISTS spots AS SELECT cell / {_keys_per_cell(_DENSITY_LEVEL)} AS spot, kind,"
+            " count(*) AS count, sum(lon) AS lon, sum(lat) AS lat,"
+            " min(lon) AS west, min(lat) AS south, max(lon) AS east, max(lat) AS north FROM records GROUP BY 1, 2"
+        )
+        return self._database.execute(query, parameters)
 
     def _in_curve_order(self) -> Iterator[list[writing.Encoded]]:
         """Neighbours then share pages in the catalogue, and reach the index in the order of its keys."""
-        self._database.execute("CREATE INDEX IF NOT EXISTS by_cell ON records (cell)")
         cursor = self._database.execute("SELECT own_id, kind, record FROM records ORDER BY cell")
         while batch := cursor.fetchmany(writing.BATCH_SIZE):
             yield [writing.Encoded(*row) for row in batch]
@@ -83,6 +114,10 @@ class Staging:
 def _keys_per_cell(level: int) -> int:
     start, end = Cell(level, 0, 0).key_range
     return end - start + level
+
+
+def _numbered(record: Record, number: int) -> Record:
+    return replace(record, source_id=f"{record.source_id}~{number}") if number > 1 else record
 
 
 def _row(record: Record) -> tuple[object, ...]:
