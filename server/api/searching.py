@@ -115,7 +115,9 @@ class ResourceDetail(OpenView):
         if self.maybe_caller and entry.record.kind == "place":
             learn(self.maybe_caller.user, entry.record.categories[:1])
         now = timezone.now()
-        feature = features.full_feature(entry, source, now, _in_own_language(parameters.view, self.profile))
+        feature = features.full_feature(
+            entry, source, now, _in_own_language(parameters.view, self.profile), self.viewer
+        )
         week = week_of(entry.record, now)
         days = week and [{"date": day, "hours": [span._asdict() for span in spans]} for day, spans in week.items()]
         feature["properties"]["week"] = days

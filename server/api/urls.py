@@ -16,6 +16,7 @@ from server.api import (
     profile,
     qr,
     searching,
+    status,
     subscriptions,
     tiles,
 )
@@ -35,6 +36,7 @@ urlpatterns = [
     path("reverse", searching.Reverse.as_view()),
     path("geoparse", geoparsing.Geoparse.as_view()),
     path("resources/<str:id>", searching.ResourceDetail.as_view()),
+    path("resources/<str:id>/status", status.ResourceStatus.as_view()),
     path("map", tiles.MapDescription.as_view()),
     path("events", events.Events.as_view()),
     path("events/<path:key>", events.OneEvent.as_view()),

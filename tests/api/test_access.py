@@ -31,6 +31,7 @@ API = {
     ("reverse", "GET"): ("reverse?lat=0&lon=0", None, OPEN),
     ("resources/<str:id>", "GET"): ("resources/{event}", None, OPEN),
     ("geoparse", "POST"): ("geoparse", {"text": "Floods in Cagliari"}, OPEN),
+    ("resources/<str:id>/status", "POST"): ("resources/{event}/status", {"values": {"seats": 1}}, USERS),
     ("map", "GET"): ("map", None, OPEN),
     ("schema", "GET"): ("schema", None, ANYONE),
     ("docs", "GET"): ("docs", None, ANYONE),

@@ -52,6 +52,8 @@ def test_a_result_is_a_feature(client):
         "closes_at": "2026-03-02T16:00:00+02:00",
         "opens_at": None,
         "status": {},
+        "status_reports": {},
+        "also": [],
         "url": None,
         "source": "town",
         "source_id": "node/1",
