@@ -17,6 +17,8 @@ from server.common.scratch import scratch_database
 from server.geo.box import Box, Point
 from server.geo.cells import Cell
 
+IDS_IN_A_RANGE = 100_000
+_END_OF_RANGE = "SELECT own_id FROM records WHERE own_id > ? ORDER BY own_id LIMIT 1 OFFSET ?"
 _DENSITY_LEVEL = 14  # cells of a kilometre or two
 _OUTLINE_LEVEL = 4
 _ONE_SPOT_METRES = 1_500
@@ -25,6 +27,7 @@ _COLUMNS = "kind TEXT, cell INTEGER, lon REAL, lat REAL, record TEXT"
 
 class Staging:
     def __init__(self, path: Path) -> None:
+        self._is_a_table = False
         self._database = scratch_database(
             path, f"CREATE TABLE records (own_id TEXT UNIQUE, {_COLUMNS}); CREATE TABLE twins (own_id TEXT, {_COLUMNS})"
         )
@@ -38,8 +41,8 @@ class Staging:
         self._database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", map(_row, records))
 
     def add_every(self, records: Iterable[Record]) -> None:
-        """Records with the same id are all kept. They are numbered by their content, not by their order."""
-        database = self._database
+        """For a table's rows. Those with the same id are all kept, and numbered by content rather than order."""
+        database, self._is_a_table = self._database, True
         database.execute(
             "CREATE TEMP TRIGGER set_aside BEFORE INSERT ON records"
             " WHEN EXISTS (SELECT 1 FROM records WHERE own_id = new.own_id) BEGIN"
@@ -105,10 +108,21 @@ class Staging:
         return self._database.execute(query, parameters)
 
     def _in_curve_order(self) -> Iterator[list[writing.Encoded]]:
-        """Neighbours then share pages in the catalogue, and reach the index in the order of its keys."""
-        cursor = self._database.execute("SELECT own_id, kind, record FROM records ORDER BY cell")
+        """Neighbours then share pages in the catalogue, and reach the index in the order of its keys.
+
+        A table's ids have nothing to do with place, so each row of a batch would rewrite another page of the
+        catalogue's index of ids. A table therefore takes the curve several times, with one range of ids each time.
+        """
+        first = ""
+        while self._is_a_table and (last := self._database.execute(_END_OF_RANGE, (first, IDS_IN_A_RANGE)).fetchone()):
+            yield from self._encoded("own_id > ? AND own_id <= ? ORDER BY +cell", first, last[0])
+            first = last[0]
+        yield from self._encoded("own_id > ? ORDER BY +cell", first) if first else self._encoded("1 ORDER BY cell")
+
+    def _encoded(self, condition: str, *parameters: str) -> Iterator[list[writing.Encoded]]:
+        cursor = self._database.execute(f"SELECT own_id, kind, record FROM records WHERE {condition}", parameters)
         while batch := cursor.fetchmany(writing.BATCH_SIZE):
-            yield [writing.Encoded(*row) for row in batch]
+            yield list(map(writing.Encoded._make, batch))
 
 
 def _keys_per_cell(level: int) -> int:

@@ -37,12 +37,7 @@ def load(
                     f'"{source_name}" comes from {source.address}. Give this a name of its own with --name,'
                     f" or replace that source with --name {source_name}."
                 )
-            if addresses.is_remote(source.address) or addresses.is_remote(address):
-                source.interval = None
-            # A file of the same name may be in another format, to which the old options do not apply.
-            if addresses.file_name(source.address) != addresses.file_name(address) and name:
-                source.options = {}
-            source.address, source.type = address, ""
+            _point_at(source, address)
         if source.interval is None and addresses.is_path(address):
             source.interval = 0
         defining.grant(source, wishes)
@@ -78,6 +73,17 @@ def run_next_due() -> bool:
     except Exception:
         logger.exception("Source %d failed", source.pk)
     return True
+
+
+def _point_at(source: Source, address: str) -> None:
+    """Forgets what belonged to the old address and its type. The next version of a table keeps its options."""
+    if addresses.is_remote(source.address) or addresses.is_remote(address):
+        source.interval = None
+    if Path(addresses.file_name(source.address)).suffix != Path(addresses.file_name(address)).suffix:
+        source.options = {}
+    if (old_type := types.TYPES.get(source.type)) and source.credit == old_type.credit != "":
+        source.credit = source.credit_url = source.licence = ""
+    source.address, source.type = address, ""
 
 
 @contextmanager

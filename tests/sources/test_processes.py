@@ -4,11 +4,12 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+from server.sources.indexing import LEAST_RESOURCES
 from tests.support.installation import wait_until
 from tests.support.tables import cafes, saved
 from tests.support.worlds import node, osm_file
 
-ROWS = 20_000
+ROWS = LEAST_RESOURCES  # so that a second process indexes them
 
 
 def count(installation, query="SELECT count(*) FROM catalog_resource"):

@@ -5,12 +5,13 @@ import pytest
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
+from server.maps.store import tiles_path
 from server.sources import defining, running, schedule, staleness
 from server.sources.defining import Wishes
 from server.sources.removal import remove
 from server.sources.running import run_next_due
 from tests.support.tables import cafes, held_by, load, saved
-from tests.support.worlds import names
+from tests.support.worlds import names, node, osm_file
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -137,6 +138,13 @@ def test_a_file_loaded_by_hand_does_not_take_over_a_scheduled_source(publisher, 
     with pytest.raises(Refusal, match="--name"):
         load(saved(tmp_path / "cafes.csv", cafes(1, first=50)))
     assert Source.objects.get().address.startswith(publisher.url)
+
+
+def test_an_extract_that_is_replaced_by_a_table_leaves_no_map_or_credit(tmp_path):
+    extract = load(osm_file(tmp_path / "town.osm", node(1, 0, 0, amenity="cafe", name="A"))).source
+    table = load(saved(tmp_path / "cafes.csv", cafes(1)), "town").source
+    assert (table.pk, table.type, table.credit, table.licence) == (extract.pk, "file", "", "")
+    assert not tiles_path(table.pk).exists()
 
 
 def test_removing_a_source_removes_only_its_own_resources(tmp_path):

@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 from pyproj import Transformer
 
+from server.catalog import staging
 from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.geo.box import Point
@@ -225,7 +226,8 @@ def test_a_dry_run_previews_and_changes_nothing(tmp_path):
     assert not Source.objects.exists()
 
 
-def test_a_large_table_is_read_in_chunks_and_given_the_same_towns(tmp_path):
+def test_a_large_table_is_read_in_chunks_and_given_the_same_towns(tmp_path, monkeypatch):
+    monkeypatch.setattr(staging, "IDS_IN_A_RANGE", 2_000)
     small = held_by(load(saved(tmp_path / "small.csv", cafes(100))).source)
     large = held_by(load(saved(tmp_path / "large.csv", cafes(5_200))).source)
     assert len(large) == 5_200
