@@ -20,6 +20,7 @@ _PLURAL_ENDINGS = ("s", "n", "en", "e", "er", "es", "t")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # Too vague to be told from a word in passing.
 _VAGUE = ("building", "landuse", "place", "type", "boundary", "barrier", "highway/service", "natural/water/basin")
+_IN_ANY_TITLE = {"map", "maps", "karte", "carte", "mapa", "information", "station", "stations", "stationen"}
 
 Kinds = tuple[str, ...]
 
@@ -35,7 +36,11 @@ def kinds_called(label: str, country_code: str = "") -> Kinds:
 
 def kinds_in_title(title: str, country_code: str = "", *, in_any_language: bool = False) -> Kinds:
     """Of a file's name such as "muenster-ev-chargers". Only a kind's very name counts here."""
-    phrases = [each for each in _phrases(words(_CAMEL_HUMP.sub(" ", title))) if not _is_a_town(each)]
+    phrases = [
+        each
+        for each in _phrases(words(_CAMEL_HUMP.sub(" ", title)))
+        if each not in _IN_ANY_TITLE and not _is_a_town(each)
+    ]
     languages = WIDESPREAD if in_any_language else frozenset({"en", *_languages(country_code)})
     named = (_listed(each) or _named(each, languages, Bond.NAME) for each in phrases)
     return _with_broader(next(filter(None, map(_telling, named)), ()) or _by_its_end(phrases))

@@ -32,6 +32,7 @@ _CODE = (
     r"(?:[A-Z]{1,2}-)?(\d{4} ?[A-Z]{2}\b|\d{3} \d{2}\b|\d{2}-\d{3}|\d{4,6}(?:-\d{3,4})?"
     r"|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)"
 )
+_UMLAUT_SPELT_OUT = re.compile(r"(?<=[aou])e")  # which may come with an abbreviation: "Muehlenstr."
 _POSTCODE = re.compile(rf"(?:^|\s){_CODE}(?:\s|$)")
 _AFTER_THE_HOUSE = re.compile(r"(\D{3,}\d+(?:[-/]\d+)?(?: ?[A-Za-z]\b)?)\s+(.*[^\W\d]{3}.*)")
 _NUMBER = re.compile(
@@ -84,7 +85,7 @@ class Geocoder:
         if not (found := words(name)) or not self._sources.by_id:
             return []
         clause = (
-            frozenset(whole_names(found)),
+            frozenset({*whole_names(found), *whole_names(tuple(_UMLAUT_SPELT_OUT.sub("", word) for word in found))}),
             frozenset({kind_term(kind)}),
             frozenset(map(source_term, self._sources.by_id)),
             *(frozenset({address_term(word)}) for word in words(also)),

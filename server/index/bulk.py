@@ -14,7 +14,7 @@ from server.index.sqlite import SqliteIndex
 # Each commit rewrites most of the vocabulary's pages, so batches this large cost half as much a resource.
 BATCH_SIZE = 20_000
 ACKNOWLEDGED_AT_ONCE = 2_000  # which keeps the catalogue's other writers waiting for a moment only
-CACHE_KILOBYTES = 100_000
+CACHE_KILOBYTES = 64_000
 
 
 class _BulkIndex(SqliteIndex):

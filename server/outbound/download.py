@@ -168,7 +168,9 @@ class _Transfer(NamedTuple):
         self.progress.start("Downloading (kB)", total and total // 1000)
         self.progress.advance(start // 1000)
         size, began = start, asyncio.get_running_loop().time()
-        with self.target.open("ab" if start else "wb", buffering=0) as file:
+        if not start:
+            discard(self.target)  # rather than overwritten, as a caller may have kept a link to it
+        with self.target.open("ab", buffering=0) as file:
             self._note(UNKNOWN if is_compressed else version, whole=False)
             async for piece in reply.content.iter_any():
                 self._check_size(size + len(piece))
@@ -196,7 +198,9 @@ class _Transfer(NamedTuple):
 
 
 def _version_of(reply: aiohttp.ClientResponse) -> Version:
-    return Version(reply.headers.get("ETag", ""), reply.headers.get("Last-Modified", ""))
+    """A file that was changed this very second can change again without its date doing so."""
+    modified = reply.headers.get("Last-Modified", "")
+    return Version(reply.headers.get("ETag", ""), "" if modified == reply.headers.get("Date") else modified)
 
 
 def _continues(reply: aiohttp.ClientResponse, partial: _Partial, start: int) -> bool:

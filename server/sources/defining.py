@@ -15,7 +15,7 @@ from server.outbound.policy import leads_to_private_host
 from server.sources import addresses, options, schedule
 from server.sources.geonames.layouts import is_postal
 from server.sources.names import EVENTS, checked_name, name_from, source_named
-from server.sources.types import type_named
+from server.sources.types import TYPES, type_named
 from server.sources.vicinity import vicinity_of
 
 
@@ -67,6 +67,9 @@ def grant(source: Source, wishes: Wishes) -> None:
     """Refuses what can be seen to be wrong before anything is fetched."""
     if wishes.type:
         type_named(wishes.type)
+    schemes = tuple(scheme for each in TYPES.values() for scheme in each.schemes)
+    if "://" in source.address and not source.address.lower().startswith(("http://", "https://", "/", *schemes)):
+        raise Refusal("Give a file, geofabrik:REGION, or a web address that starts with https:// or http://.")
     if wishes.credit_url and not addresses.is_web(wishes.credit_url):
         raise Refusal("The credit's link must start with https:// or http://.")
     if wishes.interval and not source.address:

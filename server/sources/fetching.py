@@ -45,10 +45,8 @@ def fetch_source(source: Source, known: Version, checksum: str, progress: Progre
         checksum = checksum or (_published_md5([final_url, url], trusted) if is_extract else "")
     elif address.startswith(addresses.UPLOAD):
         path = upload_path(source.pk)
-    elif addresses.is_path(address):
-        path = Path(addresses.checked_address(address))
     else:
-        raise Refusal("Give a file, geofabrik:REGION, or a web address that starts with https:// or http://.")
+        path = Path(addresses.checked_address(address))
     if checksum and digest_of(path, _ALGORITHM_BY_LENGTH[len(checksum)]) != checksum:
         discard(download_path(source.name))
         raise Refusal("The file does not match its checksum: it is damaged, or has just been replaced. Try again.")

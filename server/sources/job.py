@@ -107,7 +107,8 @@ class Job:
             stored.update(memory={})
             for name in ("type", "visibility", "credit", "credit_url", "licence"):
                 stored.filter(**{name: ""}).update(**{name: getattr(source, name)})
-            stored.filter(interval=None).update(interval=source.interval, live=source.live)
+            stored.filter(interval=None).update(interval=source.interval)
+            stored.filter(loaded_at=None, live=False).update(live=source.live)
             if self.options.checksum:
                 stored.update(options=source.options)
 

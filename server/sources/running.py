@@ -131,7 +131,8 @@ def _type_of(job: Job) -> types.SourceType:
     source.type = source.type or types.detected(job)
     source_type = types.type_named(source.type)
     if source.interval is None:
-        source.interval, source.live = source_type.interval, source.live or source_type.live
+        source.interval = source_type.interval
+    source.live |= source_type.live and source.loaded_at is None
     for field in ("visibility", "credit", "credit_url", "licence"):
         setattr(source, field, getattr(source, field) or getattr(source_type, field))
     return source_type

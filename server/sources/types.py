@@ -24,6 +24,7 @@ class SourceType(NamedTuple):
     credit: str = ""
     credit_url: str = ""
     licence: str = ""
+    schemes: tuple[str, ...] = ()  # of addresses that only it can read, as in "postgresql://"
 
     def run(self, job: Job) -> None:
         import_module(self.module).run(job)

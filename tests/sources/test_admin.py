@@ -100,6 +100,7 @@ def test_an_upload_that_lacks_its_crs_is_mended_in_the_form(operator):
     ("fields", "error"),
     [
         ({}, "either an address or a file"),
+        ({"url": "ftp://127.0.0.1/a.csv"}, "starts with https://"),
         ({"url": __file__}, "Give a web address"),
         ({"url": "geofabrik:x", "every": "soon"}, "time between runs"),
         ({"url": "geofabrik:x", "title": "events"}, "built-in"),

@@ -7,42 +7,26 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import chardet
-
 from server.common.errors import Refusal
 from server.sources.files import grids
+from server.sources.files.encodings import encoding_of
 from server.sources.files.grids import Line
 from server.sources.files.tables import Table
 from server.sources.options import Options
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# What spreadsheets save in. Offered rarer ones too, the library takes a few accents for Tajik.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932")
-COMMONEST_ENCODING, LEAST_CONFIDENCE = "Windows-1252", 0.04
 LONGEST_LINE = 16_000_000  # room for a country's outline as WKT
-_SAMPLE_LINES, _SAMPLE_LINE_BYTES = 2_000, 1_000_000
 _NOT_A_ROW = re.compile(r'"?sep=.{1,2}"?\s*|```\w*\s*', re.IGNORECASE)  # Excel's hint, and Markdown's fence
 
 csv.field_size_limit(LONGEST_LINE)
 
 
 def read(path: Path, name: str, options: Options) -> Iterator[Table]:
-    encoding = options.encoding or _encoding_of(path)
+    encoding = options.encoding or encoding_of(path)
     start = list(islice(_text_lines(path, encoding), 4 * grids.ROWS_EXAMINED))
     separator = max(SEPARATORS, key=lambda separator: _fit(start, separator, options))
     lines = _with_quotes_checked(_split(_text_lines(path, encoding), separator), separator)
     yield grids.table_of(name, lines, options, "line", f"{encoding}, separated by {SEPARATORS[separator]}")
-
-
-def _encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        telling = (line for line in iter(lambda: file.readline(_SAMPLE_LINE_BYTES), b"") if not line.isascii())
-        found = chardet.detect(b"".join(islice(telling, _SAMPLE_LINES)), include_encodings=ENCODINGS)
-    if found["confidence"] < LEAST_CONFIDENCE and found["encoding"] != COMMONEST_ENCODING:
-        raise Refusal(
-            "It is not in UTF-8, and has too few accents to tell what it is in. Give --encoding, as in cp1252."
-        )
-    return str(found["encoding"])
 
 
 def _text_lines(path: Path, encoding: str) -> Iterator[str]:

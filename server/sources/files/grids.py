@@ -47,6 +47,7 @@ def table_of(name: str, lines: Iterator[Line], options: Options, unit: str, note
 def _rows(lines: Iterator[Line], columns: tuple[str, ...]) -> Iterator[Row]:
     width = len(columns)
     for number, cells in lines:
+        cells = [", ".join(filter(None, cells))] if width == 1 else cells  # a plain list of addresses
         whole = "".join(cells)
         values = map(str.strip if whole.isascii() and whole.isprintable() else clean, cells)
         found = {column: value for column, value in zip(columns, values, strict=False) if value}

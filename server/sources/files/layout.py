@@ -21,8 +21,8 @@ LABELS = {"lat": "latitude or Y", "lon": "longitude or X", "number": "house numb
 VALUES_EXAMINED = 200
 LEAST_SHARE_DISTINCT = 0.9
 _PLAIN_AXES = {"x", "y", "xcoord", "ycoord"}
-_DEGREES = {"wgs", "wgs84", "4326", "gps"}
-_ALSO_A_SIZE = {"breite", "leveys", "hoch", "szerokosc", "sirka"}
+_DEGREES = {"wgs", "wgs84", "4326", "gps", "geo", "geogr", "geografische", "geographische", "geograficzna", "zemepisna"}
+_ALSO_A_SIZE = {"breite", "leveys", "hoch", "szerokosc", "sirka", "lange", "laenge", "pituus", "dlugosc", "delka"}
 
 
 def roles_of(table: Table, sample: Sequence[Row], options: Options) -> Roles:
@@ -83,7 +83,7 @@ def _axes(values: Mapping[str, list[str]], asked: Roles) -> tuple[str, str] | No
             (fit(name, axis) or Fit(0, 0)).closeness == WHOLE for name, axis in zip(pair, LOCATING, strict=False)
         )
         return (
-            _ALSO_A_SIZE.isdisjoint(words_of(pair[0])),
+            bool(words & _DEGREES) or not words & _ALSO_A_SIZE,
             in_degrees,
             not words & _PLAIN_AXES,
             is_whole,

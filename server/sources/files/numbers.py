@@ -21,6 +21,7 @@ _ANGLE = re.compile(
 _WKT = re.compile(r"(?:SRID=(\d+);)?((?:MULTI)?(?:POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)\b.*)", re.IGNORECASE)
 _HEX_WKB = re.compile(r"0[01][0-9A-Fa-f]{40,}")
 _HEMISPHERES = re.compile(r"([^NSEW]+[NSEW]|[NSEW][^NSEW]+?)[,; ]*([^NSEW]+[NSEW]|[NSEW][^NSEW]+)", re.IGNORECASE)
+_AFTER_AN_ADDRESS = re.compile(r"^[^()]+ \((-?\d+\.\d+, -?\d+\.\d+)\)$")  # as Socrata's portals write it
 _DIVIDERS = (r"\s*[;/|]\s*", r",\s+", r"\s+", ",")
 
 
@@ -51,7 +52,7 @@ def is_ambiguous(text: str) -> bool:
 
 
 def pair_in(text: str) -> Pair | None:
-    text = _plain(text).removeprefix("geo:").strip("()[] ")
+    text = _AFTER_AN_ADDRESS.sub(r"\1", _plain(text)).removeprefix("geo:").strip("()[] ")
     if found := _HEMISPHERES.fullmatch(text):
         first, second = (number_in(part.strip(",; ")) for part in found.groups())
         order: Order = "lat,lon" if re.search("[NSns]", found[1]) else "lon,lat"

@@ -55,7 +55,9 @@ class RecordMaker:
         name = cells.get(self._name, "")
         stated_id = cells.get(self._id, "").removesuffix(".0")
         own_id = id_prefix + stated_id if stated_id else _identity(name or address.house, locations[0], address)
-        if self._holds_addresses and any(map(str.isdigit, address.house)):
+        if self._holds_addresses and locations[0].precision:  # no house to locate other addresses by
+            name = address.house
+        elif self._holds_addresses and any(map(str.isdigit, address.house)):
             other_ways = other_ways_to_write(address, lambda street: ()) if address.house_number else ()
             return Record(
                 own_id, "address", address.house, other_ways, tags=cells, address=address, locations=locations

@@ -9,16 +9,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import geopandas
 import pyarrow
 import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from server.common.errors import Refusal
+from server.sources.files.encodings import encoding_of
 from server.sources.files.tables import CHUNK_ROWS, Row, Table, cells_of
 from server.sources.options import Options
 
 _FEATURE_ID = "OGC_FID"
+_DBF_HEADER_LENGTH, _DBF_CODE_PAGE = slice(8, 10), slice(29, 30)
 _WAYPOINTS = "waypoints"
 _WAYPOINT_ROLES = {"name": "name", "category": "type", "symbol": "sym", "text": "desc", "url": "link1_href"}
 _UNDEFINED = ('GEOGCS["Undefined', 'LOCAL_CS["Undefined', "ENGCRS[")  # a GeoPackage's ways to state none
@@ -30,8 +33,9 @@ pyogrio.set_gdal_config_options(
 
 
 def read(path: Path, name: str, options: Options) -> Iterator[Table]:
-    is_shapefile = path.suffix == ".shp"
-    settings: dict[str, Any] = {"encoding": options.encoding} if is_shapefile and options.encoding else {}
+    settings: dict[str, Any] = (
+        {"encoding": options.encoding or _unstated_encoding(path)} if path.suffix == ".shp" else {}
+    )
     settings |= {"WRITE_GFS": "NO", "DOWNLOAD_SCHEMA": "NO"} if path.suffix == ".gml" else {}
     with _gdal_errors():
         layers = [layer for layer, geometry in pyogrio.list_layers(path) if geometry or layer == options.layer]
@@ -49,7 +53,7 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
                 geometry = about["geometry_name"] or "wkb_geometry"
                 yield Table(
                     layer if path.suffix in (".gpkg", ".gml", ".gpx") else name,
-                    _rows(batches, geometry, about["fid_column"] or _FEATURE_ID, path),
+                    _rows(batches, geometry, about["fid_column"] or _FEATURE_ID, path, layer),
                     has_geometry=geometry in batches.schema.names,
                     crs=None if str(about["crs"]).startswith(_UNDEFINED) else about["crs"],
                     must_state_crs=True,
@@ -58,7 +62,15 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
                 )
 
 
-def _rows(batches: Any, geometry_column: str, id_column: str, path: Path) -> Iterator[Row]:
+def _unstated_encoding(shapefile: Path) -> str | None:
+    with (table := shapefile.with_suffix(".dbf")).open("rb") as file:
+        header = file.read(_DBF_CODE_PAGE.stop)
+    if shapefile.with_suffix(".cpg").exists() or any(header[_DBF_CODE_PAGE]):
+        return None
+    return encoding_of(table, int.from_bytes(header[_DBF_HEADER_LENGTH], "little"))
+
+
+def _rows(batches: Any, geometry_column: str, id_column: str, path: Path, layer: str) -> Iterator[Row]:
     number, has_own_ids, is_json = 0, None, path.suffix == ".json"
     with _gdal_errors():
         for batch in batches:
@@ -69,11 +81,20 @@ def _rows(batches: Any, geometry_column: str, id_column: str, path: Path) -> Ite
                 has_own_ids = is_json and ids != list(range(len(ids)))
             for feature, own_id in zip(features, ids if has_own_ids else (), strict=False):
                 feature.setdefault("id", own_id)
-            for feature, geometry in zip(features, shapely.from_wkb(wkb, on_invalid="fix"), strict=True):
+            for feature, geometry in zip(features, _geometries(wkb, path, layer, number), strict=True):
                 number += 1
                 yield Row(number, cells_of(_unpacked(feature) if is_json else feature), geometry)
+        if path.suffix == ".fgb" and number < pyogrio.read_info(path)["features"]:
+            raise Refusal("It is cut short.")
     if is_json and (lost := _count_features(path) - number) > 0:  # GDAL passes over them in silence
         raise Refusal(f'{lost:,} of its features are not valid GeoJSON. Each needs exactly "type": "Feature".')
+
+
+def _geometries(wkb: list[bytes | None], path: Path, layer: str, start: int) -> Any:
+    try:
+        return shapely.from_wkb(wkb, on_invalid="fix")
+    except NotImplementedError:  # arcs, which only this slower way of reading turns into lines
+        return geopandas.read_file(path, layer=layer, columns=[], rows=slice(start, start + len(wkb))).geometry
 
 
 def _count_features(path: Path) -> int:
@@ -97,6 +118,6 @@ def _gdal_errors() -> Iterator[None]:
             yield
     except UnicodeError as error:
         raise Refusal("Its text is not in the encoding that it states. For a shapefile, give --encoding.") from error
-    except (DataSourceError, DataLayerError, pyarrow.ArrowException, OSError, NotImplementedError) as error:
+    except (DataSourceError, DataLayerError, pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         reason = str(error).partition("; It might help")[0].rpartition("' ")[2].rstrip(".")
         raise Refusal(f"It is damaged or cut short ({reason}).") from error

@@ -1,13 +1,16 @@
 import json
 import shutil
+import struct
 
 import geopandas
 import openpyxl
 import pyarrow.parquet
+import pyogrio
 import pytest
 import shapely
 
 from server.common.errors import Refusal
+from server.geo.box import Point
 from server.geo.geodesic import distance
 from tests.support.tables import held_by, load, loaded, saved, zipped
 from tests.support.worlds import HERE, away, names
@@ -61,6 +64,20 @@ def test_a_shapefile_without_its_crs_asks_for_it(tmp_path):
     with pytest.raises(Refusal, match="--crs"):
         load(path)
     assert_is_the_frame(loaded(path, crs="EPSG:3067"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_shapefile_that_does_not_state_its_encoding(tmp_path, encoding):
+    members = shapefile(tmp_path, "a", 3067, encoding=encoding)
+    path = zipped(tmp_path / "places.zip", {name: part for name, part in members.items() if "CPG" not in name})
+    assert_is_the_frame(loaded(path))
+
+
+def test_arcs_become_lines(tmp_path):
+    arc = struct.pack("<BII6d", 1, 8, 3, 24.94, 60.17, 24.95, 60.18, 24.96, 60.17)
+    table, path = pyarrow.table({"name": ["Bend"], "shape": [arc]}), tmp_path / "paths.gpkg"
+    pyogrio.write_arrow(table, path, geometry_name="shape", geometry_type="Unknown", crs="EPSG:4326")
+    assert loaded(path)[0].locations[0].distance_from(Point(24.95, 60.18)) < 10
 
 
 def test_every_layer_is_loaded_unless_one_is_named(tmp_path):

@@ -51,6 +51,12 @@ def test_an_address_in_parts_stands_in_for_missing_coordinates(tmp_path):
     assert [each.locations[0].point for each in loaded(saved(tmp_path / "shops.csv", table))] == [HERE, (25, 61)]
 
 
+def test_a_plain_list_of_addresses_needs_no_quotes(tmp_path):
+    load_towns(tmp_path)
+    (record,) = loaded(saved(tmp_path / "list.txt", "Address\nHämeenkatu 5, Helsinki\n"))
+    assert (record.name, record.locations[0].point) == ("Hämeenkatu 5", HERE)
+
+
 def test_a_public_source_does_not_give_away_a_private_one(tmp_path):
     load_towns(tmp_path, "private")
     (record,) = loaded(saved(tmp_path / "shops.csv", 'name,address\nA,"Hämeenkatu 5, Helsinki"'))

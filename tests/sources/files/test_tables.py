@@ -70,6 +70,8 @@ def test_a_table_as_people_save_it_gives_the_same_result(tmp_path, variant):
         ("nome;Länge;Breite;ylat;xlong", "Aalto;12,5;3;60.17;24.94"),
         ("Museum;Toilets;lat;lon", "Aalto Hall;yes;60.17;24.94"),
         ("district_name;lat;lon", "Aalto;60.17;24.94"),
+        ("Nazwa;Szerokość geograficzna;Długość geograficzna", "Aalto;60,17;24,94"),
+        ("name;Location 1", 'Aalto;"1 Main St\nHelsinki\n(60.17, 24.94)"'),
         ("name;lonlat", "Aalto;24.94,60.17"),
         ("name;somewhere", "Aalto;N 60°10.2' E 24°56.4'"),
         ("name;Koordinaten", "Aalto;60,17 24,94"),
