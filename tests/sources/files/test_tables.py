@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 from pyproj import Transformer
 
+from server.catalog import staging
 from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.geo.box import Point
@@ -69,6 +70,8 @@ def test_a_table_as_people_save_it_gives_the_same_result(tmp_path, variant):
         ("nome;Länge;Breite;ylat;xlong", "Aalto;12,5;3;60.17;24.94"),
         ("Museum;Toilets;lat;lon", "Aalto Hall;yes;60.17;24.94"),
         ("district_name;lat;lon", "Aalto;60.17;24.94"),
+        ("Nazwa;Szerokość geograficzna;Długość geograficzna", "Aalto;60,17;24,94"),
+        ("name;Location 1", 'Aalto;"1 Main St\nHelsinki\n(60.17, 24.94)"'),
         ("name;lonlat", "Aalto;24.94,60.17"),
         ("name;somewhere", "Aalto;N 60°10.2' E 24°56.4'"),
         ("name;Koordinaten", "Aalto;60,17 24,94"),
@@ -225,7 +228,8 @@ def test_a_dry_run_previews_and_changes_nothing(tmp_path):
     assert not Source.objects.exists()
 
 
-def test_a_large_table_is_read_in_chunks_and_given_the_same_towns(tmp_path):
+def test_a_large_table_is_read_in_chunks_and_given_the_same_towns(tmp_path, monkeypatch):
+    monkeypatch.setattr(staging, "IDS_IN_A_RANGE", 2_000)
     small = held_by(load(saved(tmp_path / "small.csv", cafes(100))).source)
     large = held_by(load(saved(tmp_path / "large.csv", cafes(5_200))).source)
     assert len(large) == 5_200
