@@ -35,18 +35,24 @@ class Questions:
         return {user for (user,) in rows("SELECT id FROM accounts_user WHERE admin")}
 
     @cached_property
+    def _guests(self) -> set[int]:
+        return {user for (user,) in rows("SELECT user_id FROM alerts_guest")}
+
+    @cached_property
     def _profiles(self) -> dict[int, Profile]:
         return all_profiles()
 
     @cached_property
     def sources(self) -> dict[Viewer, Sources]:
-        return {viewer: sources_for(viewer) for viewer in (Viewer.MEMBER, Viewer.OPERATOR)}
+        return {viewer: sources_for(viewer) for viewer in Viewer}
 
     @cached_property
     def _listings(self) -> dict[Viewer, Listings]:
         return {viewer: Listings(sources) for viewer, sources in self.sources.items()}
 
     def viewer_of(self, subscription: Armed) -> Viewer:
+        if subscription.owner in self._guests:
+            return Viewer.ANONYMOUS
         return Viewer.OPERATOR if subscription.owner in self._admins else Viewer.MEMBER
 
     def live_conditions(self, subscription: Armed) -> tuple[Live, ...]:

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from server.accounts import users
 from server.accounts.models import Purpose, User
+from server.alerts.guests import with_accounts
 from server.api.access import AdminView
 from server.api.accounts import delete_account, describe_user
 from server.api.inputs import Body, absolute, checked, page_of
@@ -20,13 +21,13 @@ class Roles(Body):
 
 
 def _user(name: str) -> User:
-    return get_object_or_404(User, name=users.normal_name(name))
+    return get_object_or_404(with_accounts(), name=users.normal_name(name))
 
 
 class Users(AdminView):
     @extend_schema(responses=OBJECT, operation_id="users_list")
     def get(self, request: Request) -> Response:
-        return page_of(request, User.objects.all(), describe_user)
+        return page_of(request, with_accounts(), describe_user)
 
 
 class OneUser(AdminView):

@@ -21,7 +21,7 @@ from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.geo.box import Point
 from server.search import features
-from server.search.engine import look_up, search
+from server.search.engine import in_full, look_up, search
 from server.search.parts import parts_of
 from server.search.query import Request as SearchRequest
 from server.search.recommending import for_you
@@ -118,7 +118,8 @@ class ResourceDetail(OpenView):
         feature = features.full_feature(
             entry, source, now, _in_own_language(parameters.view, self.profile), self.viewer
         )
-        week = week_of(entry.record, now)
+        result = in_full(entry, source, self.viewer)
+        week = week_of(result.match.listing.with_hours(entry.record), now)
         days = week and [{"date": day, "hours": [span._asdict() for span in spans]} for day, spans in week.items()]
         feature["properties"]["week"] = days
         return feature

@@ -39,6 +39,17 @@ class Address(msgspec.Struct, frozen=True, omit_defaults=True):
         return ", ".join(dict.fromkeys(filter(None, (self.house, town or self.region, self.country))))
 
 
+FeedType = Literal["news", "blog", "classifieds", "warnings", "events"]
+
+
+class Feed(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What is known of a feed. Its own record has this, and so does each of its items."""
+
+    type: FeedType = "news"
+    country_code: str = ""
+    podcast: bool = False
+
+
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a source says about one thing."""
 
@@ -59,6 +70,11 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     author: str = ""
     official: bool = False  # whether the operator vouches for the author
     severity: Severity = ""
+    cancelled: bool = False  # an event that was called off. It ended then.
+    published: datetime | None = None  # for a feed, its newest item's
+    language: str = ""  # ISO 639-1
+    mentions: tuple[str, ...] = ()  # the people, bodies and places that its text names
+    feed: Feed | None = None
 
     @property
     def is_severe(self) -> bool:

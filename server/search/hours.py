@@ -27,16 +27,16 @@ class Opening(NamedTuple):
 
 
 def opening_at(record: Record, at: datetime) -> Opening:
-    if (hours := _hours_of(record)) is None:
+    if (hours := hours_of(record)) is None:
         return Opening()
     local = at.astimezone(ZoneInfo(record.time_zone))
     for _, end, state, comment in hours.intervals(local):
-        is_open = _certain(state, comment)
+        is_open = certainly_open(state, comment)
         if is_open is None or end is None or end - local > LOOK_AHEAD_DAYS * DAY:
             return Opening(is_open)
         if is_open and "+" in record.tags["opening_hours"]:  # "18:00+" gives no end
             return Opening(is_open)
-        return Opening(is_open, end if _certain(*hours.state(end)) == (not is_open) else None)
+        return Opening(is_open, end if certainly_open(*hours.state(end)) == (not is_open) else None)
     return Opening()
 
 
@@ -45,14 +45,14 @@ def fits(record: Record, when: When, at: datetime) -> bool | None:
     start, end = _window(when, at.astimezone(ZoneInfo(record.time_zone or "UTC")))
     if record.starts or record.ends:
         return (record.starts or start) < end and (record.ends or end) > start
-    if (hours := _hours_of(record)) is None:
+    if (hours := hours_of(record)) is None:
         return None
-    states = {_certain(state, comment) for _, _, state, comment in hours.intervals(start, end)}
+    states = {certainly_open(state, comment) for _, _, state, comment in hours.intervals(start, end)}
     decisive = when.relation != "always"
     return decisive if decisive in states else None if None in states else not decisive
 
 
-def _certain(state: State, comment: str) -> bool | None:
+def certainly_open(state: State, comment: str) -> bool | None:
     if state == State.CLOSED:
         return False
     return True if state == State.OPEN and not comment else None
@@ -112,7 +112,7 @@ def _on_day(when: When, midnight: datetime, days: int) -> tuple[datetime, dateti
     return midnight, midnight + days * DAY
 
 
-def _hours_of(record: Record) -> OpeningHours | None:
+def hours_of(record: Record) -> OpeningHours | None:
     text = record.tags.get("opening_hours")
     if not text or not record.time_zone or not record.locations:
         return None

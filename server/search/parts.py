@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from server.common.errors import Refusal
 from server.language.ontology import ontology
 from server.search.interpretation import Interpretation
-from server.search.parse import parse
+from server.search.listings import Listings
+from server.search.planning import interpret
 from server.search.understanding import Understanding
 
 LONGEST_PART_IN_WORDS = 8
@@ -29,7 +30,8 @@ def parts_of(text: str, understanding: Understanding) -> list[Part]:
     subjects = " OR ".join(map(" ".join, understanding.reading.subjects))
     parts = []
     for aspect in aspects:
-        without = _without(words, aspect, frozenset(aspects)) if len(words) <= LONGEST_DIVIDED_QUERY_IN_WORDS else None
+        is_short = len(words) <= LONGEST_DIVIDED_QUERY_IN_WORDS
+        without = _without(words, aspect, frozenset(aspects), understanding.listings) if is_short else None
         if without is None:
             without = "" if aspect[0] == "what" else subjects
         parts.append(Part(aspect[0], _label(aspect, understanding), without))
@@ -49,11 +51,12 @@ def _aspects(asked: Interpretation) -> list[Aspect]:
     return [
         *((name, value) for name, value in single.items() if value),
         *(("need", need) for need in sorted(asked.needs)),
+        *(("status", condition) for condition in asked.status),
         *(("without", words) for words in asked.excluded),
     ]
 
 
-def _without(words: list[str], unwanted: Aspect, aspects: frozenset[Aspect]) -> str | None:
+def _without(words: list[str], unwanted: Aspect, aspects: frozenset[Aspect], listings: Listings) -> str | None:
     """Cuts the user's own words rather than writing new ones, so it holds for every language that the parser knows."""
     wanted = aspects - {unwanted}
     if not wanted:
@@ -61,12 +64,12 @@ def _without(words: list[str], unwanted: Aspect, aspects: frozenset[Aspect]) -> 
     shorter = None
     for rest in _cuts(words, stand_in="near" if unwanted[0] == "within" else ""):
         with suppress(Refusal):
-            readings = {frozenset(_aspects(each)) for each in parse(" ".join(rest))}
+            readings = {frozenset(_aspects(each)) for each in interpret(" ".join(rest), listings)}
             if wanted in readings:
                 return " ".join(rest)
             if shorter is None and len(rest) < len(words) and any(_differs_only_in(unwanted, wanted, readings)):
                 shorter = rest  # a part may be in two pieces: "open sushi now"
-    return _without(shorter, unwanted, aspects) if shorter else None
+    return _without(shorter, unwanted, aspects, listings) if shorter else None
 
 
 def _differs_only_in(unwanted: Aspect, wanted: frozenset[Aspect], readings: set[frozenset[Aspect]]) -> Iterator[bool]:

@@ -7,6 +7,7 @@ from server.language.ontology import ontology
 from server.language.related import related_topics
 from server.search import encoding
 from server.search.interpretation import Interpretation
+from server.search.listings import Listings
 from server.search.planning import Attempt, Plan
 from server.search.ranking import ABOUT_KINDS, Score
 from server.search.references import Reference
@@ -28,6 +29,7 @@ class Understanding(NamedTuple):
     ranked: bool
     notes: list[str]
     reading: Interpretation  # as parsed, where `asked` may have been guessed at
+    listings: Listings
 
     @property
     def is_about_kinds(self) -> bool:
@@ -54,7 +56,8 @@ class Understanding(NamedTuple):
             "within": asked.within,
             "when": asked.when and str(asked.when),
             "needs": sorted(asked.needs),
-            "order": "score" if self.ranked else "distance",
+            "status": list(map(str, asked.status)),
+            "order": "status" if asked.live_order else "score" if self.ranked else "distance",
             "notes": self.notes,
         }
 
@@ -71,9 +74,13 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None) -> Unders
         notes.append(f"No place called “{' '.join(unplaced.words)}” is known. Your own can be saved in your profile.")
     if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind":
         notes.append(encoding.WITHOUT_ENCODER)
+    if query.asked.status and best is None:
+        notes.append("Nothing here reports that just now.")
     reference = plan.reference(position)
     boxes = [source.box for source in plan.sources.by_id.values() if source.box]
     if reference and best is None and not any(box.contains(reference.point) for box in boxes):
         notes.append(f"No map data is loaded for {reference.name}.")
     manner, reading = best and best.manner, plan.interpretations[position]
-    return Understanding(query.asked, kinds, manner, reference, query.origin, query.ranked, notes, reading)
+    return Understanding(
+        query.asked, kinds, manner, reference, query.origin, query.ranked, notes, reading, plan.listings
+    )

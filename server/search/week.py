@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from server.catalog.records import Record
-from server.search.hours import DAY, NIGHT_ENDS, _certain, _hours_of
+from server.search.hours import DAY, NIGHT_ENDS, certainly_open, hours_of
 
 
 class Span(NamedTuple):
@@ -16,13 +16,13 @@ class Span(NamedTuple):
 
 def week_of(record: Record, at: datetime) -> dict[date, list[Span]] | None:
     """From today, in the place's own time. A night that ends in the small hours belongs to the day that it began on."""
-    if (hours := _hours_of(record)) is None:
+    if (hours := hours_of(record)) is None:
         return None
     zone = ZoneInfo(record.time_zone)
     today = datetime.combine(at.astimezone(zone).date(), time(), zone)
     days: dict[date, list[Span]] = {(today + offset * DAY).date(): [] for offset in range(7)}
     for start, end, state, comment in hours.intervals(today - DAY, today + 8 * DAY):
-        if (is_open := _certain(state, comment)) is False:
+        if (is_open := certainly_open(state, comment)) is False:
             continue
         end = end or today + 8 * DAY
         while start < end:
