@@ -33,7 +33,7 @@ PUBLIC_NETLOC = urlsplit(PUBLIC_URL).netloc
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000
 
 INSTALLED_APPS = [
-    "django.contrib.admin.apps.SimpleAdminConfig",
+    "server.api.admin.apps.AdminConfig",
     "django.contrib.contenttypes",
     "django.contrib.staticfiles",
     "rest_framework",
@@ -54,8 +54,6 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "server.api.admin.gate.admin_gate",
 ]
-# The admin has no users, sessions or middleware of its own: `admin_gate` lets in the app's administrators.
-SILENCED_SYSTEM_CHECKS = [f"admin.{code}" for code in ("E402", "E405", "E406", "E408", "E409", "E410")]
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 CSRF_TRUSTED_ORIGINS = [origin_of(PUBLIC_URL)] if PUBLIC_URL else []
 CSRF_COOKIE_PATH = "/admin/"
