@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from server.accounts import users
-from server.alerts import lifecycle, watches
+from server.alerts import guests, lifecycle, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
 from server.common.locks import writing
@@ -66,6 +66,7 @@ def _deliver() -> None:
 def _tidy() -> None:
     lifecycle.forget_what_is_too_old()
     users.forget_expired()
+    guests.forget_the_unreachable()
     events.forget_long_ended()
     forget_abandoned_downloads()
     redraw_missing_maps(SILENT)

@@ -16,7 +16,7 @@ from server.maps.grid import LAYER, MARGIN, MAX_ZOOM, MIN_ZOOM, Tile
 
 FEATURES_PER_BLOCK = 40_000  # GDAL needs about a kilobyte for each
 SCHEMA = """
-CREATE TABLE features (id INTEGER PRIMARY KEY, kind TEXT, name TEXT, wkb BLOB);
+CREATE TABLE features (id INTEGER PRIMARY KEY, kind TEXT, name TEXT, height INTEGER, wkb BLOB);
 CREATE VIRTUAL TABLE bounds USING rtree (id, west, east, south, north, min_zoom, max_zoom);
 """
 MBTILES_SCHEMA = """
@@ -34,6 +34,7 @@ class MapFeature(NamedTuple):
     min_zoom: int
     geometry: shapely.Geometry
     name: str = ""
+    height: int | None = None  # metres
 
 
 def write_tiles(features: Iterable[MapFeature], target: Path, folder: Path, progress: Progress = SILENT) -> None:
@@ -46,7 +47,9 @@ def write_tiles(features: Iterable[MapFeature], target: Path, folder: Path, prog
         tiles.executescript(MBTILES_SCHEMA)
         for zoom in range(MIN_ZOOM, MAX_ZOOM + 1):
             for block, box in _blocks(store, Tile(0, 0, 0), zoom):
-                query = f"SELECT kind, name, wkb FROM bounds JOIN features USING (id) WHERE {_IN_BLOCK} ORDER BY id"
+                query = (
+                    f"SELECT kind, name, height, wkb FROM bounds JOIN features USING (id) WHERE {_IN_BLOCK} ORDER BY id"
+                )
                 rows = store.execute(query, (*box, zoom)).fetchall()
                 _copy_block(_draw(rows, box, zoom, folder / "block.mbtiles"), tiles, block, zoom)
                 progress.advance(len(rows))
@@ -60,7 +63,8 @@ def _store(features: Iterable[MapFeature], store: sqlite3.Connection) -> None:
         for (id, feature), wkb, (west, south, east, north) in zip(
             batch, shapely.to_wkb(geometries), shapely.bounds(geometries).tolist(), strict=True
         ):
-            store.execute("INSERT INTO features VALUES (?, ?, ?, ?)", (id, feature.kind, feature.name or None, wkb))
+            fields = (id, feature.kind, feature.name or None, feature.height, wkb)
+            store.execute("INSERT INTO features VALUES (?, ?, ?, ?, ?)", fields)
             bounds = (id, west, east, south, north, feature.min_zoom, MAX_ZOOM)
             store.execute("INSERT INTO bounds VALUES (?, ?, ?, ?, ?, ?, ?)", bounds)
 
@@ -77,10 +81,13 @@ def _blocks(store: sqlite3.Connection, block: Tile, zoom: int) -> Iterator[tuple
         yield block, box
 
 
-def _draw(rows: list[tuple[str, str | None, bytes]], box: tuple[float, ...], zoom: int, path: Path) -> Path | None:
-    kinds, names, shapes = zip(*rows, strict=True)
+def _draw(
+    rows: list[tuple[str, str | None, int | None, bytes]], box: tuple[float, ...], zoom: int, path: Path
+) -> Path | None:
+    kinds, names, heights, shapes = zip(*rows, strict=True)
     geometry = geopandas.GeoSeries.from_wkb(list(shapes), crs="EPSG:4326").clip_by_rect(*box)
-    frame = geopandas.GeoDataFrame({"kind": kinds, "name": names}, geometry=geometry)[~geometry.is_empty]
+    columns = {"kind": kinds, "name": names, "height": heights}
+    frame = geopandas.GeoDataFrame(columns, geometry=geometry).astype({"height": "Int32"})[~geometry.is_empty]
     if frame.empty:
         return None
     path.unlink(missing_ok=True)

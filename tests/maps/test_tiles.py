@@ -77,3 +77,8 @@ def test_the_world_has_land_and_names(lon, lat, zoom, name):
 @pytest.mark.parametrize(("lon", "lat"), [(-30, 66.5), (0, -17), (-150, -17)])
 def test_countries_on_the_antimeridian_leave_no_band_across_the_oceans(lon, lat):
     assert features_of(world_tile(tile_at(lon, lat - 2 * (lat > 0), 9))) == []
+
+
+def test_buildings_carry_their_height_in_whole_metres(demo_tiles):
+    heights = {feature.get("height") for feature in demo_tiles[tile_at(24.9415, 60.1685, 14)]}
+    assert heights > {None, 16, 19}  # untagged, and five and six storeys

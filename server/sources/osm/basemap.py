@@ -1,6 +1,7 @@
 """Chooses what the base map shows of an OpenStreetMap file. The client's style gives each kind its look."""
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -72,6 +73,8 @@ LABELS: Rules = [
     *(("shop", 14, key, set[str]()) for key in ("amenity", "shop", "tourism")),
 ]
 SMALLEST_AREA_PIXELS = 3
+METRES_A_STOREY, TALLEST_METRES = 3.2, 900
+_LENGTH = re.compile(r"([0-9]{1,4}(?:[.,][0-9]+)?) ?(ft|')?")
 GROUND_CELL_LEVEL = 12  # five to ten kilometres
 
 
@@ -121,7 +124,8 @@ def _features_of(item: OsmObject) -> Iterator[MapFeature]:
         geometry = split_at_antimeridian(geometry)
     underground = tags.get("tunnel", "no") not in {"no", "building_passage"} or tags.get("location") == "underground"
     if dimensions == 2 and not underground and (found := _look_up(AREAS, tags)):
-        yield MapFeature(found[0], max(found[1], _zoom_where_visible(geometry)), geometry)
+        height = _height_of(tags) if found[0] == "building" else None
+        yield MapFeature(found[0], max(found[1], _zoom_where_visible(geometry)), geometry, height=height)
     if dimensions == 1 and (found := _look_up(LINES, tags)):
         if not underground:
             yield MapFeature(*found, geometry, name)
@@ -132,6 +136,13 @@ def _features_of(item: OsmObject) -> Iterator[MapFeature]:
             yield MapFeature(*found, geometry.point_on_surface(), name)
         elif number := tags.get("addr:housenumber"):
             yield MapFeature("house_number", MAX_ZOOM, geometry.point_on_surface(), number)
+
+
+def _height_of(tags: Tags) -> int | None:
+    for key, metres in (("height", 1), ("building:levels", METRES_A_STOREY)):
+        if found := _LENGTH.match(tags.get(key, "")):
+            return min(round(float(found[1].replace(",", ".")) * (0.3048 if found[2] else metres)), TALLEST_METRES)
+    return None
 
 
 def _zoom_where_visible(area: shapely.Geometry) -> int:

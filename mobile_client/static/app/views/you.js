@@ -79,6 +79,7 @@ export default function you(view) {
       user && item("key-round", t("Tokens and browsers"), "#/you/tokens"),
       user && item("shield", t("Account and data"), "#/you/account"),
       user?.admin && item("users", t("People"), "#/you/users"),
+      user?.admin && item("map", t("Sources"), "/admin/"),
       user && item("log-out", t("Sign out"), signOut),
     ]),
     heading(t("This app")),
