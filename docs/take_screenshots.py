@@ -24,6 +24,7 @@ def open_search(browser, server, text, **options):
     page.get_by_role("img", name="You are here").wait_for()
     phones.search(page, text)
     expect(page.locator(".chip").first).to_be_visible()
+    phones.settle(page)
     return page
 
 
@@ -41,14 +42,14 @@ with (
     page.locator(".week").wait_for(state="attached")
     take(page, "card")
 
-    page = open_search(browser, server, "museum", color_scheme="dark")
+    page = open_search(browser, server, "restaurant", color_scheme="dark")
     page.get_by_role("button", name="3D view").tap()
     take(page, "3d")
 
     page = open_search(browser, server, "pharmacy")
     page.goto(server.installation.run("user", "invite").stdout.split()[-1])
     phones.give_credentials(page, "resident")
-    page.get_by_role("link", name="Pharmacy", exact=True).tap()
-    page.get_by_role("button", name="Alert me").tap()
-    page.get_by_role("button", name="When I pass one").wait_for()
+    page.get_by_role("link", name="Pharmacy", exact=True).wait_for()
+    page.goto(f"{server.url}/#/alerts/new?place={server.search('Ateneum')[0]['id']}")
+    page.get_by_role("button", name="When I arrive").wait_for()
     take(page, "alert")

@@ -21,6 +21,8 @@ const CREDITS = [
 ];
 const NO_ATLAS = { world_tiles: "/tiles/world/{z}/{x}/{y}", regions: [] };
 const TILT_DEGREES = 58;
+const TOWN_ZOOM = 11;
+const BUILDINGS_ZOOM = 14.8;
 const STREET_ZOOM = 15;
 const MARGIN_PIXELS = 44;
 
@@ -84,7 +86,17 @@ function followTilt(map) {
     for (const handler of [map.dragRotate, map.touchPitch]) handler[tilted ? "enable" : "disable"]();
     for (const handler of [map.touchZoomRotate, map.keyboard]) handler[tilted ? "enableRotation" : "disableRotation"]();
   });
-  stage.tilted.onChange(() => map.easeTo({ pitch: pitchNow(), bearing: 0, around: stage.viewport.value?.centre }));
+  stage.tilted.onChange((tilted) => {
+    const isOverTown = tilted && map.getZoom() > TOWN_ZOOM; // then come near enough for buildings to be drawn
+    const zoom = Math.max(map.getZoom(), isOverTown ? BUILDINGS_ZOOM : 0);
+    map.easeTo({
+      pitch: pitchNow(),
+      bearing: 0,
+      zoom,
+      center: stage.viewport.value.centre,
+      offset: [0, -coveredPixels() / 2],
+    });
+  });
 }
 
 /** Throws where the browser has no WebGL. */

@@ -122,6 +122,7 @@ export async function results(view) {
       );
     }
     draw(taken);
+    byId("view").setAttribute("aria-busy", Boolean(page.provisional));
   };
 
   if (document.activeElement !== byId("query") || !state.typing) byId("query").value = q;
