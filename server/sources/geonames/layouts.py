@@ -25,7 +25,7 @@ class Layout(Enum):
     ALTERNATE_NAMES = rf"\d+\t\d+\t[\w-]*\t[^\t]+(?:\t1?){{4}}(?:\t{_CELL}[^\t]*)?"
     ADMIN_CODES = rf"[A-Z]{{2}}\.[^\t]+\t(?:{_CELL}){{2}}\d+"
     COUNTRIES = rf"[A-Z]{{2}}\t[A-Z]{{3}}\t\d+\t(?:{_CELL}){{15}}[^\t]*"
-    FEATURE_CODES = rf"(?:[A-Z]\.[A-Z\d]+|null)\t{_CELL}[^\t]*"
+    FEATURE_CODES = rf"(?:[A-Z]\.(?:[A-Z\d]+|null)|null)\t{_CELL}[^\t]*"
 
     def fits(self, cells: list[str]) -> bool:
         return bool(re.fullmatch(rf"(?:{self.value})\t*", "\t".join(cells)))
