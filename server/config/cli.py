@@ -11,14 +11,15 @@ from server.common.errors import Refusal
 USAGE = """\
 Hereabouts: search what is around you.
 
-  hereabouts serve [--host H] [--port P] [--no-demo]    start the server
-  hereabouts load FILE [--name NAME]                    load or update an OpenStreetMap file
+  hereabouts serve [--host H] [--port P] [--lan]        start the server; --lan is for phones on this network
+  hereabouts load FILE|URL|geofabrik:REGION             load or update a region, a table or a map file
   hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
-  hereabouts source list | remove NAME                  see or remove what is loaded
+  hereabouts source add URL | list | run | ...          manage what is loaded, and keep it fresh
   hereabouts user add NAME [--admin] | invite | ...     manage accounts
   hereabouts sensor add NAME --source SOURCE | ...      manage the tokens that report live status
   hereabouts backup FILE                                write all data to one file, while serving
   hereabouts restore FILE [--force]                     fill the data folder from a backup
+  hereabouts doctor                                     check the public address, its certificate and push
   hereabouts reindex                                    rebuild the index and any missing map
 
 `hereabouts COMMAND --help` says more. HEREABOUTS_DATA sets the data folder."""

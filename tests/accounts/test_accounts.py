@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 from django.conf import settings
@@ -99,7 +100,8 @@ def test_signing_out_ends_the_session_on_the_server(admin):
 
 def test_tokens_are_stored_hashed_and_can_be_revoked(owner, van):
     script = owner.post("tokens", name="script")
-    stored = b"".join(path.read_bytes() for path in settings.DATA_FOLDER.glob("catalogue.sqlite*"))
+    # Closing the file in this process would drop SQLite's locks on it.
+    stored = subprocess.check_output(["cat", *settings.DATA_FOLDER.glob("catalogue.sqlite*")])
     assert not any(token.encode() in stored for token in (owner.token, van.token, script["token"]))
 
     owner.call("DELETE", f"tokens/{script['id']}")
