@@ -8,6 +8,7 @@ services:
       dockerfile: deploy/Dockerfile
     restart: unless-stopped
     init: true
+    env_file: .env # any HEREABOUTS_* setting can go there too
     environment:
       HEREABOUTS_URL: https://${DOMAIN:?Set DOMAIN in deploy/.env}
       HEREABOUTS_PUSH_CONTACT: ${EMAIL:?Set EMAIL in deploy/.env}

@@ -56,6 +56,11 @@ def test_finding_nothing_is_still_a_document(client, ending):
     assert len(ElementTree.fromstring(fetch(client, ending, radius=1).content)) > 0
 
 
+@pytest.mark.parametrize("ending", ["geojson", "gpx", "csv", "x3d"])
+def test_a_download_does_not_hold_the_position_searched_from(client, ending):
+    assert b"24.93123" not in fetch(client, ending, lon=24.93123, limit=1).content
+
+
 def test_a_file_links_to_its_next_page_and_an_unknown_ending_is_named(client):
     following = fetch(client, "csv", limit=1).headers["Link"].partition(">")[0].lstrip("<")
     assert "HYPERLINK" in client.get(following).content.decode()

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect
 
 from tests.support.people import fix
-from tests.support.phones import move, settle, tab, title
+from tests.support.phones import give_credentials, move, settle, tab, title
 from tests.support.worlds import HERE, away
 
 
@@ -106,3 +106,18 @@ def test_tracks_go_by_the_phones_own_days(town, member):
     expect(page.get_by_text("There are no positions on this day")).to_be_visible()
     expect(title(page)).to_have_text("Van")
     assert len(reported(page)) == 1
+
+
+def test_after_signing_out_and_in_the_phone_is_the_same_device(member):
+    page = member("returner", HERE)
+    tab(page, "Devices")
+    page.get_by_role("switch", name="Share this phone's position").check()
+    expect(page.get_by_role("list", name="All devices")).to_contain_text("This phone")
+    tab(page, "You")
+    page.get_by_role("button", name="Sign out").tap()
+    expect(page.get_by_role("searchbox")).to_be_visible()
+    tab(page, "Devices")
+    give_credentials(page, "returner")
+    page.get_by_role("switch", name="Share this phone's position").check()
+    expect(page.get_by_role("link", name="Sharing your position")).to_be_visible()
+    assert len(page.api.get("devices")["results"]) == 1

@@ -72,3 +72,20 @@ def test_a_new_version_is_offered_and_taken(installation, phone, tmp_path):
         page.get_by_role("button", name="Update").tap()
         expect(page.get_by_placeholder("Search anew")).to_be_visible()
         assert len([name for name in page.evaluate("caches.keys()") if name != "tiles"]) == 1
+
+
+def test_signing_out_offline_leaves_nothing_to_go_back_to_and_ends_the_session_later(town, member):
+    page = member("passer-by", HERE)
+    worker_of(page)
+    search(page, "clinic")
+    tab(page, "You")
+    expect(title(page)).to_have_text("passer-by")
+    page.context.route("**/api/v1/**", lambda route: route.abort())
+    page.get_by_role("button", name="Sign out").tap()
+    expect(page.get_by_text("Offline", exact=True)).to_be_visible()
+    page.go_back()
+    expect(page).to_have_url(f"{town.url}/")
+    expect(page.get_by_role("searchbox")).to_have_value("")
+    page.context.unroute_all()
+    page.reload()
+    wait_until(lambda: [token["kind"] for token in page.api.get("tokens")["results"]] == ["api"])

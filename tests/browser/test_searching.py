@@ -241,7 +241,7 @@ def test_language_units_and_theme(town, phone):
 def test_results_download_as_a_file(town, phone):
     page = phone(f"{town.url}/#/search?q=pharmacy", HERE)
     page.get_by_role("button", name="Filter, share and download").tap()
-    assert "lat=" not in page.locator(".copyable code").inner_text()
+    assert page.locator(".copyable code").inner_text().endswith("lon=24.90&lat=60.20")
     with page.expect_download() as download:
         page.get_by_role("button", name="GPX").tap()
     assert "<name>Eliel</name>" in download.value.path().read_text()
@@ -276,3 +276,16 @@ def test_an_outside_style_replaces_the_tiles(installation, phone, tmp_path, outs
         settle(page)
         assert outside_style in page.requested
         assert not any("/tiles/" in url for url in page.requested)
+
+
+def test_live_status_shows_its_age_and_is_renewed_on_an_open_card(town, member):
+    page, post_office = member("queuer"), town.search("Posti")[0]["id"]
+    page.goto(f"{town.url}/#/place/{post_office}")
+    page.get_by_role("link", name="Report how it is now").tap()
+    page.get_by_label("What").fill("wait minutes")
+    page.get_by_label("Value").fill("4")
+    page.get_by_role("button", name="Report").tap()
+    expect(page.get_by_text("said by a visitor, just now")).to_be_visible()
+    page.api.post(f"resources/{post_office}/status", values={"wait_minutes": 40})
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator(".live")).to_have_text("40")

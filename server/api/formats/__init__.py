@@ -15,8 +15,13 @@ class Format(NamedTuple):
     is_download: bool = True
 
 
+def _geojson(found: Found) -> bytes:
+    """Files get passed on, and the reply's other members may hold the position that was searched from."""
+    return msgspec.json.encode({name: found.collection[name] for name in ("type", "features", "credits")})
+
+
 FORMATS = {
-    "geojson": Format("application/geo+json", lambda found: msgspec.json.encode(found.collection)),
+    "geojson": Format("application/geo+json", _geojson),
     "gpx": Format("application/gpx+xml", gpx.write),
     "csv": Format("text/csv; charset=utf-8", table.write),
     "atom": Format("application/atom+xml", atom.write, is_download=False),

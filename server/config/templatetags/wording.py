@@ -1,5 +1,7 @@
 """What the plain pages' templates need."""
 
+from typing import Any
+
 from django import template
 from django.template import Context
 
@@ -34,9 +36,9 @@ def web_address(url: str | None) -> str:
 
 
 @register.filter
-def pairs(status: dict[str, object]) -> list[tuple[str, object]]:
-    """Not `status.items`, which a key of that name would answer."""
-    return [(key.replace("_", " "), value) for key, value in status.items()]
+def live_values(place: dict[str, Any]) -> list[tuple[str, object, str]]:
+    reports = place["status_reports"]
+    return [(key.replace("_", " "), value, reports[key]["time"]) for key, value in place["status"].items()]
 
 
 @register.filter

@@ -2,13 +2,14 @@ import { startSearchBox } from "../search/box.js";
 import { get, reachable } from "./api.js";
 import { byId, fill } from "./dom.js";
 import { goToUser, startFrame } from "./frame.js";
-import { notice } from "./messages.js";
+import { button, notice, tell } from "./messages.js";
 import { atlas, locate, mayLocate } from "./position.js";
 import { current, refresh, startRouter } from "./router.js";
 import * as routes from "./routes.js";
 import { refreshSession, session, watchUser } from "./session.js";
 import { startSheet } from "./sheet.js";
 import { stage } from "./stage.js";
+import { departure } from "./store.js";
 import { t } from "./text.js";
 
 const RETRY_MS = 10_000;
@@ -39,6 +40,10 @@ startSearchBox();
 const opened = startRouter(routes);
 heard.then(() => wasSignedIn !== Boolean(session.value.user) && refresh());
 
+if (departure.value.how === "revoked") {
+  tell(t("You have been signed out."), button(t("Sign in"), "#/you/sign-in"));
+  departure.set({ ...departure.value, how: "" });
+}
 if (await mayLocate()) (["", "search"].includes(current.value) ? goToUser() : locate()).catch(() => {});
 // On a poor connection, the map's library would crowd out the first results.
 await Promise.race([opened, new Promise((resolve) => setTimeout(resolve, 1500))]);

@@ -14,6 +14,10 @@ export const atlas = kept("atlas", null);
 /** Where the user has taken the map, if that is away from themselves. */
 export const lookingAt = store(null);
 
+/** Until there is a position, the app is where it was left. */
+export const lastLookedAt = kept("looked at", null);
+const leftAt = lastLookedAt.value;
+
 let watch = null;
 let locating = null;
 
@@ -76,7 +80,7 @@ export const startsFromUser = () => Boolean(me.value) && !lookingAt.value && !is
 
 export function origin() {
   if (startsFromUser()) return me.value.point;
-  return lookingAt.value ?? (me.value ? mainRegion() : regions()[0])?.centre ?? null;
+  return lookingAt.value ?? (me.value ? mainRegion()?.centre : (leftAt ?? regions()[0]?.centre)) ?? null;
 }
 
 export const asParameters = (point) => (point ? { lon: point[0].toFixed(6), lat: point[1].toFixed(6) } : {});

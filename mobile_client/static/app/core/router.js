@@ -1,11 +1,11 @@
 /** Views and their links. A link is in the fragment, and what must stay out of links is in the history's state. */
-import { queryString } from "./api.js";
+import { queryString, reachable } from "./api.js";
 import { byId, element, fill } from "./dom.js";
 import { button, clearMessages, notice, roundButton } from "./messages.js";
 import { session } from "./session.js";
 import { restAt } from "./sheet.js";
 import { clearStage } from "./stage.js";
-import { store } from "./store.js";
+import { departure, store } from "./store.js";
 import { t } from "./text.js";
 
 const FOCUSABLE = "a, button, input, select, textarea, summary";
@@ -16,13 +16,20 @@ export const current = store("");
 let routes, signIn;
 let leaving = new AbortController();
 let depth = 0;
-const scrolled = []; // by depth
+const looks = []; // by depth
+
+const stamp = (at) => ({ depth: at, since: departure.value.time });
+
+function noteLook() {
+  looks[depth] = { scroll: byId("view").scrollTop, stop: document.body.dataset.stop };
+}
 
 export const linkTo = (path, query = {}) => `#/${path}${queryString(query) && "?"}${queryString(query)}`;
 
 export function go(link, state = {}, { replace = false } = {}) {
-  scrolled[depth] = byId("view").scrollTop;
-  history[replace ? "replaceState" : "pushState"]({ ...state, depth: depth + (replace ? 0 : 1) }, "", `/${link}`);
+  noteLook();
+  const entry = { ...state, ...stamp(depth + (replace ? 0 : 1)) };
+  history[replace ? "replaceState" : "pushState"](entry, "", `/${link}`);
   return render();
 }
 
@@ -51,7 +58,7 @@ function redraw(children) {
   if (hadFocus) (view.querySelectorAll(FOCUSABLE)[focused] ?? view.querySelector("h1")).focus({ preventScroll: true });
 }
 
-async function render({ again = false, scroll = 0 } = {}) {
+async function render({ again = false, scroll = 0, stop } = {}) {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
@@ -86,7 +93,7 @@ async function render({ again = false, scroll = 0 } = {}) {
   if (!again) {
     clearMessages();
     clearStage(route);
-    if (!(searches && typing())) restAt((!mustSignIn && route.stop) || "full");
+    if (!(searches && typing())) restAt(stop ?? ((!mustSignIn && route.stop) || "full"));
     current.set(path);
   }
   const view = { id, query: Object.fromEntries(new URLSearchParams(query)), state: history.state, signal, again, show };
@@ -94,6 +101,7 @@ async function render({ again = false, scroll = 0 } = {}) {
     await (mustSignIn ? signIn : route.open)(view);
   } catch (error) {
     if (signal.aborted) return;
+    reachable.onChange((isUp) => isUp && refresh(), signal);
     const isGone = error.status === 404;
     const text = isGone ? t("It has been removed, or you may not see it.") : error.message;
     const next = isGone ? button(t("Search"), "#/") : button(t("Try again"), refresh);
@@ -102,21 +110,23 @@ async function render({ again = false, scroll = 0 } = {}) {
 }
 
 /** Opens whatever the address bar holds. */
-function arrive() {
-  scrolled[depth] = byId("view").scrollTop;
+function arrive(isStarted) {
+  if (isStarted) noteLook();
+  // What an earlier user opened is not for this one to go back to.
+  if (history.state && history.state.since !== departure.value.time) history.replaceState(stamp(0), "", "/");
   const [, kind, secret] = location.hash.match(/^#(setup|join|reset)=(\w+)$/) ?? [];
   const isNew = !history.state;
-  const state = history.state ?? { depth: depth + 1 };
+  const state = history.state ?? stamp(depth + 1);
   if (kind)
     history.replaceState({ ...state, kind, secret }, "", "/#/join"); // keeps the secret out of the history list
   else history.replaceState(state, "");
-  return render({ scroll: isNew ? 0 : scrolled[state.depth] });
+  return render(isNew ? {} : looks[state.depth]);
 }
 
 export function startRouter(table) {
   ({ ROUTES: routes, signIn } = table);
   const q = new URLSearchParams(location.search).get("q");
-  history.replaceState(history.state ?? { depth: 0 }, "", q ? `/${linkTo("search", { q })}` : location.href);
+  history.replaceState(history.state ?? stamp(0), "", q ? `/${linkTo("search", { q })}` : location.href);
   addEventListener("popstate", arrive);
-  return arrive();
+  return arrive(false);
 }

@@ -1,6 +1,6 @@
 /** Who is signed in, and their profile. Without an account, saved places stay in this browser. */
 import { get, send } from "./api.js";
-import { forgetEverything, kept } from "./store.js";
+import { departure, forgetEverything, kept } from "./store.js";
 import { chooseLanguage, display, language } from "./text.js";
 
 export const session = kept("session", { user: null, open_sign_up: false, required: false, address: null });
@@ -40,18 +40,24 @@ export async function changeSavedPlaces(change) {
 }
 
 export async function refreshSession() {
+  if (departure.value.how === "offline") {
+    await send("DELETE", "session");
+    departure.set({ ...departure.value, how: "" });
+  }
   const now = await get("session");
   const before = session.value.user;
-  if (before && before.name !== now.user?.name) return forgetEverything(); // signed out from elsewhere
+  if (before && before.name !== now.user?.name) return forgetEverything("revoked");
   session.set(now);
   if (now.user) takeProfile(await get("profile"));
 }
 
 /** What was saved and chosen before signing in joins the account. */
-export async function signedIn(user, isNew) {
+export async function signedIn(user, byLink) {
+  departure.set({ ...departure.value, how: "" });
   if (session.value.user && session.value.user.name !== user.name) return forgetEverything();
   const local = session.value.user ? [] : profile.value.saved_places;
-  const { saved_places } = await get("profile");
+  const { saved_places, units, language: chosen } = await get("profile");
+  const isNew = byLink && units === "metric" && !chosen && !saved_places.length;
   const added = local.filter((place) => !saved_places.some(({ name }) => name === place.name));
   const looks = isNew ? { units: display.value.units, language: display.value.language } : {};
   const fields = await send("PATCH", "profile", { saved_places: [...saved_places, ...added].slice(0, 200), ...looks });

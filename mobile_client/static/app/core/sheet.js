@@ -9,7 +9,7 @@ const SLACK_PIXELS = 8;
 const THROW_MS = 180; // a flick goes on for this long
 
 const { body } = document;
-const wide = matchMedia("(min-width: 720px)");
+const wide = matchMedia("(min-width: 600px)");
 
 function heightOf(stop) {
   const room = byId("stage").clientHeight;

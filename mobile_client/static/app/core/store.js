@@ -42,14 +42,27 @@ export function kept(name, fallback) {
   return values;
 }
 
+/** When the last user left, and how: "revoked", or "offline" while the server has yet to be told. */
+export const departure = kept("departure", { time: 0, how: "" });
+
 /** Starts afresh, with nothing of the last user's in storage or in memory. */
-export async function forgetEverything() {
+export async function forgetEverything(how = "") {
   forgotten = true;
-  stored((storage) => storage.clear());
+  stored((storage) => {
+    storage.clear();
+    storage.setItem("departure", JSON.stringify({ time: Date.now(), how }));
+  });
   await globalThis.caches?.delete("tiles");
+  const worker = await navigator.serviceWorker?.getRegistration();
+  for (const notification of (await worker?.getNotifications?.()) ?? []) notification.close();
   navigator.clearAppBadge?.().catch(() => {});
+  restart();
+}
+
+function restart() {
+  forgotten = true;
   history.replaceState(null, "", "/");
   location.reload();
 }
 
-addEventListener("storage", ({ key }) => key === null && !forgotten && forgetEverything());
+addEventListener("storage", ({ key }) => key === null && !forgotten && restart());

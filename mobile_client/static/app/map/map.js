@@ -3,11 +3,10 @@ import * as maplibre from "../../vendor/maplibre/maplibre-gl.mjs";
 import { byId, element } from "../core/dom.js";
 import { isDark } from "../core/frame.js";
 import { isInBox } from "../core/geometry.js";
-import { atlas, lookingAt, me, origin } from "../core/position.js";
+import { atlas, lastLookedAt, lookingAt, me, origin } from "../core/position.js";
 import { go } from "../core/router.js";
 import { coveredPixels } from "../core/sheet.js";
 import { stage } from "../core/stage.js";
-import { kept } from "../core/store.js";
 import { t } from "../core/text.js";
 import { onLongPress } from "./long-press.js";
 import { showMarkers } from "./markers.js";
@@ -25,8 +24,6 @@ const TOWN_ZOOM = 11;
 const BUILDINGS_ZOOM = 14.8;
 const STREET_ZOOM = 15;
 const MARGIN_PIXELS = 44;
-
-const lastCamera = kept("camera", null);
 
 const styleNow = () => atlas.value?.style ?? baseStyle(atlas.value ?? NO_ATLAS, isDark.value);
 const pitchNow = () => (stage.tilted.value ? TILT_DEGREES : 0);
@@ -70,7 +67,7 @@ function followUser(map) {
   map.on("moveend", () => {
     const viewport = viewportOf(map);
     stage.viewport.set(viewport);
-    lastCamera.set({ points: [viewport.centre], zoom: map.getZoom() });
+    if (map.getZoom() > TOWN_ZOOM) lastLookedAt.set(viewport.centre);
     if (!isByUser) return;
     isByUser = false;
     lookingAt.set(me.value && isInBox(me.value.point, viewport.box) ? null : viewport.centre);
@@ -123,12 +120,7 @@ export function startMap() {
   followTilt(map);
   showOverlays(map);
   showMarkers(map);
-  const resumed = !stage.camera.value && !me.value && lastCamera.value;
-  if (resumed && !navigator.onLine) lookingAt.set(resumed.points[0]);
-  const first =
-    stage.camera.value ??
-    (navigator.onLine ? null : resumed) ??
-    (origin() && { points: [origin()], zoom: STREET_ZOOM });
+  const first = stage.camera.value ?? (origin() && { points: [origin()], zoom: STREET_ZOOM });
   if (first) moveTo(map, first, false);
   stage.viewport.set(viewportOf(map));
   stage.camera.onChange((camera) => moveTo(map, camera, true));

@@ -64,6 +64,5 @@ export function startSearchBox() {
     event.preventDefault();
     input.focus();
   });
-  if (input.value && !location.hash)
-    history.replaceState({ depth: 0, typing: true }, "", linkTo("search", { q: input.value }));
+  if (input.value && !location.hash) history.replaceState(null, "", linkTo("search", { q: input.value }));
 }

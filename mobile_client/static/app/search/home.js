@@ -19,7 +19,9 @@ export const linkToSaved = ({ resource, name }) =>
   resource ? linkTo(`place/${resource}`) : linkTo("spot", { saved: name });
 
 function shortcuts() {
-  const links = SHORTCUTS.map(([symbol, title, q]) => button(title, linkTo("search", { q }), { look: "tile", symbol }));
+  const links = SHORTCUTS.map(([symbol, title, q]) =>
+    button(title, linkTo("search", { q: t(q) }), { look: "tile", symbol }),
+  );
   return element("nav.shortcuts", { "aria-label": t("Categories") }, links);
 }
 

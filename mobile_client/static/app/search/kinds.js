@@ -1,6 +1,6 @@
 import { t } from "../core/text.js";
 
-/** Symbol, title, the query (in English, which every server reads), and the categories that show the symbol. */
+/** Symbol, title, the query, and the categories that show the symbol. */
 export const SHORTCUTS = [
   ["utensils", t("Food"), "restaurant", /restaurant|fast_food|food_court/],
   ["coffee", t("Cafés"), "cafe", /cafe|bakery|coffee/],

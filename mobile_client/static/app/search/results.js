@@ -76,8 +76,9 @@ export async function results(view) {
     });
   };
   const alertMe = ({ understood }) => {
-    const centre = understood?.where?.point ?? from;
-    go(linkTo("alerts/new", query), { area: box ? boxPolygon(box) : centre && pointAt(centre) });
+    const { where, within } = understood ?? {};
+    const [bounds, centre] = [box ?? where?.bbox, where?.point ?? from];
+    go(linkTo("alerts/new", query), { area: bounds ? boxPolygon(bounds) : centre && pointAt(centre), within });
   };
   const draw = (page, ...notices) => {
     const { features, understood, related = [], next } = page;
@@ -86,11 +87,17 @@ export async function results(view) {
     view.show(
       q || t("Results"),
       element(
-        "div.toolbar",
+        "div.understood",
         {},
-        element("div.chips", {}, chips(query, understood, change)),
-        button(t("Alert me"), () => alertMe(page), { symbol: "bell-plus" }),
-        roundButton("sliders-horizontal", t("Filter, share and download"), () => go(linkTo("filters", query), { box })),
+        chips(query, understood, change),
+        element(
+          "div.tools",
+          {},
+          button(t("Alert me"), () => alertMe(page), { symbol: "bell-plus" }),
+          roundButton("sliders-horizontal", t("Filter, share and download"), () =>
+            go(linkTo("filters", query), { box }),
+          ),
+        ),
       ),
       coverageNotice(),
       notices,

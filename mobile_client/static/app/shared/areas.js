@@ -64,8 +64,7 @@ export function areaInLink({ area = "", name }) {
 }
 
 /** Lets the user tap corners on the map. `onChange` is given the polygon, or null while it has too few. */
-export function drawing(onChange) {
-  const corners = [];
+export function drawing(onChange, corners = []) {
   const controls = element("div.drawing");
   const update = () => {
     const polygon = corners.length > 2 ? polygonOf(corners) : null;

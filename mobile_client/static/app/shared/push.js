@@ -59,14 +59,12 @@ export async function turnOnPush() {
   await register();
 }
 
+/** The browser's end goes first. The server drops a channel that has none, should it not be reached now. */
 export async function turnOffPush() {
-  if (pushChannel.value) {
-    await send("DELETE", `channels/${pushChannel.value}`).catch(
-      (error) => error.status === 404 || Promise.reject(error),
-    );
-  }
-  pushChannel.set(null);
+  const channel = pushChannel.value;
   await (await existing())?.unsubscribe();
+  pushChannel.set(null);
+  if (channel) await send("DELETE", `channels/${channel}`).catch(() => {});
 }
 
 async function upload(areas, test = false) {

@@ -23,7 +23,7 @@ export default async function account(view) {
   const remove = async ({ typed }) => {
     if (typed.trim().toLowerCase() !== name) throw new Error(t("That is not your user name."));
     await send("DELETE", "account");
-    await turnOffPush().catch(() => {}); // its channel went with the account
+    await turnOffPush();
     await forgetEverything();
   };
   const password = (text, key, autocomplete) => field(text, key, { type: "password", required: true, autocomplete });

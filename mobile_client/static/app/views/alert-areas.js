@@ -42,12 +42,13 @@ export function areasEditor(areas) {
   };
   const areaFields = (area, index) => {
     const rename = ({ target }) => Object.assign(area, { name: target.value });
+    const isPoint = area.area.type === "Point";
     const widen = (radius) => paint(Object.assign(area, { radius }));
     return element(
       "div.side-by-side",
       {},
       areas.length > 1 && field(t("Name"), "", { value: area.name, maxLength: 100, oninput: rename }),
-      lengthField(area.area.type === "Point" ? t("Radius") : t("Margin"), area.radius, widen),
+      lengthField(isPoint ? t("Radius") : t("Margin"), area.radius, widen, isPoint && { required: true, min: 1 }),
       roundButton("trash-2", t("Remove this area"), () => remove(index, 1)),
     );
   };

@@ -29,15 +29,15 @@ function offer(symbol, title, detail, fields) {
     await go("#/alerts/list", {}, { replace: true });
     tell(t("The alert is on."), button(t("Edit"), linkTo(`alerts/${id}`)));
   };
-  return row({ symbol, title, details: [detail], open: create });
+  return row({ symbol, title, details: [detail], open: create, className: "slow-to-tap" });
 }
 
 const reach = (radius) =>
   radius ? t("Within {distance}", { distance: formatDistance(radius) }) : t("In the area on the map");
 
-function forSearch({ q, kind, source, radius }, area) {
+function forSearch({ q, kind, source, radius }, area, within) {
   const asked = { on: "match", q, kind, source };
-  const where = { area, radius: area?.type === "Point" ? Number(radius) || SEARCH_METRES : 0 };
+  const where = { area, radius: area?.type === "Point" ? within || Number(radius) || SEARCH_METRES : 0 };
   const passing = (device) => ({ ...asked, device, radius: PASSING_METRES });
   if (area) showShapes([shapeOf(where)]);
   return [
@@ -72,7 +72,7 @@ export default async function alertOffer(view) {
   if (!query.place && Object.keys(query).length) {
     return view.show(
       t("Alert me: {name}", { name: query.q ?? t("Anything") }),
-      list(t("Choices"), forSearch(query, area)),
+      list(t("Choices"), forSearch(query, area, state.within)),
     );
   }
   const spot = { name: state.name, area, radius: EVENTS_METRES };
@@ -88,10 +88,12 @@ export default async function alertOffer(view) {
 export async function drawn(view) {
   const devices = await getAll("devices", {}, view.signal);
   const choices = element("div");
+  const corners = view.state.corners ?? [];
   const update = (area) => {
+    history.replaceState({ ...history.state, corners }, "");
     const link = area && linkToFollow({ area });
     const forOthers = link && buttons(button(t("Link and QR code"), link, { symbol: "qr-code" }));
     fill(choices, area && list(t("Choices"), forArea({ area, radius: 0 }, devices)), forOthers);
   };
-  view.show(t("Draw an area"), drawing(update), choices);
+  view.show(t("Draw an area"), drawing(update, corners), choices);
 }

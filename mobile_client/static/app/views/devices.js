@@ -1,5 +1,5 @@
 /** This phone's position, and every device that the user sees. */
-import { getAll, send } from "../core/api.js";
+import { getAll, reachable, send } from "../core/api.js";
 import { element, fill, heading, hint } from "../core/dom.js";
 import { dotted } from "../core/format.js";
 import { button, notice } from "../core/messages.js";
@@ -80,6 +80,7 @@ export default async function devicesView(view) {
   try {
     devices = await getAll("devices", {}, view.signal);
   } catch (error) {
+    reachable.onChange((isUp) => isUp && refresh(), view.signal);
     return fill(listed, notice("wifi-off", error.message, button(t("Try again"), refresh)));
   }
   const draw = (unknown) => {

@@ -4,6 +4,7 @@ import { buttons, heading, hint } from "../core/dom.js";
 import { button } from "../core/messages.js";
 import { asParameters, mainRegion, origin } from "../core/position.js";
 import { go, linkTo } from "../core/router.js";
+import { profile } from "../core/session.js";
 import { t } from "../core/text.js";
 import { found } from "../search/searching.js";
 import { asIso, choice, field, form, lengthField, timeField } from "../shared/forms.js";
@@ -11,6 +12,7 @@ import { copyable, serverAddress, shareLink } from "../shared/links.js";
 
 const FILES = { geojson: "GeoJSON", gpx: "GPX", csv: "CSV", x3d: "X3D" };
 const FILE_LIMIT = 100;
+const GRID_DEGREES = 0.1; // enough to tell the town
 
 export const kindChoice = (value) => {
   const kinds = {
@@ -45,7 +47,10 @@ export default function filters(view) {
   };
   const from = (found.value?.q === (query.q ?? "") && found.value.from) || origin();
   const exact = { ...query, bbox: state.box?.join() ?? query.bbox, ...asParameters(from), limit: FILE_LIMIT };
-  const impersonal = { ...query, radius: "" };
+  const [lon, lat] = from?.map((degrees) => (Math.round(degrees / GRID_DEGREES) * GRID_DEGREES).toFixed(2)) ?? [];
+  const impersonal = { ...query, radius: "", lon, lat };
+  const reference = found.value?.understood?.where?.name;
+  const isOwnPlace = profile.value.saved_places.some(({ name }) => name === reference);
   view.show(
     t("Filter, share and download"),
     form(
@@ -64,7 +69,9 @@ export default function filters(view) {
       button(t("Share this search"), () => shareLink(query.q, linkTo("search", query)), { symbol: "share-2" }),
       button(t("Plain page"), `/search?${queryString(impersonal)}`),
     ),
-    copyable(t("Feed, for a feed reader"), `${serverAddress()}/api/v1/search.atom?${queryString(impersonal)}`),
+    isOwnPlace
+      ? hint(t("A feed cannot know your saved places. Name a public one."))
+      : copyable(t("Feed, for a feed reader"), `${serverAddress()}/api/v1/search.atom?${queryString(impersonal)}`),
     heading(t("Download the first {count}", { count: FILE_LIMIT })),
     buttons(
       Object.entries(FILES).map(([ending, name]) =>

@@ -8,6 +8,7 @@ import { session } from "../core/session.js";
 import { showShapes } from "../core/stage.js";
 import { t } from "../core/text.js";
 import { areaInLink, areaOfPlace, shapeOf } from "../shared/areas.js";
+import { field, form } from "../shared/forms.js";
 import { copyable, qrCode, serverAddress, shareLink, unreachableNotice } from "../shared/links.js";
 import { asSubscription, follow, followed, isInstalled, obstacle, testFollowing, unfollow } from "../shared/push.js";
 
@@ -25,9 +26,11 @@ function startHereOnceInstalled(link, signal) {
   signal.addEventListener("abort", () => Object.assign(manifest, { href: usual }));
 }
 
+const outline = ({ area, radius }) => JSON.stringify([area?.coordinates, radius]);
+
 async function subscribeAsUser(area) {
   const own = await getAll("subscriptions");
-  const isThere = own.some(({ name, kind }) => name === area.name && kind === "event");
+  const isThere = own.some((each) => each.kind === "event" && !each.q && outline(each) === outline(area));
   if (!isThere) await send("POST", "subscriptions", asSubscription(area));
   go("#/alerts/list", {}, { replace: true });
 }
@@ -79,6 +82,7 @@ export default async function followView(view) {
 export async function share(view) {
   const { name, link } = await areaOf(view);
   const url = `${serverAddress()}/${link}`;
+  const rename = (fields) => go(linkTo("follow/share", { ...view.query, ...fields }), {}, { replace: true });
   view.show(
     t("Follow {place}", { place: name }),
     element("p.centred", {}, t("Scan this to be notified of events and warnings here. You need no account.")),
@@ -87,6 +91,7 @@ export async function share(view) {
       "div.unprinted",
       {},
       unreachableNotice(),
+      view.query.area && form(field(t("Name"), "name", { value: view.query.name, maxLength: 100 }), t("Save"), rename),
       copyable(t("Link"), url),
       buttons(
         button(t("Share"), () => shareLink(name, link), { symbol: "share-2" }),

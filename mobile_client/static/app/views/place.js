@@ -1,13 +1,14 @@
 /** A place's or an event's card. */
 import { get, send } from "../core/api.js";
-import { buttons, element, heading, outsideLink } from "../core/dom.js";
-import { dotted, formatDistance, openBadge, titleOf } from "../core/format.js";
+import { buttons, element, fill, heading, outsideLink } from "../core/dom.js";
+import { dotted, formatDistance, liveValues, openBadge, titleOf } from "../core/format.js";
 import { distanceBetween, pointAt } from "../core/geometry.js";
 import { button, notice, tell } from "../core/messages.js";
 import { lookingAt, me, origin } from "../core/position.js";
 import { back, go, linkTo, refresh } from "../core/router.js";
 import { session } from "../core/session.js";
 import { frame, showShapes, stage } from "../core/stage.js";
+import { kept } from "../core/store.js";
 import { display, t } from "../core/text.js";
 import { zoomFor } from "../search/list.js";
 import { forgetResult, found } from "../search/searching.js";
@@ -19,6 +20,10 @@ import { savedAs, savePlace, unsavePlace } from "../shared/saving.js";
 import { details, liveStatus, phoneOf, sourceFields, week, whyThis } from "./place-details.js";
 
 const ANOTHER_TOWN_METRES = 5000;
+const AGEING_MS = 2000;
+const RENEWAL_MS = 20_000;
+
+const savedCards = kept("cards", {});
 
 /** What is known without asking the server. */
 function atHand(id) {
@@ -31,17 +36,32 @@ function atHand(id) {
   const feature = features.find((each) => each?.id === id);
   if (feature) return { ...feature.properties, point: feature.geometry?.coordinates };
   const saved = savedAs(id);
-  return (
-    saved && {
-      id,
-      name: saved.name,
-      point: [saved.lon, saved.lat],
-      label: "Place",
-      open: null,
-      categories: [],
-      tags: {},
-    }
-  );
+  const bare = { id, label: "Place", open: null, categories: [], tags: {} };
+  return saved && (savedCards.value[id] ?? { ...bare, name: saved.name, point: [saved.lon, saved.lat] });
+}
+
+/** Without what holds only for today. */
+function keepIfSaved({ week, score, distance, opens_at, closes_at, ...lasting }) {
+  const cards = Object.entries({ ...savedCards.value, [lasting.id]: { ...lasting, open: null } });
+  if (savedAs(lasting.id)) savedCards.set(Object.fromEntries(cards.filter(([id]) => savedAs(id))));
+}
+
+/** Its values age and expire while the card is open, and newer ones come. */
+function liveSection(place, signal) {
+  let reported = place;
+  const node = element("div", {}, liveStatus(reported));
+  if (!liveValues(place).length) return node;
+  const draw = () => fill(node, liveStatus(reported));
+  const renew = async () => {
+    if (document.hidden) return;
+    reported = (await get(`resources/${place.id}`, {}, signal).catch(() => null))?.properties ?? reported;
+    draw();
+  };
+  const timers = [setInterval(draw, AGEING_MS), setInterval(renew, RENEWAL_MS)];
+  const stop = () => (node.isConnected && !signal.aborted) || timers.forEach(clearInterval);
+  timers.push(setInterval(stop, AGEING_MS));
+  document.addEventListener("visibilitychange", renew, { signal });
+  return node;
 }
 
 function actions(place) {
@@ -83,11 +103,11 @@ function contributions(place) {
   );
 }
 
-function credit({ source, source_id, credit, also = [] }) {
+function credit({ source, source_id, credit, credits = [], also = [] }) {
   const isOsm = credit?.url.includes("openstreetmap") && /^(node|way|relation)\/\d+$/.test(source_id);
   const sources = source && t("Source: {name}", { name: [source, ...also.map((other) => other.source)].join(", ") });
   const edit = isOsm && outsideLink(`https://www.openstreetmap.org/${source_id}`, t("See or correct it"));
-  return element("p.credit", {}, dotted(sources, credit?.text && outsideLink(credit.url, credit.text), edit));
+  return element("p.credit", {}, dotted(sources, ...credits.map(({ url, text }) => outsideLink(url, text)), edit));
 }
 
 function draw(view, place, trouble) {
@@ -98,7 +118,7 @@ function draw(view, place, trouble) {
     element("p.facts.lead", {}, dotted(place.name && t(place.label), openBadge(place), distance)),
     actions(place),
     trouble,
-    liveStatus(place),
+    liveSection(place, view.signal),
     details(place),
     place.week && [heading(t("Opening hours")), week(place.week)],
     whyThis(place),
@@ -127,6 +147,7 @@ export default async function card(view) {
     if (view.signal.aborted) return;
     const wasPlaced = Boolean(place);
     place = { ...place, ...properties, distance: place?.distance, atOtherTime: false };
+    keepIfSaved(place);
     if (!wasPlaced) select(place);
     if (geometry && geometry.type !== "Point" && !view.again) showShapes([geometry]);
     draw(view, place);

@@ -23,10 +23,7 @@ function draw(view, kind) {
   const { title, path } = FORMS[kind];
   const isSignIn = kind === "signIn";
   const submit = async (values) => {
-    await signedIn(
-      await send("POST", path, { ...values, link: isSignIn ? undefined : view.state.secret }),
-      path === "accounts",
-    );
+    await signedIn(await send("POST", path, { ...values, link: isSignIn ? undefined : view.state.secret }), !isSignIn);
     const isOwnView = ["join", "you/sign-in"].includes(current.value);
     go(isOwnView ? "#/" : location.hash, isOwnView ? {} : history.state, { replace: true });
   };

@@ -21,7 +21,11 @@ export default async function status(view) {
   const keys = [...new Set([...Object.keys(place.status), ...USUAL_KEYS])];
   const report = async ({ key, value, ttl }) => {
     const name = key.trim().toLowerCase().replace(/\s+/g, "_");
-    await send("POST", `resources/${view.id}/status`, { values: { [name]: typed(value) }, ttl: Number(ttl) });
+    const { ignored } = await send("POST", `resources/${view.id}/status`, {
+      values: { [name]: typed(value) },
+      ttl: Number(ttl),
+    });
+    if (ignored.length) throw new Error(t("A sensor reports that just now, so its value stands."));
     tell(t("Thank you. Your report is in."));
     back(`place/${view.id}`);
   };

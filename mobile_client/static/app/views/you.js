@@ -12,12 +12,16 @@ import { choice } from "../shared/forms.js";
 import { isApple, isInstalled, turnOffPush } from "../shared/push.js";
 import { flush, setReporting } from "../shared/reporting.js";
 
+/** Without a connection it still clears this phone, and the server is told at the next contact. */
 async function signOut() {
   setReporting({ on: false });
   await flush();
   await turnOffPush();
-  await send("DELETE", "session");
-  await forgetEverything();
+  const isTold = await send("DELETE", "session").then(
+    () => true,
+    () => false,
+  );
+  await forgetEverything(isTold ? "" : "offline");
 }
 
 function looks() {
