@@ -7,7 +7,7 @@ export const SHORTCUTS = [
   ["shopping-cart", t("Groceries"), "supermarket", /supermarket|convenience|greengrocer/],
   ["pill", t("Pharmacy"), "pharmacy", /pharmacy|chemist/],
   ["toilet", t("Toilets"), "toilets", /toilets/],
-  ["bus", t("Transport"), "bus stop OR tram stop OR station", /public_transport|railway|bus_st/],
+  ["bus", t("Transport"), "bus stop OR tram stop OR train station", /public_transport|railway|bus_st/],
   ["banknote", t("Cash"), "cash machine", /atm|bank/],
   ["square-parking", t("Parking"), "parking", /parking/],
   ["fuel", t("Fuel"), "fuel OR charging station", /fuel|charging/],
