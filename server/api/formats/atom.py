@@ -35,7 +35,7 @@ def _entry(feature: Json, found: Found) -> Element:
         "entry",
         node("id", found.link_to(feature)),
         node("title", title_of(feature)),
-        node("updated", properties.get("starts") or UNDATED),
+        node("updated", properties.get("published") or properties.get("starts") or UNDATED),
         node("link", href=found.link_to(feature)),
         node("summary", summary_of(feature)),
         *(node("category", term=category) for category in properties["categories"]),

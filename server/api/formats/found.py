@@ -33,4 +33,5 @@ def title_of(feature: Json) -> str:
 
 def summary_of(feature: Json) -> str:
     properties = feature["properties"]
-    return str(properties.get("text") or ", ".join(filter(None, (properties["label"], properties["address"]))))
+    text = properties.get("text") or properties.get("snippet", {}).get("text")
+    return str(text or ", ".join(filter(None, (properties["label"], properties["address"]))))

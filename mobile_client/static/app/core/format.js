@@ -4,8 +4,11 @@ import { display, locale, t } from "./text.js";
 export const METRES_A_FOOT = 0.3048;
 const METRES_A_MILE = 1609.344;
 const DAY_MS = 86_400_000;
+const DATED_AFTER_SECONDS = 14 * 86_400;
 const SOON_MS = 3_600_000;
 const SECONDS_IN = { day: 86_400, hour: 3600, minute: 60 };
+
+export const SEVERITIES = { minor: t("Minor"), moderate: t("Moderate"), severe: t("Severe"), extreme: t("Extreme") };
 
 export const inMiles = () => display.value.units === "imperial";
 
@@ -31,6 +34,7 @@ export function formatDuration(seconds) {
 export function formatAge(time) {
   const seconds = (Date.now() - new Date(time)) / 1000;
   const unit = largestUnit(seconds);
+  if (seconds > DATED_AFTER_SECONDS) return new Date(time).toLocaleDateString(locale, { dateStyle: "medium" });
   if (!unit) return t("just now");
   return new Intl.RelativeTimeFormat(locale, { style: "short" }).format(-Math.floor(seconds / SECONDS_IN[unit]), unit);
 }
@@ -51,7 +55,10 @@ export const readable = (key) => String(key).replaceAll("_", " ");
 export const formatValue = (value) => (typeof value === "boolean" ? (value ? t("yes") : t("no")) : String(value));
 
 export function openBadge(place) {
-  if (place.author) return element("span", {}, place.official ? t("Official") : t("Unofficial"));
+  if (place.cancelled) return element("span.closed", {}, t("Cancelled"));
+  const standing = place.author && (place.official ? t("Official") : t("Unofficial"));
+  if (place.severity) return element("span.closing", {}, dotted(SEVERITIES[place.severity], standing));
+  if (standing && !place.feed) return element("span", {}, standing);
   const change = place.closes_at ?? place.opens_at;
   const wait = change && new Date(change) - Date.now();
   if (place.open === null || (wait < 0 && !place.atOtherTime)) return null; // kept results outlive what they say

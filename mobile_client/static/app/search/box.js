@@ -21,8 +21,8 @@ function ask(typing) {
     q: before,
     ...filters
   } = isOpen ? Object.fromEntries(new URLSearchParams(location.hash.split("?")[1])) : {};
-  const replace = isOpen ? Boolean(history.state.typing) || q === before : !q;
-  go(q ? linkTo("search", { q, ...filters }) : "#/", { typing, asked: Date.now() }, { replace });
+  const replace = isOpen ? Boolean(history.state.typing) || q === (before ?? "") : !q;
+  go(q || filters.kind ? linkTo("search", { q, ...filters }) : "#/", { typing, asked: Date.now() }, { replace });
 }
 
 function moveFocus(event) {

@@ -1,7 +1,8 @@
 /** How the query was understood, part by part. Tapping a chip searches without it. */
 import { element, icon } from "../core/dom.js";
-import { formatDistance, formatTime } from "../core/format.js";
+import { formatDistance, formatDuration, formatTime } from "../core/format.js";
 import { t } from "../core/text.js";
+import { TABS } from "./tabs.js";
 
 const WORDING = {
   where: (label, { where }) =>
@@ -14,9 +15,16 @@ const WORDING = {
 const FILTERS = {
   bbox: () => t("this area"),
   radius: WORDING.within,
-  kind: (kind) => t(kind),
+  kind: (kind) => !TABS.has(kind) && t(kind),
   source: (source) => source,
   at: formatTime,
+  language: (code) => t("language: {code}", { code }),
+  country: (code) => t("country: {code}", { code }),
+  fresh: (days) => t("at most {time} old", { time: formatDuration(days * 86_400) }),
+  podcast: (only) => (only === "true" ? t("podcasts") : t("no podcasts")),
+  feed_type: (type) => t(type),
+  site: (site) => site,
+  group: () => t("one from each site"),
 };
 
 function chip(text, onclick) {
@@ -30,6 +38,9 @@ export function chips(query, understood, change) {
     (understood?.parts ?? []).map(({ type, label, without }) =>
       chip(WORDING[type]?.(label, understood) ?? t(label), () => change({ q: without })),
     ),
-    Object.entries(FILTERS).map(([name, word]) => query[name] && chip(word(query[name]), () => change({ [name]: "" }))),
+    Object.entries(FILTERS).map(([name, word]) => {
+      const text = query[name] && word(query[name]);
+      return text && chip(text, () => change({ [name]: "" }));
+    }),
   ];
 }

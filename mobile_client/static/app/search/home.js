@@ -5,15 +5,17 @@ import { formatAge } from "../core/format.js";
 import { goToUser } from "../core/frame.js";
 import { button, notice, roundButton } from "../core/messages.js";
 import { asParameters, denied, me, origin } from "../core/position.js";
-import { linkTo, refresh } from "../core/router.js";
+import { go, linkTo, refresh } from "../core/router.js";
 import { profile } from "../core/session.js";
 import { stage } from "../core/stage.js";
 import { display, t } from "../core/text.js";
 import { SHORTCUTS } from "./kinds.js";
 import { coverageNotice, resultList } from "./list.js";
 import { found, recent } from "./searching.js";
+import { kindTabs } from "./tabs.js";
 
 const SAVED_SHOWN = 8;
+const WARNING_METRES = 5000;
 
 export const linkToSaved = ({ resource, name }) =>
   resource ? linkTo(`place/${resource}`) : linkTo("spot", { saved: name });
@@ -46,17 +48,31 @@ function locationOffer() {
   return buttons(button(t("Use my position"), goToUser, { symbol: "locate-fixed" }));
 }
 
+/** Those in force here, which are drawn on the map and come before all else. */
+async function warningsAround(signal) {
+  if (!origin()) return [];
+  const { features } = await get(
+    "search",
+    { ...asParameters(origin()), kind: "event", radius: WARNING_METRES },
+    signal,
+  );
+  return features.filter(({ properties }) => properties.official && properties.severity && !properties.cancelled);
+}
+
 export async function home(view) {
-  const draw = (...rest) => view.show(t("Search"), shortcuts(), coverageNotice(), remembered(), locationOffer(), rest);
+  const tabs = () => kindTabs("", (kind) => kind && go(linkTo("search", { kind })));
+  const draw = (...rest) =>
+    view.show(t("Search"), tabs(), shortcuts(), coverageNotice(), remembered(), locationOffer(), rest);
   if (!view.again && document.activeElement !== byId("query")) byId("query").value = "";
   draw();
   reachable.onChange((isUp) => isUp && refresh(), view.signal);
   try {
     const parameters = { ...asParameters(origin()), limit: 10, explain: true, lang: display.value.language };
-    const page = await get("for-you", parameters, view.signal);
+    const [page, warnings] = await Promise.all([get("for-you", parameters, view.signal), warningsAround(view.signal)]);
     if (view.signal.aborted) return;
-    stage.results.set(page.features);
-    draw(page.features.length > 0 && [heading(t("Nearby")), resultList(page)]);
+    const features = [...warnings, ...page.features.filter(({ id }) => !warnings.some((each) => each.id === id))];
+    stage.results.set(features);
+    draw(features.length > 0 && [heading(t("Nearby")), resultList({ ...page, features })]);
   } catch (error) {
     if (view.signal.aborted) return;
     const last = error.status ? null : found.value;

@@ -12,7 +12,6 @@ export const SHORTCUTS = [
   ["square-parking", t("Parking"), "parking", /parking/],
   ["fuel", t("Fuel"), "fuel OR charging station", /fuel|charging/],
   ["bed", t("Hotels"), "hotel", /hotel|hostel|guest_house/],
-  ["calendar", t("Events"), "events"],
 ];
 
 const OTHERS = [
@@ -23,10 +22,17 @@ const OTHERS = [
   ["landmark", /museum|historic|tourism|theatre|library|worship/],
   ["shopping-bag", /^shop/],
 ];
-const OF_KINDS = { event: "calendar", locality: "building-2", street: "signpost", address: "house", page: "newspaper" };
+const OF_KINDS = {
+  event: "calendar",
+  locality: "building-2",
+  street: "signpost",
+  address: "house",
+  page: "newspaper",
+  feed: "rss",
+};
 
 export function symbolOf({ kind, categories, severity }) {
   if (severity) return "triangle-alert";
-  const found = [...SHORTCUTS, ...OTHERS].find((entry) => entry.at(-1).test?.(categories[0] ?? ""));
+  const found = [...SHORTCUTS, ...OTHERS].find((entry) => entry.at(-1).test(categories[0] ?? ""));
   return OF_KINDS[kind] ?? found?.[0] ?? "map-pin";
 }

@@ -2,6 +2,7 @@
 import { element, icon, outsideLink } from "../core/dom.js";
 import {
   dotted,
+  formatAge,
   formatDistance,
   formatTime,
   formatValue,
@@ -10,7 +11,8 @@ import {
   readable,
   titleOf,
 } from "../core/format.js";
-import { notice } from "../core/messages.js";
+import { positionsIn } from "../core/geometry.js";
+import { button, notice } from "../core/messages.js";
 import { atlas, isOutsideRegions, lookingAt, mainRegion, regions } from "../core/position.js";
 import { linkTo } from "../core/router.js";
 import { list, row } from "../core/rows.js";
@@ -21,24 +23,45 @@ import { symbolOf } from "./kinds.js";
 const VALUES_SHOWN = 2;
 const NEAR_METRES = 5000;
 const ZOOM_OF = { Country: 4, Region: 6, City: 10 };
+const TOWN_METRES = 1000;
 const TOWN_ZOOM = 11.5;
 
-export const zoomFor = ({ kind, label }) => (kind === "locality" ? (ZOOM_OF[label] ?? TOWN_ZOOM) : undefined);
+/** A text that is placed only at its town is shown with the town. */
+export const zoomFor = ({ kind, label, precision }) =>
+  kind === "locality" || precision > TOWN_METRES ? (ZOOM_OF[label] ?? TOWN_ZOOM) : undefined;
 
-function resultRow({ id, properties: place }, index, hoursMatter) {
-  const hours = openBadge(place) ?? (hoursMatter && place.kind === "place" && t("Hours unknown"));
+function marked({ text, marks }) {
+  const letters = [...text]; // the offsets count code points
+  const edges = [0, ...marks.flat(), letters.length];
+  const piece = (end, index) => letters.slice(edges[index], end).join("");
+  return edges.slice(1).map((end, index) => (index % 2 ? element("mark", {}, piece(end, index)) : piece(end, index)));
+}
+
+function factsOf(place, hoursMatter) {
+  const { kind, name, label, starts, published, site } = place;
+  const hours = openBadge(place) ?? (hoursMatter && kind === "place" && t("Hours unknown"));
+  const time = starts ? formatTime(starts) : published && formatAge(published);
+  return dotted(name && t(label), hours, time, site);
+}
+
+function resultRow({ id, properties: place }, index, hoursMatter, showSite) {
   const live = liveValues(place).slice(0, VALUES_SHOWN);
+  const { snippet, site, more_from_site: more } = place;
   const highlight = (which) => () => stage.highlighted.set(which);
   const item = row({
     symbol: [icon(symbolOf(place)), element("span.rank", { "aria-hidden": true }, String(index + 1))],
     title: titleOf(place),
     details: [
-      dotted(place.name && t(place.label), hours, place.starts && formatTime(place.starts)),
+      factsOf(place, hoursMatter),
       dotted(...live.map(([key, value]) => element("span.live", {}, `${readable(key)}: ${formatValue(value)}`))),
-      element("span.one-line", {}, place.address),
+      snippet?.text && marked(snippet),
+      place.address && element("span.one-line", {}, place.address),
     ],
     aside: element("span.distance", {}, formatDistance(place.distance)),
     open: linkTo(`place/${id}`),
+    controls:
+      more > 0 &&
+      button(`+${more}`, () => showSite(site), { "aria-label": t("+{count} from {site}", { count: more, site }) }),
     onpointerenter: ({ pointerType }) => pointerType === "mouse" && stage.highlighted.set(id),
     onpointerleave: highlight(null),
   });
@@ -46,8 +69,8 @@ function resultRow({ id, properties: place }, index, hoursMatter) {
   return item;
 }
 
-export function resultList({ features, credits, understood }) {
-  const rows = features.map((feature, index) => resultRow(feature, index, understood?.when));
+export function resultList({ features, credits, understood }, showSite = () => {}) {
+  const rows = features.map((feature, index) => resultRow(feature, index, understood?.when, showSite));
   const credited = dotted(...credits.map(({ text, url }) => outsideLink(url, text)));
   return [list(t("Results"), rows), credits.length > 0 && element("p.credit", {}, credited)];
 }
@@ -59,7 +82,9 @@ export function frameResults(features, from) {
   const best = located[0].properties;
   if (best.kind === "locality") return frame([located[0].geometry.coordinates], zoomFor(best));
   const near = located.slice(0, 8).filter(({ properties }) => properties.distance <= Math.max(3 * best.distance, 600));
-  frame([...near.map(({ geometry }) => geometry.coordinates), ...(from && best.distance < NEAR_METRES ? [from] : [])]);
+  const area = best.outline ? positionsIn(best.outline) : [];
+  const points = [...near.map(({ geometry }) => geometry.coordinates), ...area];
+  frame(from && best.distance < NEAR_METRES ? [...points, from] : points, zoomFor(best));
 }
 
 export function coverageNotice() {

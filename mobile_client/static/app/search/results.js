@@ -13,6 +13,7 @@ import { chips } from "./chips.js";
 import { linkToSaved } from "./home.js";
 import { coverageNotice, frameResults, resultList } from "./list.js";
 import { found, remember, search, withNextPage } from "./searching.js";
+import { kindTabs, NEWS, TABS, trends } from "./tabs.js";
 
 const FRESH_MS = 300_000;
 const SAME_SPOT_METRES = 100;
@@ -69,6 +70,7 @@ export async function results(view) {
     lang: display.value.language,
   };
 
+  const trending = !q && query.kind === NEWS && trends(from, box, signal);
   const change = (changes) => {
     const changed = { ...query, ...changes };
     go(Object.values(changed).some(Boolean) ? linkTo("search", changed) : "#/", {
@@ -85,7 +87,9 @@ export async function results(view) {
     const more = async () => take(await withNextPage(page, signal));
     stage.results.set(features);
     view.show(
-      q || t("Results"),
+      q || TABS.get(query.kind) || t("Results"),
+      kindTabs(query.kind ?? "", (kind) => change({ kind })),
+      trending,
       element(
         "div.understood",
         {},
@@ -102,9 +106,9 @@ export async function results(view) {
       coverageNotice(),
       notices,
       understood?.notes.map((note) => notice("info", t(note))),
-      !(page.fromUser && features.length) && hint(summary(page)),
+      !(features.length && (page.fromUser || features.every(({ geometry }) => !geometry))) && hint(summary(page)),
       savedLike(q),
-      resultList(page),
+      resultList(page, (site) => change({ site, group: "" })),
       !features.length &&
         hint(t("Try other words, remove a chip, or move the map. An alert tells you when one appears.")),
       next && buttons(button(t("Show more"), more)),

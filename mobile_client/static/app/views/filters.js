@@ -1,13 +1,15 @@
 /** What a search can do beyond its words: filters, links and files. */
 import { queryString } from "../core/api.js";
-import { buttons, heading, hint } from "../core/dom.js";
+import { buttons, element, heading, hint } from "../core/dom.js";
+import { formatDuration } from "../core/format.js";
 import { button } from "../core/messages.js";
 import { asParameters, mainRegion, origin } from "../core/position.js";
 import { go, linkTo } from "../core/router.js";
 import { profile } from "../core/session.js";
 import { t } from "../core/text.js";
 import { found } from "../search/searching.js";
-import { asIso, choice, field, form, lengthField, timeField } from "../shared/forms.js";
+import { NEWS, TABS } from "../search/tabs.js";
+import { asIso, check, choice, field, folded, form, lengthField, timeField } from "../shared/forms.js";
 import { copyable, serverAddress, shareLink } from "../shared/links.js";
 
 const FILES = { geojson: "GeoJSON", gpx: "GPX", csv: "CSV", x3d: "X3D" };
@@ -16,15 +18,43 @@ const GRID_DEGREES = 0.1; // enough to tell the town
 
 export const kindChoice = (value) => {
   const kinds = {
-    "": t("Anything"),
+    ...Object.fromEntries(TABS),
     place: t("place"),
-    event: t("event"),
+    feed: t("feed"),
     address: t("address"),
     street: t("street"),
     locality: t("locality"),
   };
   return choice(t("Only"), "kind", Object.entries(kinds), value);
 };
+
+function feedFilters(query) {
+  const code = (text, name, placeholder) =>
+    field(text, name, { value: query[name], placeholder, pattern: "[A-Za-z]{2}", autocapitalize: "off" });
+  const types = {
+    "": t("Anything"),
+    news: t("news"),
+    blog: t("blog"),
+    classifieds: t("classifieds"),
+    warnings: t("warnings"),
+    events: t("events"),
+  };
+  const ages = [["", t("Anything")], ...[1, 7, 30].map((days) => [String(days), formatDuration(days * 86_400)])];
+  const podcasts = [
+    ["", t("Anything")],
+    ["true", t("podcasts")],
+    ["false", t("no podcasts")],
+  ];
+  const node = folded(
+    t("News and feeds"),
+    element("div.side-by-side", {}, code(t("Language"), "language", "it"), code(t("Country"), "country", "IT")),
+    choice(t("Type of feed"), "feed_type", Object.entries(types), query.feed_type),
+    choice(t("No older than"), "fresh", ages, query.fresh),
+    choice(t("Podcasts"), "podcast", podcasts, query.podcast),
+    check(t("one from each site"), "group", Boolean(query.group), "site"),
+  );
+  return Object.assign(node, { open: query.kind === NEWS });
+}
 
 /** Saved from a blob, since the address holds the user's position and a browser keeps a download's address. */
 async function download(ending, parameters) {
@@ -38,8 +68,15 @@ async function download(ending, parameters) {
 export default function filters(view) {
   const { query, state } = view;
   let radius = Number(query.radius) || 0;
-  const apply = ({ kind, source, at }) => {
-    const changed = { ...query, kind, source: source.trim(), at: asIso(at), radius: Math.round(radius) || "" };
+  const apply = ({ source, at, group = "", ...rest }) => {
+    const changed = {
+      ...query,
+      ...rest,
+      group,
+      source: source.trim(),
+      at: asIso(at),
+      radius: Math.round(radius) || "",
+    };
     go(linkTo("search", changed), { box: state.box }, { replace: true });
   };
   const setRadius = (metres) => {
@@ -59,6 +96,7 @@ export default function filters(view) {
         lengthField(t("Within"), radius, setRadius),
         timeField(t("As it is at"), "at", query.at, t("Now, if empty")),
         field(t("From the source"), "source", { value: query.source, placeholder: mainRegion()?.name }),
+        feedFilters(query),
       ],
       t("Search"),
       apply,

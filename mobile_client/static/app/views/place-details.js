@@ -26,7 +26,6 @@ const MATCHED = {
   "nearest kind": t("It is the closest kind of place that is loaded."),
   anything: t("It is nearby, and meets your conditions."),
 };
-export const SEVERITIES = { minor: t("Minor"), moderate: t("Moderate"), severe: t("Severe"), extreme: t("Extreme") };
 
 function definitions(pairs, look = "dl") {
   const given = pairs.filter(([, value]) => value);
@@ -46,10 +45,11 @@ export function details(place) {
     place.text && element("p.text", { dir: "auto" }, place.text),
     definitions([
       [t("When"), [starts, ends].filter(Boolean).map(formatTime).join(" – ")],
-      [t("Severity"), SEVERITIES[place.severity]],
+      [t("Published"), !starts && place.published && formatTime(place.published)],
       [t("From"), place.author],
       [t("Address"), place.address],
       [t("Phone"), phone && outsideLink(phone.href, phone.text)],
+      [t("Feed"), tags.feed_url && outsideLink(tags.feed_url, tags.feed_url)],
       [t("Website"), url && outsideLink(url, url.replace(/^https?:\/\/(www\.)?|\/$/g, ""))],
       [t("Hours"), !place.week && tags.opening_hours?.split(/;\s*/).join("\n")],
       [t("Cuisine"), tags.cuisine && readable(tags.cuisine).replaceAll(";", ", ")],
@@ -90,12 +90,18 @@ export function whyThis({ score }) {
     prominence: t("How well known"),
     profile: t("Your profile"),
     distance: t("Distance"),
+    freshness: t("How new"),
+    precedence: t("Yielding to surer results"),
     total: t("Total"),
   };
   return folded(
     t("Why this result"),
     element("p", {}, MATCHED[score.manner]),
-    definitions(Object.entries(parts).map(([name, title]) => [title, points(score[name])])),
+    definitions(
+      Object.entries(parts)
+        .filter(([name]) => score[name] || name === "total")
+        .map(([name, title]) => [title, points(score[name])]),
+    ),
     hint(t("Names are ranked by the total. Kinds of place come nearest first.")),
   );
 }

@@ -18,6 +18,7 @@ import { inbox } from "../shared/inbox.js";
 import { shareLink } from "../shared/links.js";
 import { savedAs, savePlace, unsavePlace } from "../shared/saving.js";
 import { details, liveStatus, phoneOf, sourceFields, week, whyThis } from "./place-details.js";
+import { aboutText } from "./texts.js";
 
 const ANOTHER_TOWN_METRES = 5000;
 const AGEING_MS = 2000;
@@ -65,7 +66,9 @@ function liveSection(place, signal) {
 }
 
 function actions(place) {
-  const { id, point } = place;
+  const { id, url } = place;
+  const isText = ["page", "feed"].includes(place.kind);
+  const point = !isText && place.point;
   const [saved, phone] = [savedAs(id), phoneOf(place)];
   const tile = (text, symbol, action, more) => button(text, action, { look: "tile", symbol, ...more });
   const save = async () => {
@@ -75,6 +78,9 @@ function actions(place) {
   return element(
     "div.shortcuts",
     {},
+    (isText || place.kind === "event") &&
+      /^https?:/i.test(url ?? "") &&
+      tile(t("Read"), "globe", url, { target: "_blank", rel: "noreferrer" }),
     point && directionsButton(point, titleOf(place)),
     point && tile(t("Alert me"), "bell-plus", linkTo("alerts/new", { place: id })),
     point && place.kind !== "event" && tile(t("Save"), "star", save, { "aria-pressed": Boolean(saved) }),
@@ -84,7 +90,8 @@ function actions(place) {
 }
 
 function contributions(place) {
-  const { id, kind, author, point } = place;
+  const { id, kind, point } = place;
+  const author = kind === "event" && !place.feed && place.author;
   const { user } = session.value;
   const isOwn = Boolean(author) && author === user?.name;
   const remove = async () => {
@@ -95,9 +102,7 @@ function contributions(place) {
   };
   return buttons(
     kind === "place" && button(t("Report how it is now"), linkTo(`place/${id}/status`), { symbol: "activity" }),
-    point &&
-      kind !== "event" &&
-      button(t("Follow events here"), linkTo("follow", { place: id }), { symbol: "qr-code" }),
+    point && !place.snippet && button(t("Follow events here"), linkTo("follow", { place: id }), { symbol: "qr-code" }),
     isOwn && button(t("Edit"), () => go(linkTo("report", { event: id })), { symbol: "pencil" }),
     (isOwn || (author && user?.admin)) && dangerous(t("Remove"), t("Remove this event for everyone?"), remove),
   );
@@ -111,8 +116,9 @@ function credit({ source, source_id, credit, credits = [], also = [] }) {
 }
 
 function draw(view, place, trouble) {
+  const isOnePoint = place.point && !place.outline && !(place.precision > 0);
   const distance =
-    place.point && me.value ? distanceAndDirection(place.point, view.signal) : formatDistance(place.distance);
+    isOnePoint && me.value ? distanceAndDirection(place.point, view.signal) : formatDistance(place.distance);
   view.show(
     titleOf(place),
     element("p.facts.lead", {}, dotted(place.name && t(place.label), openBadge(place), distance)),
@@ -121,6 +127,7 @@ function draw(view, place, trouble) {
     liveSection(place, view.signal),
     details(place),
     place.week && [heading(t("Opening hours")), week(place.week)],
+    aboutText(place),
     whyThis(place),
     sourceFields(place),
     contributions(place),
@@ -133,7 +140,8 @@ function select(place) {
   stage.selected.set({ id: place.id, geometry: pointAt(place.point), properties: place });
   frame([place.point], zoomFor(place));
   // Whoever opens a place in another town means to look around there next.
-  if (!origin() || distanceBetween(origin(), place.point) > ANOTHER_TOWN_METRES) lookingAt.set(place.point);
+  const isElsewhere = !origin() || distanceBetween(origin(), place.point) > ANOTHER_TOWN_METRES;
+  if (isElsewhere && !place.snippet) lookingAt.set(place.point);
 }
 
 export default async function card(view) {

@@ -1,6 +1,7 @@
 /** Publishing an event, or changing one's own. */
 import { get, send } from "../core/api.js";
 import { hint } from "../core/dom.js";
+import { SEVERITIES } from "../core/format.js";
 import { pointAt } from "../core/geometry.js";
 import { button, tell } from "../core/messages.js";
 import { go, linkTo } from "../core/router.js";
@@ -9,7 +10,6 @@ import { showShapes, stage } from "../core/stage.js";
 import { t } from "../core/text.js";
 import { drawing, middleOfMap } from "../shared/areas.js";
 import { asIso, choice, field, folded, form, timeField } from "../shared/forms.js";
-import { SEVERITIES } from "./place-details.js";
 
 export default async function report(view) {
   const earlier = view.query.event && (await get(`resources/${view.query.event}`, {}, view.signal));

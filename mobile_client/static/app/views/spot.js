@@ -40,6 +40,7 @@ export default async function spot(view) {
       tile(t("Report an event"), "megaphone", () => go("#/report", { point })),
       tile(t("Alert me"), "bell-plus", () => go("#/alerts/new", { area: pointAt(point), name: saved?.name })),
       tile(t("Search here"), "search", searchHere),
+      tile(t("Add a place"), "plus", () => go("#/add-place", { point })),
       directionsButton(point, saved?.name ?? ""),
     ),
     !saved &&

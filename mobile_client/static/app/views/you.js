@@ -80,6 +80,8 @@ export default function you(view) {
       !user && item("log-in", t("Sign in"), "#/you/sign-in"),
       item("star", t("Saved places"), "#/you/places"),
       user && item("heart", t("Profile"), "#/you/profile"),
+      item("rss", t("Add a feed, page or place"), "#/you/submissions"),
+      item("newspaper", t("Find the places in a text"), "#/you/geoparse"),
       user && item("key-round", t("Tokens and browsers"), "#/you/tokens"),
       user && item("shield", t("Account and data"), "#/you/account"),
       user?.admin && item("users", t("People"), "#/you/users"),
