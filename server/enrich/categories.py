@@ -17,6 +17,19 @@ LONGEST_NAME_WORDS = 4
 SHORTEST_END = 5
 LANGUAGES_OF_A_COUNTRY = 3
 _PLURAL_ENDINGS = ("s", "n", "en", "e", "er", "es", "t")
+# Plurals that change the singular's end, as "plural>singular".
+_PLURAL_CHANGES = {
+    "fi": "kit>kki kot>kko kat>kka pat>ppa tit>tti tat>tta nnat>nta dit>ti dat>ta kset>s eet>e set>nen",
+    "it": "i>o i>e e>a che>ca chi>co",
+    "pl": "i>a y>a e>a y> i> e> a>o a>um",
+    "cs": "y>a y> a>o",
+    "nl": "a>um zen>s",
+    "pt": "ais>al eis>el oes>ao ns>m",
+    "fr": "aux>al x>",
+    "sv": "or>a ar>",
+    "ca": "es>a ques>ca",
+}
+_SLASH_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # Too vague to be told from a word in passing.
 _VAGUE = ("building", "landuse", "place", "type", "boundary", "barrier", "highway/service", "natural/water/basin")
@@ -28,9 +41,8 @@ Kinds = tuple[str, ...]
 @lru_cache(maxsize=8_192)
 def kinds_called(label: str, country_code: str = "") -> Kinds:
     """Of a cell such as "Grundschule", "fast_food_restaurant", "amenity=cafe" or "Café; Bakery"."""
-    found = (
-        kind for part in re.split("[;,|]", label) for kind in _kinds_of_one(part.strip(), _languages(country_code))
-    )
+    parts = (each for part in re.split("[;,|]", label) for each in _alternatives(part.strip()))
+    found = (kind for part in parts for kind in _kinds_of_one(part, _languages(country_code)))
     return tuple(dict.fromkeys(found))
 
 
@@ -42,8 +54,8 @@ def kinds_in_title(title: str, country_code: str = "", *, in_any_language: bool 
         if each not in _IN_ANY_TITLE and not _is_a_town(each)
     ]
     languages = WIDESPREAD if in_any_language else frozenset({"en", *_languages(country_code)})
-    named = (_listed(each) or _named(each, languages, Bond.NAME) for each in phrases)
-    return _with_broader(next(filter(None, map(_telling, named)), ()) or _by_its_end(phrases))
+    named = (_listed(each, languages) or _named(each, languages, Bond.NAME) for each in phrases)
+    return _with_broader(next(filter(None, map(_telling, named)), ()) or _by_its_end(phrases, languages))
 
 
 def kinds_asked_for(text: str) -> Kinds:
@@ -51,6 +63,12 @@ def kinds_asked_for(text: str) -> Kinds:
         return found
     alike = " or ".join(f'"{name}"' for name, *_ in process.extract(text.lower(), common_names(), limit=3))
     raise Refusal(f'--category does not know "{text}". Give a kind of place such as {alike}, or a tag: amenity=cafe.')
+
+
+def _alternatives(label: str) -> list[str]:
+    """Of "Pub/bar/nightclub", but not of a kind's id, a tag or a path."""
+    is_one = label in ontology().labels or label.startswith(("/", "http")) or "=" in label
+    return [label] if is_one else _SLASH_BETWEEN_WORDS.split(label)
 
 
 def _kinds_of_one(label: str, languages: frozenset[str]) -> Kinds:
@@ -66,12 +84,14 @@ def _kinds_of_one(label: str, languages: frozenset[str]) -> Kinds:
     kinds = _best(whole, languages) or _tag_values().get(whole, ())
     kinds = kinds or next(filter(None, (_telling(_best(part, languages, loosely=False)) for part in parts)), ())
     cuisines = [each.category for part in parts for each in meanings(part) if each.bond == Bond.CUISINE]
-    return _with_broader([*kinds, *(cuisines if "restaurant" in found else ())] or _by_its_end([whole, *parts]))
+    return _with_broader(
+        [*kinds, *(cuisines if "restaurant" in found else ())] or _by_its_end([whole, *parts], languages)
+    )
 
 
 def _best(phrase: str, languages: frozenset[str], *, loosely: bool = True) -> Kinds:
     """The country's own language comes first: a German "Gymnasium" is a school."""
-    if listed := _listed(phrase):
+    if listed := _listed(phrase, languages):
         return listed
     for spoken in (languages - {"en"}, frozenset({"en"})):
         if found := _named(phrase, spoken, Bond.NAME) or (_named(phrase, spoken, Bond.TERM) if loosely else ()):
@@ -81,7 +101,7 @@ def _best(phrase: str, languages: frozenset[str], *, loosely: bool = True) -> Ki
 
 def _named(phrase: str, languages: frozenset[str], loosest: Bond) -> Kinds:
     """A mere search term counts only if it leads to one kind."""
-    for form in _singulars(phrase):
+    for form in _singulars(phrase, languages):
         found = {
             each.category
             for each in meanings(form)
@@ -93,19 +113,27 @@ def _named(phrase: str, languages: frozenset[str], loosest: Bond) -> Kinds:
     return ()
 
 
-def _listed(phrase: str) -> Kinds:
-    return next(((_own_names()[form],) for form in _singulars(phrase) if form in _own_names()), ())
+def _listed(phrase: str, languages: frozenset[str]) -> Kinds:
+    marks = ("", *(f"@{language}" for language in sorted(languages) if languages != WIDESPREAD))
+    names = (form + mark for form in _singulars(phrase, languages) for mark in marks)
+    return next(((_own_names()[name],) for name in names if name in _own_names()), ())
 
 
-def _by_its_end(phrases: Iterable[str]) -> Kinds:
+def _by_its_end(phrases: Iterable[str], languages: frozenset[str]) -> Kinds:
     """A "Waldorfschule" is a "Schule"."""
-    forms = [form for phrase in phrases if " " not in phrase for form in _singulars(phrase)]
+    forms = [form for phrase in phrases if " " not in phrase for form in _singulars(phrase, languages)]
     ends = ((name, kind) for name, kind in _own_names().items() if len(name) >= SHORTEST_END)
     return next(((kind,) for name, kind in ends for form in forms if form.endswith(name)), ())
 
 
-def _singulars(phrase: str) -> list[str]:
-    stems = (phrase.removesuffix(ending) for ending in _PLURAL_ENDINGS if phrase.endswith(ending))
+def _singulars(phrase: str, languages: frozenset[str]) -> list[str]:
+    """The changes of all the widespread languages together would make too much of any word."""
+    spoken = sorted(languages) if languages != WIDESPREAD else []
+    changes = [
+        *((ending, "") for ending in _PLURAL_ENDINGS),
+        *(change.split(">") for language in spoken for change in _PLURAL_CHANGES.get(language, "").split()),
+    ]
+    stems = (phrase.removesuffix(plural) + singular for plural, singular in changes if phrase.endswith(plural))
     return [phrase, *(stem for stem in stems if len(stem) >= SHORTEST_END)]
 
 

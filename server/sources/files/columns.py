@@ -17,6 +17,20 @@ WHOLE, WORD, END, LAST_RESORT = 3, 2, 1, 0
 LONGEST_HEADER = 80
 COLUMNS_LISTED = 30
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+# Headers in capitals often run their words together, as in "DESCRIZIONECOMUNE".
+_GLUED_START = re.compile(r"^(descrizione|denominazione|descripcion|nombre|nome(?!n)|codice|codigo)(?=[a-z]{4})")
+# What a header says of its coordinates besides their axis, as in "N (ETRS-GK25)" and "UTMX".
+GRID = (
+    r"utm|etrs|euref|wgs|gk|gauss|krue?ger|boaga|lambert|sweref|kkj|puwg|jtsk|eov|osgb|bng|itm|epsg|gps|gkod"
+    r"|[ck]oord(?:inat(?:es?|en|a|ti|as)?|inaatti|enadas?|onnees?)?|wsp(?:olrzedna)?"
+)
+_AROUND_AN_AXIS = rf"(?:{GRID}|geo|grid|map|tm|fin|rd|lv|ch|ed|m|\d)"
+_GRID_AXIS = {
+    role: re.compile(rf"(?=.*(?:{GRID}|tm|rd|lv|geo|map|grid)){_AROUND_AN_AXIS}*(?:{names}){_AROUND_AN_AXIS}*")
+    for role, names in (("lat", "y|n|north|nord|norte|noord"), ("lon", "x|e|east|ost|oost|este?"))
+}
+# Where letters go, which need not be where the place is.
+_ELSEWHERE = re.compile(r"mailing|billing|corresponden|korrespondenz|korespondenc|rechnungs")
 
 
 class Fit(NamedTuple):
@@ -41,11 +55,21 @@ def _names() -> dict[str, _Names]:
 
 @lru_cache(maxsize=4_096)
 def words_of(header: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(anyascii(header)))
+    found = _WORD.findall(anyascii(header))
+    return tuple(part for word in found for part in _GLUED_START.split(word.lower()) if part)
 
 
 @lru_cache(maxsize=16_384)
 def fit(header: str, role: str) -> Fit | None:
+    found, whole = _fit_by_names(header, role), "".join(words_of(header))
+    if found and _ELSEWHERE.search(whole):
+        return found._replace(closeness=LAST_RESORT)
+    if not found and role in _GRID_AXIS and len(whole) <= LONGEST_HEADER and _GRID_AXIS[role].fullmatch(whole):
+        return Fit(END, 0)
+    return found
+
+
+def _fit_by_names(header: str, role: str) -> Fit | None:
     names, words = _names()[role], words_of(header)
     if (whole := "".join(words)) in names.words:
         return Fit(WHOLE, -names.words.index(whole))

@@ -14,6 +14,7 @@ from server.geo.cells import Cell
 from server.geo.location import Location
 from server.language.ontology import ontology
 from server.language.tokens import squashed, words
+from server.sources.files import address_lines
 from server.sources.files.layout import Roles
 from server.sources.files.tables import Cells
 from server.sources.osm.records import other_ways_to_write
@@ -38,6 +39,7 @@ class RecordMaker:
         self._address = [
             roles.get(role, "") for role in ("address", "number", "suffix", "postcode", "town", "region", "country")
         ]
+        self._lines = address_lines.columns_of(roles.get("address", ""), columns)
         self._other_names = [*filter(_OTHER_NAME.fullmatch, columns), *filter(None, [roles.get("brand")])]
         self._texts = [roles[role] for role in _WORTH_FINDING if role in roles]
         self._has_osm_tags = not _OSM_KEYS.isdisjoint(columns)
@@ -48,6 +50,9 @@ class RecordMaker:
     def stated_address(self, cells: Cells) -> Address:
         street, number, suffix, postcode, town, region, country = (cells.get(column, "") for column in self._address)
         number, postcode = number.removesuffix(".0"), postcode and _ungrouped(postcode)
+        if self._lines:
+            lines = [cells[column] for column in self._lines if column in cells]
+            street, town = address_lines.street_and_town(lines, postcode, town)
         code = found.country_code if country and (found := country_called(country)) else ""
         return Address(street, number + suffix if number and street else "", postcode, town, region, "", code)
 
