@@ -14,11 +14,13 @@ from rich.text import Text
 from server.common.progress import Progress
 
 _PIPE_WIDTH = 200
+# Unseen, but part of emoji, of regions' flags and of Persian and Indic spelling.
+_JOINERS = frozenset(map(chr, (0x200C, 0x200D, *range(0xE0020, 0xE0080))))
 
 
 def printable(text: str) -> str:
     """Names come from files, and a control character in one could take over the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "".join(character if character.isprintable() or character in _JOINERS else " " for character in text)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: Sequence[str] = ()) -> None:

@@ -69,7 +69,7 @@ class Geocoder:
             return Found(Location(*line.point, round(max(line.box.radius, LEAST_STREET_METRES))), "street", address)
         if exactly:
             raise NotFound(UNKNOWN)
-        if postcode := self._postcode(address):
+        if postcode := self.postcode(address):
             return Found(postcode, "postcode", address)
         if not anchors:
             raise NotFound(UNKNOWN)
@@ -112,7 +112,7 @@ class Geocoder:
                 each for each in self._named(name, kind, anchor.point) if _is_by(each, anchor, 2 * anchor.precision)
             ]
         if not found and not address.town:
-            postcode = self._postcode(address)
+            postcode = self.postcode(address)
             found = self._named(name, kind, postcode.point if postcode else self._near)
             found = [each for each in found if not (address.postcode and each.address.postcode)]
         found = _in_country(found, address)
@@ -120,7 +120,7 @@ class Geocoder:
             raise NotFound(AMBIGUOUS)
         return found[0].locations[0] if found else None
 
-    def _postcode(self, address: Address) -> Location | None:
+    def postcode(self, address: Address) -> Location | None:
         """GeoNames has only the first part of some countries' codes."""
         for code in dict.fromkeys((address.postcode, re.split("[ -]", address.postcode)[0], address.postcode[:4])):
             found = _in_country(self._named(code, "locality", None), address) if code else []

@@ -16,15 +16,16 @@ from server.enrich.towns import country_called, guessed_addresses
 from server.geo.geodesic import distance
 from server.geo.location import Location
 from server.language.ontology import ontology
-from server.sources.files import columns, layout, opening
+from server.sources.files import columns, layout, leftovers, opening, totals
 from server.sources.files.positions import AT_ZERO, MISSING, UNREADABLE, Located, Locator
-from server.sources.files.records import RecordMaker
+from server.sources.files.records import GEOCODED, RecordMaker
+from server.sources.files.succession import Succession
 from server.sources.files.tables import CHUNK_ROWS, Row, Table
+from server.sources.files.witnesses import Witnesses
 from server.sources.job import Job
 from server.sources.names import name_from
 
 SAME_SPOT_METRES = 10
-GEOCODED = "geocoded"  # the tag that says to what a row's address was found
 _GEOCODABLE = {"address", "postcode", "town"}
 
 
@@ -54,7 +55,9 @@ class _Glimpse(NamedTuple):
 
 
 def run(job: Job) -> None:
-    job.stage(_Reading(job).records(), keep_twins=True)
+    succession = Succession(job)
+    job.stage(succession.watched(_Reading(job).records()), keep_twins=True)
+    succession.check()
     job.commit()
 
 
@@ -72,6 +75,7 @@ class _Reading:
         self._job, self._options, self._report = job, job.options, job.report
         self._glimpses: list[_Glimpse] = []
         self._geocoded = Counter[str]()
+        self._has_coordinates = False
         country = self._options.country and country_called(self._options.country)
         if self._options.country and not country:
             raise Refusal(f'--country does not know "{self._options.country}". Give a code, as in DE.')
@@ -93,6 +97,11 @@ class _Reading:
             raise Refusal(f'It has no layer "{self._options.layer}". Its layers are {layers}.')
         if passed_over and not self._glimpses:
             raise passed_over[0][1]
+        if self._options.crs and self._glimpses and not self._has_coordinates:
+            raise Refusal(
+                "--crs would go unused, as no column was found to hold coordinates. Name them with --lat-column and"
+                ' --lon-column or with --position-column, or give --crs "" to place the rows by their addresses.'
+            )
         self._report.notes += [f'Passed over "{name}", which has no positions or addresses.' for name, _ in passed_over]
         if self._geocoded:
             found = ", ".join(f"{count:,} to the {level}" for level, count in self._geocoded.most_common())
@@ -113,7 +122,21 @@ class _Reading:
             return
         if table.credit and not self._job.source.credit:
             self._job.source.credit, self._job.source.credit_url = table.credit
-        locator = Locator(table, roles, sound, self._options)
+        address_in = RecordMaker(roles, names, (), ()).stated_address
+        locator = Locator(
+            table,
+            roles,
+            sound,
+            self._options,
+            lambda rows: Witnesses([address_in(row.cells) for row in rows], self._geocoder),
+        )
+        has_coordinates = locator.has_positions or not roles.keys().isdisjoint(layout.LOCATING)
+        self._has_coordinates |= has_coordinates
+        is_declined = columns.NO_COLUMN in {
+            getattr(self._options, f"{role}_column").lower() for role in layout.LOCATING
+        }
+        if not (has_coordinates or is_declined):
+            leftovers.check(sound, names, roles)
         glimpse = _Glimpse(
             table.name,
             len(sample) if len(sample) < CHUNK_ROWS else table.length,
@@ -130,21 +153,24 @@ class _Reading:
         label = f"{table.name}/" if self._glimpses else ""
         self._glimpses.append(glimpse)
         for rows in chain([sample], batches(table.rows, CHUNK_ROWS)):
-            placed = list(self._placed(table, rows, locator, maker, is_geocodable=bool(roles.keys() & _GEOCODABLE)))
+            placed = list(self._placed(table, rows, locator, maker, roles))
             guesses = guessed_addresses([each[0].point for _, each, _ in placed], in_bulk=len(sample) == CHUNK_ROWS)
             for (row, locations, stated), guessed in zip(placed, guesses, strict=True):
                 yield maker.record(row.cells, locations, completed(stated, guessed), label)
             self._job.progress.advance(len(rows))
 
     def _placed(
-        self, table: Table, rows: Sequence[Row], locator: Locator, maker: RecordMaker, is_geocodable: bool
+        self, table: Table, rows: Sequence[Row], locator: Locator, maker: RecordMaker, roles: layout.Roles
     ) -> Iterator[tuple[Row, tuple[Location, ...], Address]]:
+        is_geocodable = bool(roles.keys() & _GEOCODABLE)
         for row, located in zip(rows, locator.locations(rows), strict=True):
             located, address, shown = row.fault or located, maker.stated_address(row.cells), ""
             if isinstance(located, str):
                 shown = locator.written(row)
+                if totals.is_a_total(row.cells, address.street if "address" in roles else None):
+                    located = totals.REASON
                 # Among exact positions, a town's middle would mislead.
-                if is_geocodable and located in (MISSING, AT_ZERO, UNREADABLE) and address.line:
+                elif is_geocodable and located in (MISSING, AT_ZERO, UNREADABLE) and address.line:
                     try:
                         found = self._geocoder.locate(address, exactly=locator.has_positions)
                     except NotFound as reason:

@@ -11,7 +11,10 @@ import shapely
 
 Order = Literal["lat,lon", "lon,lat"]
 
-_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "′": "'", "”": '"', "″": '"', "º": "°", "˚": "°"})
+_EAST = dict.fromkeys("ÖØ", "E")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "′": "'", "”": '"', "″": '"', "º": "°", "˚": "°"} | _EAST)
+# O is west in Spanish, French, Italian and Portuguese, and east in German and Dutch. Here it is read as east.
+LETTER_O = re.compile(r"(?<![^\W\d_º])[Oo](?![^\W\d_])")
 _GROUPING = re.compile(r"(?<=\d)[ '](?=\d{3}\b)")
 _PART = r"\d+(?:[.,]\d+)?"
 _ANGLE = re.compile(
@@ -82,7 +85,8 @@ def geometry_in(text: str) -> shapely.Geometry | None:
 
 
 def _plain(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text.translate(_SIGNS))
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text.translate(_SIGNS))
+    return LETTER_O.sub("E", text) if "O" in text or "o" in text else text
 
 
 def _written_number(text: str, thousands: str) -> float:

@@ -21,6 +21,7 @@ from server.sources.osm.records import other_ways_to_write
 from server.sources.osm.tags import url_of
 
 LONGEST_TEXT = 1_000
+GEOCODED = "geocoded"  # the tag that says to what a row's address was found
 _OTHER_NAME = re.compile(r"(name|nom|nimi|naam)[:_ ][a-z]{2}|(alt|short|official|int)_name", re.IGNORECASE)
 _POSTCODE_AS_A_NUMBER = re.compile(r"(\d{1,2})[ .,]?(\d{3})(?:[.,]0)?")
 _OSM_KEYS = frozenset({"amenity", "shop", "tourism", "leisure", "craft", "healthcare", "historic", "office"})

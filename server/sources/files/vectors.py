@@ -3,6 +3,7 @@
 import json
 import mmap
 import re
+import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,6 +25,8 @@ _FEATURE_ID = "OGC_FID"
 _DBF_HEADER_LENGTH, _DBF_CODE_PAGE = slice(8, 10), slice(29, 30)
 _WAYPOINTS = "waypoints"
 _WAYPOINT_ROLES = {"name": "name", "category": "type", "symbol": "sym", "text": "desc", "url": "link1_href"}
+_QUOTED_COORDINATES = re.compile(rb'"coordinates"\s*:\s*\[[-+.,\d\s\[\]]*"(?=\s*[-+\d])[-+.,"\d\s\[\]]*\]')
+_QUOTED_NUMBER = re.compile(rb'"\s*\+?(-?\d+(?:[.,]\d+)?)\s*"')
 _UNDEFINED = ('GEOGCS["Undefined', 'LOCAL_CS["Undefined', "ENGCRS[")  # a GeoPackage's ways to state none
 
 # A file can name a schema or a CRS on the web. With a proxy that cannot exist, GDAL fetches none of them.
@@ -33,6 +36,7 @@ pyogrio.set_gdal_config_options(
 
 
 def read(path: Path, name: str, options: Options) -> Iterator[Table]:
+    path = _with_numbers_unquoted(path) if path.suffix == ".json" else path
     settings: dict[str, Any] = (
         {"encoding": options.encoding or _unstated_encoding(path)} if path.suffix == ".shp" else {}
     )
@@ -60,6 +64,20 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
                     length=pyogrio.read_info(path, layer)["features"] if path.suffix in (".shp", ".gpkg") else None,
                     roles=_WAYPOINT_ROLES if path.suffix == ".gpx" else None,
                 )
+
+
+def _with_numbers_unquoted(path: Path) -> Path:
+    """GDAL drops a geometry whose coordinates are written as strings. Such a file is copied without their quotes."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        if not _QUOTED_COORDINATES.search(text):
+            return path
+        with (copy := path.with_stem("unquoted")).open("wb") as out:
+            for found in _QUOTED_COORDINATES.finditer(text):
+                out.write(file.read(found.start() - file.tell()))
+                quoted = file.read(found.end() - found.start())
+                out.write(_QUOTED_NUMBER.sub(lambda number: number[1].replace(b",", b"."), quoted))
+            shutil.copyfileobj(file, out)
+    return copy
 
 
 def _unstated_encoding(shapefile: Path) -> str | None:
