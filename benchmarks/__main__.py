@@ -14,11 +14,13 @@ import httpx
 
 from benchmarks import generated
 from benchmarks.alerts import alerts
+from benchmarks.cranfield import cranfield
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
 from benchmarks.relevance import relevance, senses
 from benchmarks.rows import rows
 from benchmarks.running import SAMPLES, environment, run, serving
+from benchmarks.texts import texts
 from benchmarks.topics import topics
 
 LIECHTENSTEIN = SAMPLES / "osm/liechtenstein-2024.osm.pbf"
@@ -71,7 +73,7 @@ def scale(folder: Path) -> Iterator[Figure]:
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (start, load, rows, scale, alerts, relevance, senses, geoparsing, topics)
+    for benchmark in (start, load, rows, scale, alerts, relevance, senses, geoparsing, topics, cranfield, texts)
 }
 
 

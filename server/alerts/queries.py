@@ -1,7 +1,7 @@
 """A subscription's question, put to search's own parser and `matches`."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from server.catalog.records import Entry
 from server.common.sql import rows
 from server.common.times import moment
 from server.geo.areas import Area, Circle
+from server.index.prose import PROSE_KINDS
 from server.search.engine import results_of
 from server.search.features import View, result_feature
 from server.search.interpretation import Live
@@ -21,6 +22,9 @@ from server.search.listings import Listing, Listings
 from server.search.planning import Plan, interpret
 from server.search.query import Match, Request
 from server.search.status_conditions import fit_of
+
+# A device that comes to a town is not told all that was ever written about it.
+NEWS_LASTS = timedelta(days=3)
 
 
 class Questions:
@@ -78,7 +82,7 @@ class Questions:
     def all_matching(self, subscription: Armed, area: Area, at: datetime) -> Iterator[Match]:
         """Nearest first, from the index. A change of status that is still queued alerts by itself, so it is undone."""
         listings = Listings(self.sources[self.viewer_of(subscription)], as_of_change=subscription.after_change)
-        return self.plan(subscription, area, at, listings).every_match()
+        return (each for each in self.plan(subscription, area, at, listings).every_match() if not _is_stale(each, at))
 
     def finding(
         self, subscription: Armed, match: Match, time: float, device: Tracked | None = None, area: int | None = None
@@ -92,9 +96,15 @@ class Questions:
 
     def _feature(self, match: Match, time: float, viewer: Viewer) -> dict[str, Any]:
         """One warning may be found by thousands of subscriptions in a row."""
-        subject = (match.entry, match.listing, match.location, time)
+        is_a_text = match.entry.record.kind in PROSE_KINDS  # then its snippet depends on the words
+        subject = (match.entry, match.listing, match.location, time, match.ways if is_a_text else ())
         if viewer not in self._described or self._described[viewer][0] != subject:
             (result,) = results_of([(match, None)], self.sources[viewer].by_id, self._listings[viewer])
             as_decided = result._replace(status=match.listing.status or result.status)
-            self._described[viewer] = subject, result_feature(as_decided, moment(time), View())
+            self._described[viewer] = subject, result_feature(as_decided, moment(time), View(with_outline=False))
         return self._described[viewer][1]
+
+
+def _is_stale(match: Match, at: datetime) -> bool:
+    record = match.entry.record
+    return record.kind in ("page", "feed") and (record.published is None or at - record.published > NEWS_LASTS)

@@ -6,7 +6,7 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
 from server.api.problems import MEDIA_TYPE, Problem
-from server.catalog.records import KINDS
+from server.catalog.records import KINDS, FeedType
 from server.catalog.status import Reporter
 
 OBJECT = OpenApiTypes.OBJECT
@@ -28,6 +28,8 @@ class Score(serializers.Serializer[Any]):
     prominence = serializers.FloatField()
     distance = serializers.FloatField()
     profile = serializers.FloatField()
+    freshness = serializers.FloatField()
+    precedence = serializers.FloatField(help_text="What it yields to results that are more surely meant.")
     total = serializers.FloatField()
     manner = serializers.CharField(help_text="In which the text matched.")
 
@@ -48,6 +50,23 @@ class Twin(serializers.Serializer[Any]):
     id = serializers.CharField()
     source = serializers.CharField()  # type: ignore[assignment]
     source_id = serializers.CharField()
+    name = serializers.CharField(required=False, help_text="This and the next two are of a text's copy.")
+    url = serializers.CharField(required=False, allow_null=True)
+    site = serializers.CharField(required=False, allow_null=True)
+
+
+class FeedFacts(serializers.Serializer[Any]):
+    type = serializers.CharField(help_text=", ".join(get_args(FeedType)))
+    country = serializers.CharField(allow_null=True)
+    podcast = serializers.BooleanField()
+
+
+class Snippet(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    marks = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()),
+        help_text="The start and the end of each matched word, in Unicode code points.",
+    )
 
 
 class Properties(serializers.Serializer[Any]):
@@ -66,7 +85,7 @@ class Properties(serializers.Serializer[Any]):
     url = serializers.CharField(allow_null=True)
     source = serializers.CharField()  # type: ignore[assignment]
     source_id = serializers.CharField()
-    also = Twin(many=True, help_text="The same place in other sources.")
+    also = Twin(many=True, help_text="The same place in other sources, or a text's copies.")
     tags = serializers.DictField(child=serializers.CharField(), help_text="The source's own fields.")
     text = serializers.CharField(required=False, help_text="This and the next five are an event's.")
     starts = serializers.DateTimeField(required=False, allow_null=True)
@@ -74,7 +93,26 @@ class Properties(serializers.Serializer[Any]):
     author = serializers.CharField(required=False)
     official = serializers.BooleanField(required=False)
     severity = serializers.CharField(required=False, allow_null=True)
+    published = serializers.DateTimeField(
+        required=False, allow_null=True, help_text="This and the next seven are a page's, a feed's or an event's."
+    )
+    language = serializers.CharField(required=False, allow_null=True)
+    site = serializers.CharField(required=False, allow_null=True)
+    topics = serializers.ListField(child=serializers.CharField(), required=False)
+    feed = FeedFacts(required=False, allow_null=True)
+    cancelled = serializers.BooleanField(required=False)
+    precision = serializers.FloatField(required=False, allow_null=True, help_text="Of its location, in metres.")
+    snippet = Snippet(required=False)
+    outline = serializers.DictField(required=False, help_text="An event's or a warning's area, as simplified GeoJSON.")
+    more_from_site = serializers.IntegerField(required=False, help_text="With `group=site`.")
     score = Score(required=False, allow_null=True, help_text="With `explain`.")
+
+
+class Feature(serializers.Serializer[Any]):
+    type = serializers.CharField(help_text='"Feature"')
+    id = serializers.CharField()
+    geometry = serializers.DictField(allow_null=True, help_text="GeoJSON. Null for a resource without a location.")
+    properties = Properties()
 
 
 class FullProperties(Properties):
@@ -85,13 +123,7 @@ class FullProperties(Properties):
     week = serializers.ListField(
         child=serializers.DictField(), required=False, allow_null=True, help_text="Opening hours, day by day."
     )
-
-
-class Feature(serializers.Serializer[Any]):
-    type = serializers.CharField(help_text='"Feature"')
-    id = serializers.CharField()
-    geometry = serializers.DictField(allow_null=True, help_text="GeoJSON. Null for a resource without a location.")
-    properties = Properties()
+    similar = Feature(many=True, required=False, help_text="Of a feed, others like it.")
 
 
 class FullFeature(Feature):
@@ -105,6 +137,17 @@ class FeatureCollection(serializers.Serializer[Any]):
     related = serializers.ListField(child=serializers.CharField(), required=False, help_text="Other queries to try.")
     next = serializers.CharField(allow_null=True, help_text="The address of the next page.")
     credits = Credit(many=True, help_text="To be shown with the results.")
+
+
+class Trend(serializers.Serializer[Any]):
+    label = serializers.CharField()  # type: ignore[assignment]
+    q = serializers.CharField(help_text="A query that finds it.")
+    count = serializers.IntegerField(help_text="Recent stories.")
+
+
+class Trends(serializers.Serializer[Any]):
+    names = Trend(many=True)
+    topics = Trend(many=True)
 
 
 class Region(serializers.Serializer[Any]):

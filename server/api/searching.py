@@ -26,6 +26,7 @@ from server.search.parts import parts_of
 from server.search.query import Request as SearchRequest
 from server.search.recommending import for_you
 from server.search.reverse import reverse
+from server.search.similar import similar_feeds
 from server.search.week import week_of
 from server.sources import events
 
@@ -105,7 +106,7 @@ class ResourceDetail(OpenView):
         parameters=[ViewParameters], responses={200: schemas.FullFeature, **schemas.REFUSED, **schemas.NOT_FOUND}
     )
     def get(self, request: Request, id: str) -> HttpResponseBase:
-        """One resource, with its full geometry and the `week` of its opening hours."""
+        """One resource, with its full geometry and text, its `week` of opening hours, and `similar` feeds."""
         return Response(self.feature(id))
 
     def feature(self, id: str) -> features.Json:
@@ -122,6 +123,9 @@ class ResourceDetail(OpenView):
         week = week_of(result.match.listing.with_hours(entry.record), now)
         days = week and [{"date": day, "hours": [span._asdict() for span in spans]} for day, spans in week.items()]
         feature["properties"]["week"] = days
+        if entry.record.kind == "feed":
+            similar = similar_feeds(entry, self.viewer, self.profile, now)
+            feature["properties"]["similar"] = [features.result_feature(each, now, parameters.view) for each in similar]
         return feature
 
     @extend_schema(responses={204: None})

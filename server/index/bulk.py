@@ -8,6 +8,7 @@ from server.catalog import changes, reading
 from server.catalog.models import Consumer
 from server.common.batches import batches
 from server.common.locks import fair_lock
+from server.index.copy_linking import links_to_copies
 from server.index.current import current_index
 from server.index.sqlite import SqliteIndex
 
@@ -35,6 +36,7 @@ def index_until(has_ended: Callable[[], bool], wait: Callable[[], object], advan
                 with fair_lock("index-file"):
                     entries = reading.entries(sorted(ids))
                     index.update(entries, ids.difference(entry.id for entry in entries))
+                    index.link(links_to_copies(entries, index.texts))
                 for handled in batches(pending, ACKNOWLEDGED_AT_ONCE):
                     changes.acknowledge(change.change for change in handled)
                 advance(len(pending))

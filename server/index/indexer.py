@@ -8,6 +8,7 @@ from server.catalog.models import Consumer, Resource
 from server.catalog.records import Entry
 from server.common.locks import fair_lock
 from server.common.progress import SILENT, Progress
+from server.index.copy_linking import links_to_copies
 from server.index.current import IndexUnavailable, current_index, is_usable, replacement
 from server.index.interface import Index
 from server.index.linking import links_of
@@ -41,7 +42,7 @@ def _update(ids: set[int]) -> None:
 
 def _file(index: Index, entries: list[Entry], removed: Iterable[int] = ()) -> None:
     index.update(entries, removed)
-    if links := links_of(entries, index):
+    if links := links_of(entries, index) + links_to_copies(entries, index.texts):
         index.link(links)
 
 

@@ -1,74 +1,49 @@
-"""The embedded index: SQLite's FTS5, with a z-curve key as the row id."""
+"""The embedded index: one SQLite file, with a shelf for places and one for texts."""
 
-import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Sequence
 from itertools import permutations
 from pathlib import Path
 
 from server.catalog.records import Entry
-from server.geo.box import Box
-from server.geo.cells import Cell, cover
-from server.geo.location import Location
-from server.index import keys
-from server.index.interface import BEFORE_ALL, Candidate, Link, Scope, Spot
-from server.index.terms import MARKS, WHOLE_NAME, Clause, terms_of
-from server.index.walk import COVER_SIDE, Row, Walk, ancestors_of
+from server.index import texts
+from server.index.interface import Link
+from server.index.prose import PROSE_KINDS
+from server.index.shelf import SqliteShelf, schema_of
 
 SCHEMA = f"""
 PRAGMA journal_mode=WAL;
-CREATE VIRTUAL TABLE postings USING fts5 (
-    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '{MARKS}'"
-);
--- Skipping to a cell walks a list of pages and then one page. This size keeps both short.
-INSERT INTO postings (postings, rank) VALUES ('pgsz', 1000);
--- Every term that was ever filed.
-CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
--- Its words and whole names backwards, to find those that end alike.
-CREATE TABLE endings (term TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE circles (key INTEGER PRIMARY KEY, resource INTEGER, lon REAL, lat REAL, radius REAL);
--- FTS5 keeps no content here, so it can forget a row only when told what the row held.
-CREATE TABLE filed (resource INTEGER PRIMARY KEY, terms TEXT, keys TEXT);
+{schema_of("")}
+{texts.SCHEMA}
 -- Each is here twice, once from either end.
 CREATE TABLE links (
     likeness REAL, resource INTEGER, source INTEGER, other INTEGER, other_source INTEGER, PRIMARY KEY (resource, other)
 ) WITHOUT ROWID;
 """
-_UNLOCATED_PAGE_SIZE = 200
-_LAST_CHARACTER = "\U0010ffff"
 
 
-class SqliteIndex:
+class SqliteIndex(SqliteShelf):
     """One connection, for one thread. Only one process may update at a time."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.path = path
-        self._database = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=60)
-        self._database.execute("PRAGMA cache_size=-8000")
-        self._expression_of = lru_cache(maxsize=256)(self._look_up_clause)
+        database = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=60)
+        database.execute("PRAGMA cache_size=-8000")
         if create:
-            self._database.executescript(SCHEMA)
+            database.executescript(SCHEMA)
+        super().__init__(database, "")
+        self.path, self.texts = path, texts.SqliteTexts(database)
 
     def close(self) -> None:
         self._database.close()
 
     def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
         with self._database as database:
-            self._forget([*removed, *(entry.id for entry in entries)])
-            postings, filed, vocabulary = [], [], set[str]()
-            for entry in entries:
-                vocabulary |= (own_terms := terms_of(entry))
-                terms = " ".join(own_terms)
-                row_ids = self._file(entry)
-                postings += [(key, terms) for key in row_ids]
-                filed.append((entry.id, terms, " ".join(map(str, row_ids))))
-            # FTS5 writes a new segment whenever a row id is lower than the one before.
-            database.executemany("INSERT INTO postings (rowid, terms) VALUES (?, ?)", sorted(postings))
-            database.executemany("INSERT INTO filed VALUES (?, ?, ?)", filed)
-            database.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?)", zip(sorted(vocabulary)))
-            endings = (_backwards(term) for term in vocabulary if term[0] not in MARKS or term[0] == WHOLE_NAME)
-            database.executemany("INSERT OR IGNORE INTO endings VALUES (?)", zip(sorted(endings)))
+            ids = [*removed, *(entry.id for entry in entries)]
+            ends = [pair for link in self.links_from(ids) for pair in permutations((link.resource, link.other))]
+            database.executemany("DELETE FROM links WHERE resource = ? AND other = ?", ends)
+            for shelf in (self, self.texts):
+                shelf.forget(ids)
+                shelf.add([entry for entry in entries if (entry.record.kind in PROSE_KINDS) == (shelf is self.texts)])
 
     def link(self, links: Sequence[Link]) -> None:
         with self._database as database:
@@ -79,144 +54,8 @@ class SqliteIndex:
         query = "SELECT links.* FROM json_each(?) CROSS JOIN links ON resource = value"
         return list(map(Link._make, self._database.execute(query, (str(list(resources)),))))
 
-    def spots_in(self, clauses: Sequence[Clause], box: Box, limit: int) -> list[Spot]:
-        if not (expression := self._expression(clauses)):
-            return []
-        postings, cells, found = _Postings(self._database, expression), cover(box, COVER_SIDE), list[Row]()
-        ranges = [(start << keys.SLOT_BITS, end << keys.SLOT_BITS) for start, end in (each.key_range for each in cells)]
-        ranges += [(start, start + keys.SLOTS) for start in postings.occupied(ancestors_of(cells))]
-        for start, end in ranges:
-            found += postings.read(start, end, limit - len(found))
-        return [Spot._make(row[1:]) for row in found]
-
     def compact(self) -> None:
         with self._database as database:
-            database.execute("INSERT INTO postings (postings) VALUES ('optimize')")
+            self.optimize()
+            self.texts.optimize()
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    def terms_starting(self, start: str, limit: int) -> list[str]:
-        query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY term LIMIT ?"
-        return [term for (term,) in self._database.execute(query, (start, start + _LAST_CHARACTER, limit))]
-
-    def terms_sharing_an_end(self, mark: str, start: str, end: str, shortest: int, longest: int) -> list[str]:
-        def starting(table: str, start: str) -> str:
-            query = (
-                f"SELECT group_concat(substr(term, ?1 + 1), ' ') FROM {table}"
-                " WHERE term >= ?2 AND term < ?3 AND length(term) - ?1 BETWEEN ?4 AND ?5"
-            )
-            bounds = (len(mark), mark + start, mark + start + _LAST_CHARACTER, shortest, longest)
-            return self._database.execute(query, bounds).fetchone()[0] or ""
-
-        return sorted({*starting("vocabulary", start).split(), *starting("endings", end[::-1])[::-1].split()})
-
-    def has_any(self, clauses: Sequence[Clause]) -> bool:
-        return bool(self._keys(clauses, 0, keys.UNLOCATED_END, 1))
-
-    def nearest(
-        self, clauses: Sequence[Clause], scope: Scope, wanted: int, after: Candidate = BEFORE_ALL
-    ) -> Iterator[Candidate]:
-        if expression := self._expression(clauses):
-            yield from Walk(_Postings(self._database, expression), scope, after).candidates(wanted)
-
-    def most_prominent(self, clauses: Sequence[Clause], limit: int) -> list[int]:
-        return [keys.resource_of(key) for key in self._keys(clauses, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
-
-    def unlocated(self, clauses: Sequence[Clause], after: int = 0) -> Iterator[int]:
-        last = keys.UNLOCATED_START + after
-        while page := self._keys(clauses, last + 1, keys.UNLOCATED_END, _UNLOCATED_PAGE_SIZE):
-            yield from map(keys.resource_of, page)
-            last = page[-1]
-
-    def _keys(self, clauses: Sequence[Clause], start: int, end: int, limit: int) -> list[int]:
-        query = "SELECT rowid FROM postings WHERE postings MATCH ? AND rowid >= ? AND rowid < ? ORDER BY rowid LIMIT ?"
-        expression = self._expression(clauses)
-        return [key for (key,) in self._database.execute(query, (expression, start, end, limit))] if expression else []
-
-    def _expression(self, clauses: Sequence[Clause]) -> str:
-        """For MATCH, or empty if nothing can match. FTS5 pays for each term at each step, so idle ones are left out."""
-        (version,) = self._database.execute("PRAGMA data_version").fetchone()
-        state = (version, self._database.total_changes)
-        return " OR ".join(filter(None, (self._expression_of(clause, state) for clause in clauses)))
-
-    def _look_up_clause(self, clause: Clause, state: tuple[int, int]) -> str:
-        """`state` changes with every write, and so outdates what is cached."""
-        query = "SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value"
-        terms = json.dumps([term for group in clause for term in group])
-        known = {term for (term,) in self._database.execute(query, (terms,))}
-        return _all_of({group & known for group in clause})
-
-    def _forget(self, resources: list[int]) -> None:
-        among = "FROM filed WHERE resource IN (SELECT value FROM json_each(?))"
-        ids = (json.dumps(resources),)
-        found = self._database.execute(f"SELECT keys, terms {among}", ids)
-        postings = sorted((int(key), terms) for row_ids, terms in found for key in row_ids.split())
-        self._database.executemany("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", postings)
-        self._database.executemany("DELETE FROM circles WHERE key = ?", [(key,) for key, _ in postings])
-        self._database.execute(f"DELETE {among}", ids)
-        ends = [pair for link in self.links_from(resources) for pair in permutations((link.resource, link.other))]
-        self._database.executemany("DELETE FROM links WHERE resource = ? AND other = ?", ends)
-
-    def _file(self, entry: Entry) -> list[int]:
-        record = entry.record
-        row_ids = [key for location in record.locations for key in self._file_location(entry.id, location)]
-        if not record.locations:
-            row_ids.append(keys.UNLOCATED_START + entry.id)
-        if record.prominence > 0:
-            row_ids.append(keys.prominent_key(entry.id, record.prominence))
-        return row_ids
-
-    def _file_location(self, resource: int, location: Location) -> Iterator[int]:
-        if location.wkb is None:
-            cells, circle = [Cell.at(location.point)], (location.lon, location.lat, 0.0)
-        else:
-            box: Box = location.box
-            cells, circle = cover(box), (*box.centre, box.radius)
-        for cell in cells:
-            key = self._free_slot(cell)
-            self._database.execute("INSERT INTO circles VALUES (?, ?, ?, ?, ?)", (key, resource, *circle))
-            yield key
-
-    def _free_slot(self, cell: Cell) -> int:
-        """In the cell or, once that is full, in an ancestor, which every search of the cell reads too."""
-        while True:
-            first = cell.key << keys.SLOT_BITS
-            query = "SELECT coalesce(max(key) + 1, ?1) FROM circles WHERE key >= ?1 AND key < ?2"
-            key: int = self._database.execute(query, (first, first + keys.SLOTS)).fetchone()[0]
-            if key < first + keys.SLOTS:
-                return key
-            cell = cell.ancestor(cell.level - 1)
-
-
-class _Postings:
-    def __init__(self, database: sqlite3.Connection, expression: str) -> None:
-        self._database = database
-        self._expression = expression
-
-    def read(self, start: int, end: int, limit: int = -1) -> list[Row]:
-        return self._database.execute(
-            "SELECT circles.* FROM postings CROSS JOIN circles ON key = postings.rowid"
-            " WHERE postings MATCH ? AND postings.rowid >= ? AND postings.rowid < ?"
-            " ORDER BY postings.rowid LIMIT ?",
-            (self._expression, start, end, limit),
-        ).fetchall()
-
-    def occupied(self, starts: list[int]) -> list[int]:
-        if not starts:
-            return []
-        query = (
-            "SELECT value FROM json_each(?)"
-            " WHERE EXISTS (SELECT 1 FROM circles WHERE circles.key >= value AND circles.key < value + ?)"
-        )
-        return [start for (start,) in self._database.execute(query, (str(starts), keys.SLOTS))]
-
-
-def _all_of(groups: set[frozenset[str]]) -> str:
-    if not all(groups):
-        return ""
-    needed = [group for group in groups if not any(other < group for other in groups)]
-    # Quoted, so that nothing a user types is read as syntax. No known term has a quote in it.
-    return "(" + " AND ".join('("' + '" OR "'.join(group) + '")' for group in needed) + ")"
-
-
-def _backwards(term: str) -> str:
-    return WHOLE_NAME + term[:0:-1] if term[0] == WHOLE_NAME else term[::-1]

@@ -1,12 +1,14 @@
 """The terms under which a resource is filed. Matching tests the same terms, so it cannot disagree with the index."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from server.catalog.records import Address, Entry
+from server.catalog.records import Address, Entry, Record
+from server.index.prose import PROSE, PROSE_KINDS, is_a_warning, prose_of, site_of
 from server.language.needs import needs_met
 from server.language.tokens import squashed, stem, words
+from server.language.topics import TOPIC, topics_among
 
 # All of its groups must hold, and a group holds when a resource has any of its terms.
 Clause = tuple[frozenset[str], ...]
@@ -14,7 +16,6 @@ Clause = tuple[frozenset[str], ...]
 # A word of a name is a term as it stands. Every other term starts with a mark.
 NAME, WHOLE_NAME, WHOLE_ADDRESS = "", "=", "$"
 MARKS = "#@~%=$^+:/_"
-PROSE_KINDS = frozenset({"page", "feed", "event"})
 LONGEST_PREFIX = 3
 _LONGEST_NAME = 200
 _NOT_IN_A_TERM = re.compile(r"[^a-z0-9/_]")
@@ -30,8 +31,8 @@ def address_term(word: str) -> str:
 
 
 def prose_term(word: str) -> str:
-    """A word in something that is about a subject rather than of a kind: a page, a feed or an event."""
-    return "~" + stem(word)
+    """An English word in something that is about a subject rather than of a kind: a page, a feed or an event."""
+    return PROSE + stem(word)
 
 
 def detail_term(word: str) -> str:
@@ -60,17 +61,42 @@ def source_term(source: int) -> str:
     return f":source/{source}"
 
 
+def facet_term(facet: str, value: str) -> str:
+    """Something by which texts are filtered, such as their language. Different values never share a term."""
+    return f":{facet}/{value.lower().encode(errors='replace').hex()}"
+
+
+def topic_term(topic: str) -> str:
+    return category_term(TOPIC + topic)
+
+
 def terms_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
     record = entry.record
     terms = {kind_term(record.kind), source_term(entry.source), *_address_terms(record.address)}
     for name in record.names:
         terms.update(_name_terms(name, record.kind == "address", prefixes))
     if record.kind in PROSE_KINDS:
-        terms.update(prose_term(word) for text in (*record.names, record.text) for word in words(text))
+        prose = prose_of(record)
+        terms.update(prose.in_title, prose.in_text, _facet_terms(record))
     elif record.text:
         terms.update(map(detail_term, words(record.text)))
     terms.update(map(category_term, record.categories), map(need_term, needs_met(record.tags)))
     return terms
+
+
+def _facet_terms(record: Record) -> Iterator[str]:
+    facets = [("language", record.language), ("site", site_of(record))]
+    if feed := record.feed:
+        facets += [("feed", feed.type), ("country", feed.country_code), ("podcast", str(feed.podcast))]
+    if record.kind == "event":
+        facets += [("event", topic) for topic in topics_among(record.categories)]
+        facets += [] if record.feed else [("is", "announced")]
+    if is_a_warning(record):
+        facets.append(("is", "warning"))
+    is_an_advertisement = record.feed is not None and record.feed.type == "classifieds"
+    if (record.kind == "page" and not is_an_advertisement) or (record.kind == "event" and is_a_warning(record)):
+        facets.append(("is", "news"))
+    return (facet_term(facet, value) for facet, value in facets if value)
 
 
 def _name_terms(name: str, is_address: bool, prefixes: bool) -> list[str]:

@@ -16,6 +16,19 @@ TIME = r"(?:\d{1,2}(?:[:.h]\d\d)? ?(?:[ap]\.?m\.?|h|uhr|horas|oclock)?|noon|midn
 _UNIT = r"(?:min(?:ute)?s?(?: walk)?|km|kilomet\w+|m|met(?:er|re|ro|ri)\w*|mi|miles?|ft|feet|yards?|yd)"
 DISTANCE = rf"(?:(?:\d*[.,])?\d+ ?{_UNIT}(?::n)?)"
 DURATION = r"(?:\d{1,3} ?(?:min\w*|h|hours?|hrs?|heures?|horas?|ore|stunden?))"
+# How the word for each unit starts, and its hours.
+HOURS_IN = {
+    "h|stund|or[ae]|tun|chas": 1,
+    "d|tag|jour|giorn|paiv|vuorok": 24,
+    "w|se[mt]|viik|nedel": 7 * 24,
+    "mo|mes|kuuk": 30 * 24,
+}
+NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10, "few": 3, "couple of": 2}
+_SPAN_UNIT = (
+    r"h|hrs?|hours?|stunden|heures|horas|ore|tuntia|chas(?:a|ov)|days?|tagen?|jours|dias|giorni|paivaa|dn(?:ya|ey)"
+    r"|weeks?|wochen|semaines|semanas|settimane|viikkoa|nedeli?|months?|monaten?|mois|meses|mesi|kuukautta"
+)
+SPAN = rf"(?:(?:\d{{1,3}}|{'|'.join(NUMBERS)}) ?(?:{_SPAN_UNIT})|hour|day|week|month)"
 
 
 class Phrasebook:
@@ -23,6 +36,7 @@ class Phrasebook:
         self._files = list(files)
         self.filler = frozenset(word for file in self._files for word in words(file.get("filler", "")))
         self.foreign_filler = self.filler.difference(words(self._files[0]["filler"]))
+        self.idle = frozenset(word for file in self._files for word in words(file.get("idle", "")))
         self.articles = frozenset(map(phrase, self.listed("articles")))
         self.needs = {need: _pattern(self._under("needs", need)) for need in self._files[0]["needs"]}
         self.weekdays, self.months = self._numbered("weekdays", 0), self._numbered("months", 1)
@@ -90,6 +104,7 @@ def _pattern(entries: Iterable[str]) -> str:
 def _choice(entries: Iterable[str]) -> str:
     def expression(entry: str) -> str:
         text = "[ -]".join(re.escape(piece) for piece in re.split(r"[ -]", fold(entry)))
+        text = text.replace(r"\{span\}", SPAN)
         return text.replace(r"\{time\}", TIME).replace(r"\{distance\}", DISTANCE).replace(r"\{duration\}", DURATION)
 
     return "|".join(map(expression, sorted(set(entries), key=lambda entry: (-len(entry), entry))))

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from server.language import wordnet
+from server.language.categoriser import topics_meant
 from server.language.ontology import PHRASES, ontology
 from server.language.senses import ranked_senses
+from server.language.topics import topics_related_to
 
 MOST_KINDS = 5
 MOST_WORDS = 4
@@ -19,6 +21,14 @@ def related_topics(words: Sequence[str], kinds: Iterable[str]) -> list[str]:
     shown = {" ".join(words), *(labels[kind].lower() for kind in kinds if kind in labels)}
     topics = [topic for topic in dict.fromkeys(map(str.lower, others)) if topic not in shown][:MOST_KINDS]
     return topics + [word for word in _related_words(tuple(words)) if word not in {*shown, *topics}][:MOST_WORDS]
+
+
+def related_news(words: Sequence[str], found: Iterable[str]) -> list[str]:
+    """The topics that the words belong to and their neighbours, and then those that were `found` with them."""
+    meant = list(topics_meant(words))
+    others = [*meant, *(other for topic in meant[:1] for other in topics_related_to(topic)), *found]
+    own = {" ".join(words), *wordnet.lemmas_of(" ".join(words))}
+    return [topic for topic in dict.fromkeys(others) if topic not in own][:MOST_KINDS]
 
 
 @lru_cache(maxsize=1_024)

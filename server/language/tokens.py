@@ -9,12 +9,12 @@ from anyascii import anyascii
 from nltk.stem.snowball import EnglishStemmer
 
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
-_UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff\U00020000-\U000323af"
-_AROUND_UNSPACED = re.compile(f"([{_UNSPACED}])")
+UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u3400-\u9fff\U00020000-\U000323af"
+_AROUND_UNSPACED = re.compile(f"([{UNSPACED}])")
 _APOSTROPHES = str.maketrans("", "", "'`")
 _ELISION = re.compile(r"\b(l|d|j|qu|dell|dall|all|nell|sant)'(?=[aeiouhy])")  # "l'Hermitage" holds "hermitage"
 # "5a" is "5 a", and "217th" is "217".
-_WORD = re.compile(f"([0-9]+)(?:st|nd|rd|th)\\b|([0-9]+|[a-z]+|[{_UNSPACED}])")
+_WORD = re.compile(f"([0-9]+)(?:st|nd|rd|th)\\b|([0-9]+|[a-z]+|[{UNSPACED}])")
 
 stem: Callable[[str], str] = lru_cache(maxsize=20_000)(EnglishStemmer().stem)
 

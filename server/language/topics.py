@@ -2,16 +2,17 @@
 
 import tomllib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from server.language import wordnet
-from server.language.tokens import phrase
+from server.language.tokens import phrase, words
 
 Strengths = Mapping[str, float]  # by topic, from 0 to 1
 
+TOPIC = "topic/"  # starts the category of one
 STEP_UP = 0.9  # what a sense keeps of its hypernym's topics
 SAME_ROOT = 0.8  # "to flood" and "flooded"
 IN_THE_FIELD = 0.6  # "offside" belongs to sport
@@ -24,6 +25,8 @@ class Topic(NamedTuple):
     english: tuple[str, ...]
     words: tuple[str, ...]
     related: tuple[str, ...]
+    called: frozenset[str]
+    events: frozenset[str]
 
 
 @cache
@@ -36,9 +39,25 @@ def topics() -> dict[str, Topic]:
             tuple(entry.get("english", "").split()),
             tuple(entry["words"].split()),
             tuple(entry["related"].split(", ")),
+            frozenset({name, *words(entry["called"])}),
+            frozenset(words(entry.get("events", ""))),
         )
         for key, entry in listed.items()
     }
+
+
+def topics_among(categories: Iterable[str]) -> list[str]:
+    """By their readable names."""
+    return [category.removeprefix(TOPIC).replace("_", " ") for category in categories if category.startswith(TOPIC)]
+
+
+def topics_called(text: str) -> tuple[list[str], list[str]]:
+    """The topics that a word or two ask for as a whole, and those whose events they ask for."""
+    forms = {text, *(lemma for lemma in wordnet.lemmas_of(text) if text.endswith("s"))}
+    return (
+        [topic.name for topic in topics().values() if forms & topic.called],
+        [topic.name for topic in topics().values() if forms & topic.events],
+    )
 
 
 def topics_related_to(topic: str) -> list[str]:

@@ -2,21 +2,24 @@
 
 import re
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
-from server.language.phrasebook import DISTANCE, TIME, phrasebook
+from server.language.phrasebook import DISTANCE, HOURS_IN, NUMBERS, SPAN, TIME, phrasebook
 from server.language.tokens import phrase, words
-from server.search.interpretation import Date, When
+from server.search.interpretation import Date, Genre, When
 
 ALTERNATIVE = "\n"  # stands for OR
 LATE_MINUTE, EVENING_MINUTE = 22 * 60, 18 * 60
 WALKED_METRES_PER_MINUTE = 80
 METRES_PER_UNIT = {"k": 1_000, "min": WALKED_METRES_PER_MINUTE, "mi": 1_609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 FIRST_MORNING_HOUR = 5
+RECENT_MINUTES = 14 * 24 * 60
 
 _NEED = "\1"  # where one was taken out
 _CLOCKS = ("until", "after", "before", "at")
-_DAYS = ("next_weekend", "next_week", "weekend", "week", "tomorrow", "today")
+_DAYS = ("next_weekend", "next_week", "weekend", "week", "month", "tomorrow", "today")
+_PAST_DAYS = ("last_weekend", "last_week", "last_month", "yesterday")
+_GENRES = ("feeds", *(genre for genre in get_args(Genre) if genre != "feeds"))  # "news feeds" holds "news"
 _OTHERS = ("here", "nearest", "best", "within", "open", "now", "always", "late", "later", "tonight", "events", "but")
 
 
@@ -39,7 +42,7 @@ def expression(key: str) -> re.Pattern[str]:
 @cache
 def _any_condition() -> re.Pattern[str]:
     """Most queries have none, and are spared the rest."""
-    keys = (*_OTHERS, *_CLOCKS, *_DAYS, *phrasebook().needs)
+    keys = (*_OTHERS, *_CLOCKS, *_DAYS, *_PAST_DAYS, *_GENRES, "past", "recently", "latest", *phrasebook().needs)
     days = (phrasebook().choice("weekdays"), phrasebook().pattern("months"), *phrasebook().dates)
     return re.compile("|".join([*(expression(key).pattern for key in keys), *days]))
 
@@ -67,16 +70,22 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
     onward = here and expression("near").match(text.left, here.start())  # "in der Nähe vom Bahnhof"
     if here and not (onward and onward.end() > here.end()):
         text.take("here")
-        conditions["order"] = ""
+        conditions["here"] = True
+    if past := _take_past(text):
+        conditions["when"] = past
     if within := text.take("within", " near "):
         conditions["within"] = _metres(within[0])
-    if when := _take_time(text):
+    if not past and (when := _take_time(text)):
         conditions["when"] = when
-    for order in ("nearest", "best"):
+    for order in ("nearest", "best", "latest"):
         if text.take(order):
             conditions["order"] = order
+    if text.take("recently"):  # after "most recent"
+        conditions.setdefault("when", When(relation="past", minute=RECENT_MINUTES))
     if text.take("events"):
         conditions["only_events"] = True
+    elif genre := next((genre for genre in _GENRES if text.take(genre)), None):
+        conditions["genre"] = genre
     if needs := frozenset(need for need in phrasebook().needs if text.take(need, _NEED)):
         conditions["needs"] = needs
         while text.take("any need", _NEED):
@@ -88,6 +97,22 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
 
 def needs_called(text: str) -> list[str]:
     return [need for need in phrasebook().needs if expression(need).fullmatch(text)]
+
+
+def _take_past(text: _Text) -> When | None:
+    """Like a calendar, "last week" ends on Sunday. "In the last week" ends now."""
+    span = text.find("past")
+    if span and not any(expression(day).fullmatch(span[0]) for day in _PAST_DAYS):
+        text.take("past")
+        return When(relation="past", minute=60 * _hours(span[0]))
+    return next((When(day) for day in _PAST_DAYS if text.take(day)), None)  # type: ignore[arg-type]
+
+
+def _hours(text: str) -> int:
+    span = next(re.finditer(rf"\b{SPAN}$", text.replace("-", " ")))[0]
+    number, unit = re.findall(rf"(\d+|{'|'.join(NUMBERS)})? ?(.+)", span)[0]
+    hours = next(hours for start, hours in HOURS_IN.items() if re.match(start, unit))
+    return hours * (NUMBERS.get(number) or int(number or 1))
 
 
 def _take_time(text: _Text) -> When | None:

@@ -12,13 +12,16 @@ from server.common.errors import Refusal
 _LARGEST_ID = 2**47
 _SMALLEST_ID = -(2**62)
 
+Mode = Literal["kind", "plain", "forgiving", "loose"]
+Stage = Literal["score", "distance", "age"]
+
 
 class Cursor(msgspec.Struct, frozen=True, array_like=True):
     at: Annotated[datetime, msgspec.Meta(tz=True)]
     interpretation: Annotated[int, msgspec.Meta(ge=0)]
-    mode: Literal["kind", "plain", "forgiving"]
-    # The last result's sort key: by score among the ranked results, and after those by distance.
-    ranked: bool
+    mode: Mode
+    # The last result's sort key, which is a score, a distance or an age.
+    stage: Stage
     value: float
     id: Annotated[int, msgspec.Meta(ge=_SMALLEST_ID, le=_LARGEST_ID)]
 

@@ -1,7 +1,7 @@
 """Runs a search from text to a page of results."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -13,16 +13,15 @@ from server.catalog import reading as catalog
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.catalog.status import Status
-from server.index.interface import BEFORE_ALL, Candidate
 from server.search import world
+from server.search.attempts import Reading
 from server.search.cursors import BadCursor, Cursor
 from server.search.listings import Listings
-from server.search.planning import Attempt, Plan, Reading
+from server.search.ordering import every_result
+from server.search.planning import Plan
 from server.search.query import Match, Request
-from server.search.ranking import Score, score
-from server.search.retrieval import place_in_line
-from server.search.shortlist import repeats
-from server.search.status_order import contenders
+from server.search.ranking import Score
+from server.search.sites import one_for_each_site
 from server.search.understanding import Understanding, understanding_of
 
 
@@ -30,8 +29,9 @@ class Result(NamedTuple):
     match: Match
     source: SourceInfo
     score: Score | None = None
-    also: tuple[tuple[Entry, SourceInfo], ...] = ()  # the same place in other sources
+    also: tuple[tuple[Entry, SourceInfo], ...] = ()  # the same place in other sources, or a text's copies
     status: Status = {}
+    more_from_site: int | None = None
 
 
 class Page(NamedTuple):
@@ -39,12 +39,6 @@ class Page(NamedTuple):
     at: datetime
     cursor: str | None = None  # of the next page
     understanding: Understanding | None = None
-
-
-class _Placed(NamedTuple):
-    match: Match
-    score: Score | None = None
-    rank: float | None = None  # the least first. None among those that follow by distance
 
 
 def search(request: Request, viewer: Viewer) -> Page:
@@ -59,16 +53,21 @@ def search(request: Request, viewer: Viewer) -> Page:
         raise BadCursor
     attempt = plan.attempt(Reading(cursor.interpretation, cursor.mode)) if cursor else plan.best_attempt()
 
-    found = list(islice(_in_order(attempt, request.limit + 1, cursor), request.limit + 1))
-    query, shown = attempt.retrieval.query, found[: request.limit]
-    scored = [(match, points or score(query, match, plan.preferences)) for match, points, _ in shown]
-    results = results_of(scored, plan.known, plan.listings)
-    understanding = understanding_of(plan, attempt, results[0].score if results else None)
+    in_order = (
+        one_for_each_site(attempt, cursor) if request.by_site else every_result(attempt, request.limit + 1, cursor)
+    )
+    found = list(islice(in_order, request.limit + 1))
+    shown = found[: request.limit]
+    results = results_of(
+        [(each.match, each.score or attempt.score(each.match)) for each in shown], plan.known, plan.listings
+    )
+    results = [result._replace(more_from_site=each.more) for result, each in zip(results, shown, strict=True)]
+    understanding = understanding_of(
+        plan, attempt, results[0].score if results else None, [each.match for each in shown]
+    )
     if len(found) <= request.limit:
         return Page(results, at, None, understanding)
-    match, _, rank = shown[-1]
-    key = place_in_line(match).at_least if rank is None else rank
-    following = Cursor(at, *attempt.reading, rank is not None, key, match.entry.id)
+    following = Cursor(at, *attempt.reading, shown[-1].stage, shown[-1].key, shown[-1].match.entry.id)
     return Page(results, at, following.encode(), understanding)
 
 
@@ -106,20 +105,3 @@ def look_up(resource: int, viewer: Viewer) -> tuple[Entry, SourceInfo] | None:
     return next(
         ((entry, sources[entry.source]) for entry in catalog.entries([resource]) if entry.source in sources), None
     )
-
-
-def _in_order(attempt: Attempt, wanted: int, cursor: Cursor | None) -> Iterator[_Placed]:
-    """Those that are ranked by score or by a live value, if any are, and then every other match by distance."""
-    ranked = [_Placed(match, points, -points.total) for match, points in attempt.shortlist.ranked]
-    if attempt.retrieval.query.asked.status:
-        ranked += [_Placed(each.match, None, each.key[0]) for each in contenders(attempt.retrieval)]
-    for each in ranked:
-        if cursor is None or (cursor.ranked and (each.rank, each.match.entry.id) > (cursor.value, cursor.id)):
-            yield each
-    if attempt.shortlist.is_complete:
-        return
-    after = Candidate(cursor.value, cursor.id) if cursor and not cursor.ranked else BEFORE_ALL
-    shown = {match.entry.id for match, _, _ in ranked}
-    for match in attempt.retrieval.by_distance(wanted, after):
-        if match.entry.id not in shown and not any(repeats(match, earlier) for earlier, _, _ in ranked):
-            yield _Placed(match)

@@ -12,19 +12,26 @@ from server.catalog.records import Entry, Record
 from server.catalog.status import Status
 from server.common.times import iso
 from server.geo.location import Location
+from server.index.prose import PROSE_KINDS, is_a_warning, site_of
 from server.language.ontology import ontology
+from server.language.topics import topics_among
 from server.search.engine import Page, Result, in_full
 from server.search.hours import opening_at
+from server.search.outlines import outline_of
+from server.search.query import Match
+from server.search.snippets import snippet_of
 
 Json = dict[str, Any]
 
 _PUBLIC_ID = re.compile(r"(g?)([1-9][0-9]{0,17})")
+_LABEL_OF_A_PAGE = {"news": "News", "blog": "Blog post", "classifieds": "Classified ad"}
 
 
 class View(NamedTuple):
     lang: str = ""
     with_distance: bool = False
     explain: bool = False
+    with_outline: bool = True
 
 
 def public_id(resource: int) -> str:
@@ -60,6 +67,10 @@ def result_feature(result: Result, at: datetime, view: View) -> Json:
     feature = _feature(result, at, view, geometry)
     if location and view.with_distance:
         feature["properties"]["distance"] = round(distance, 2)
+    if view.with_outline and (outline := outline_of(result.match.entry.record)):
+        feature["properties"]["outline"] = outline
+    if result.more_from_site is not None:
+        feature["properties"]["more_from_site"] = result.more_from_site
     if view.explain:
         feature["properties"]["score"] = result.score and {**result.score._asdict(), "total": result.score.total}
     return feature
@@ -79,6 +90,8 @@ def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View, vie
         "credit": credit_of(source),
         "credits": _credits(result),
     }
+    if entry.record.kind in PROSE_KINDS:
+        feature["properties"]["text"] = entry.record.text
     return feature
 
 
@@ -107,9 +120,11 @@ def _feature(result: Result, at: datetime, view: View, geometry: Json | None) ->
             "source_id": record.source_id,
             "also": [
                 {"id": public_id(twin.id), "source": other.name, "source_id": twin.record.source_id}
+                | (_copy_properties(twin.record) if record.kind in PROSE_KINDS else {})
                 for twin, other in result.also
             ],
             "tags": record.tags,
+            **(_text_properties(result.match) if record.kind in PROSE_KINDS else {}),
             **(_event_properties(record) if record.kind == "event" else {}),
         },
     }
@@ -131,6 +146,25 @@ def _credits(result: Result) -> list[Json]:
         return [credit_of(result.source)] if result.source.credit else []
     sources = (result.source, *(source for _, source in result.also))
     return [credit_of(source._replace(credit=source.credit or source.name)) for source in sources]
+
+
+def _text_properties(match: Match) -> Json:
+    record, feed = match.entry.record, match.entry.record.feed
+    location = match.location or next(iter(record.locations), None)
+    return {
+        "published": record.published and iso(record.published.timestamp()),
+        "language": record.language or None,
+        "site": site_of(record) or None,
+        "topics": topics_among(record.categories),
+        "feed": feed and {"type": feed.type, "country": feed.country_code or None, "podcast": feed.podcast},
+        "cancelled": record.cancelled,
+        "precision": location and location.precision,
+        "snippet": snippet_of(record, match.ways)._asdict(),
+    }
+
+
+def _copy_properties(record: Record) -> Json:
+    return {"name": record.name, "url": record.url or None, "site": site_of(record) or None}
 
 
 def _event_properties(record: Record) -> Json:
@@ -162,6 +196,11 @@ def _label(record: Record) -> str:
         return "Area" if not place or "/" in place else place.capitalize()
     if record.kind == "place" and record.categories:
         return ontology().labels.get(record.categories[0], "Place")
+    if record.feed and record.feed.podcast:
+        return "Podcast" if record.kind == "feed" else "Episode"
+    if record.feed and record.kind != "feed":
+        usual = _LABEL_OF_A_PAGE.get(record.feed.type, "Page") if record.kind == "page" else "Event"
+        return "Warning" if is_a_warning(record) else usual
     return record.kind.capitalize()
 
 

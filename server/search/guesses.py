@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from server.index import terms
-from server.index.interface import Index
+from server.index.interface import Shelf
 from server.index.terms import category_term, kind_term, prefix_term, whole_name_term
 from server.language import wordnet
 from server.language.ontology import common_names, meanings, named
@@ -45,7 +45,7 @@ def _is_rare(word: str) -> bool:
     return len(word) >= SHORTEST_RARE_WORD_CORRECTED and not is_used and not meanings(word)
 
 
-def corrected_ways(words: Words, languages: frozenset[str], index: Index, transliterated: bool) -> Iterator[Way]:
+def corrected_ways(words: Words, languages: frozenset[str], index: Shelf, transliterated: bool) -> Iterator[Way]:
     if not is_one_real_word(words):
         yield from _respelled(words, languages, index, transliterated)
     elif _is_rare(words[0]):  # "stockman" is in the dictionary, but hardly anyone means it
@@ -57,7 +57,7 @@ def corrected_ways(words: Words, languages: frozenset[str], index: Index, transl
 
 
 def loosely_expanded_ways(
-    words: Words, languages: frozenset[str], others: Sequence[Way], index: Index
+    words: Words, languages: frozenset[str], others: Sequence[Way], index: Shelf
 ) -> Iterator[Way]:
     """The last resort, if none of the other ways leads anywhere."""
     if not index.has_any([way.clause for way in others]):
@@ -66,7 +66,7 @@ def loosely_expanded_ways(
             yield way._replace(manner="nearest kind") if was_understood else way
 
 
-def _respelled(words: Words, languages: frozenset[str], index: Index, transliterated: bool) -> Iterator[Way]:
+def _respelled(words: Words, languages: frozenset[str], index: Shelf, transliterated: bool) -> Iterator[Way]:
     whole = squashed(words)
     if names := _corrections(index, terms.WHOLE_NAME, whole, transliterated):
         yield any_of("spelling", {terms.WHOLE_NAME + name: weights.WHOLE_NAME - cost for name, cost in names.items()})
@@ -83,7 +83,7 @@ def _respelled(words: Words, languages: frozenset[str], index: Index, transliter
             yield any_of("spelling", dict.fromkeys(map(category_term, kinds), quality))
 
 
-def _corrections(index: Index, mark: str, text: str, transliterated: bool) -> dict[str, float]:
+def _corrections(index: Shelf, mark: str, text: str, transliterated: bool) -> dict[str, float]:
     most = slips_allowed(text)
     if transliterated and text.isascii() and len(text) > SHORTEST_WITH_ONE_SLIP:
         most += 1  # one Cyrillic letter can be several Latin ones
@@ -133,7 +133,7 @@ def _without_house_number(words: Words) -> Words:
     return tuple(kept) if len(kept) < len(words) else ()
 
 
-def completing_ways(words: Words, languages: frozenset[str], index: Index) -> Iterator[Way]:
+def completing_ways(words: Words, languages: frozenset[str], index: Shelf) -> Iterator[Way]:
     last, whole = words[-1], squashed(words)
     marks = (terms.WHOLE_NAME, terms.WHOLE_ADDRESS) if any(map(str.isdigit, words)) else (terms.WHOLE_NAME,)
     names = [term for mark in marks for term in index.terms_starting(whole_name_term(words, mark), MOST_COMPLETIONS)]

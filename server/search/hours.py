@@ -16,6 +16,8 @@ from server.search.interpretation import Date, When
 NIGHT_ENDS = timedelta(hours=4)  # "after 23:00" runs until then
 EVENING, LATE = timedelta(hours=16), timedelta(hours=22)
 LOOK_AHEAD_DAYS = 14
+SHORTEST_WEEK = timedelta(days=3)  # on a Monday morning, "this week" still has the weekend's news
+CLOCK_ERROR = timedelta(hours=1)  # a publisher's clock may be ahead
 DAY, MOMENT = timedelta(days=1), timedelta(seconds=1)
 _TIMES = re.compile(r"\d:\d|24/7|sunrise|sunset|dawn|dusk|\bopen\b|unknown|\"")
 _CLOSED = re.compile(r"\b(?:off|closed)\s*$")
@@ -41,15 +43,52 @@ def opening_at(record: Record, at: datetime) -> Opening:
 
 
 def fits(record: Record, when: When, at: datetime) -> bool | None:
-    """Whether a place is open, or an event is on, at some time that was asked for. None if that is not known."""
-    start, end = _window(when, at.astimezone(ZoneInfo(record.time_zone or "UTC")))
+    """Whether a place is open, an event is on or a page was published at the time asked for. None if not known."""
+    now = at.astimezone(ZoneInfo(record.time_zone or "UTC"))
     if record.starts or record.ends:
+        start, end = span_of_publication(when, now) if when.looks_back else _window(when, now)
         return (record.starts or start) < end and (record.ends or end) > start
+    if record.kind in ("page", "feed") or when.looks_back:
+        start, end = span_of_publication(when, now)
+        return record.published is not None and start <= record.published < end
+    start, end = _window(when, now)
     if (hours := hours_of(record)) is None:
         return None
     states = {certainly_open(state, comment) for _, _, state, comment in hours.intervals(start, end)}
     decisive = when.relation != "always"
     return decisive if decisive in states else None if None in states else not decisive
+
+
+def span_of_publication(when: When, now: datetime) -> tuple[datetime, datetime]:
+    """News looks back: its Monday is the last one, where a shop's is the next."""
+    if when.relation in ("past", "now"):
+        return now - (timedelta(minutes=when.minute) if when.relation == "past" else DAY), now + CLOCK_ERROR
+    today = now.date()
+    monday, first = today - today.weekday() * DAY, today.replace(day=1)
+    match when.day:
+        case "yesterday":
+            day, days = today - DAY, 1
+        case "" | "today":
+            day, days = today, 1
+        case "week":
+            return min(datetime.combine(monday, time(), now.tzinfo), now - SHORTEST_WEEK), now + CLOCK_ERROR
+        case "month":
+            day, days = first, today.day
+        case "last_weekend":
+            day, days = monday - 2 * DAY, 2
+        case "last_week":
+            day, days = monday - 7 * DAY, 7
+        case "last_month":
+            day, days = (first - DAY).replace(day=1), (first - DAY).day
+        case Date(month, number):
+            years = (year for year in range(today.year, 0, -1) if number <= calendar.monthrange(year, month)[1])
+            day, days = next(each for year in years if (each := date(year, month, number)) <= today), 1
+        case int(weekday):
+            day, days = today - (today.weekday() - weekday) % 7 * DAY, 1
+        case _:
+            day, days = next(_days(when, today))
+    midnight = datetime.combine(day, time(), now.tzinfo)
+    return midnight, midnight + days * DAY
 
 
 def certainly_open(state: State, comment: str) -> bool | None:
@@ -84,6 +123,8 @@ def _days(when: When, today: date) -> Iterator[tuple[date, int]]:
             yield today, 7 - today.weekday()
         case "weekend":
             yield today + (5 - today.weekday()) * DAY, 2
+        case "month":
+            yield today, calendar.monthrange(today.year, today.month)[1] - today.day + 1
         case "next_week":
             yield today + (7 - today.weekday()) * DAY, 7
         case "next_weekend":

@@ -6,6 +6,11 @@ from typing import Literal, NamedTuple
 from server.geo.box import Point
 
 Words = tuple[str, ...]
+Genre = Literal["news", "podcasts", "blogs", "feeds", "classifieds"]
+Day = Literal[
+    "", "today", "tomorrow", "weekend", "week", "month", "next_weekend", "next_week",
+    "yesterday", "last_weekend", "last_week", "last_month",
+]  # fmt: skip
 
 
 class Date(NamedTuple):
@@ -21,17 +26,24 @@ class When(NamedTuple):
     """In the local time of each place or event."""
 
     # A number is a weekday, from 0 for Monday.
-    day: Literal["", "today", "tomorrow", "weekend", "week", "next_weekend", "next_week"] | int | Date = ""
-    relation: Literal["", "now", "in", "always", "at", "after", "before", "until"] = ""
-    minute: int = 0  # of the day, or with "in" from now
+    day: Day | int | Date = ""
+    relation: Literal["", "now", "in", "always", "at", "after", "before", "until", "past"] = ""
+    minute: int = 0  # of the day, or with "in" and "past" from now
+
+    @property
+    def looks_back(self) -> bool:
+        return self.relation == "past" or self.day in ("yesterday", "last_weekend", "last_week", "last_month")
 
     def __str__(self) -> str:
+        if self.relation == "past":
+            days, hours = divmod(self.minute // 60, 24)
+            return f"past {days} days" if days > 1 and not hours else f"past {self.minute // 60} h"
         if isinstance(self.day, Date):
             day = f"{self.day.day} {calendar.month_name[self.day.month]}"
         elif isinstance(self.day, int):
             day = calendar.day_name[self.day]
         else:
-            day = "this week" if self.day == "week" else self.day.replace("_", " ")
+            day = f"this {self.day}" if self.day in ("week", "month") else self.day.replace("_", " ")
         clocks = {"": "", "now": "now", "in": f"in {self.minute} minutes", "always": "at all hours"}
         clock = clocks.get(self.relation, f"{self.relation} {self.minute // 60:02}:{self.minute % 60:02}")
         return f"{day} {clock}".strip()
@@ -86,12 +98,23 @@ class Interpretation(NamedTuple):
     any_need: bool = False  # one of them will do
     status: tuple[Live, ...] = ()
     only_events: bool = False
-    order: Literal["", "nearest", "best"] = ""
+    genre: Genre | None = None
+    order: Literal["", "nearest", "best", "latest"] = ""
+    here: bool = False  # "near me"
     position: Point | None = None  # pasted
     literal: Words = ()  # where conditions were taken out, all the words, which may be a name after all
     typed: str = ""  # the whole text, in lower case
     transliterated: bool = False
     cost: float = 0.0  # how unlikely this reading is, in points of score
+
+    @property
+    def looks_back(self) -> bool:
+        return self.when is not None and self.when.looks_back
+
+    @property
+    def only_texts(self) -> bool:
+        """No place is news, or was published yesterday."""
+        return self.only_events or self.genre is not None or self.order == "latest" or self.looks_back
 
     @property
     def live_order(self) -> Live | None:

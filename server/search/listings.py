@@ -1,4 +1,4 @@
-"""A place as all the sources that a viewer may see have it, with its live status."""
+"""A place or a text as all the sources that a viewer may see have it, with its live status."""
 
 import time
 from collections.abc import Collection, Iterable, Sequence
@@ -13,10 +13,12 @@ from server.catalog import status_reading
 from server.catalog.reading import Sources
 from server.catalog.records import Entry, Record
 from server.catalog.status import Status, current
+from server.index.copy_linking import links_of_unindexed
 from server.index.current import IndexUnavailable, current_index
 from server.index.interface import Link
 from server.index.linking import links_of
-from server.search.twins import groups_of, linked_to
+from server.index.prose import PROSE_KINDS
+from server.search.twins import copies_among, groups_of, linked_to
 
 _HOURS = "opening_hours"
 
@@ -59,7 +61,7 @@ class Listing(NamedTuple):
 
 
 class Listings:
-    """Reads them for one viewer. With one source and no status, it reads nothing."""
+    """Reads them for one viewer. With one source of places and no status, it reads nothing."""
 
     def __init__(self, sources: Sources, now: float | None = None, as_of_change: int | None = None) -> None:
         self._sources, self._as_of_change = sources.by_id, as_of_change
@@ -68,14 +70,15 @@ class Listings:
 
     def of(self, entries: Sequence[Entry], *, with_status: bool = True) -> list[Listing]:
         """One for each entry."""
-        listings = self._merged(entries, []) if self.may_merge else [Listing((entry,)) for entry in entries]
+        may_merge = self.may_merge or any(entry.record.kind in PROSE_KINDS for entry in entries)
+        listings = self._merged(entries, []) if may_merge else [Listing((entry,)) for entry in entries]
         return self.with_status(listings) if with_status else listings
 
     def of_unindexed(self, entry: Entry) -> Listing:
         """For a resource that has just been written, whose links may not have been made yet."""
-        links: list[Link] = []
+        links = links_of_unindexed(entry)
         with suppress(IndexUnavailable):
-            links = links_of([entry], current_index()) if self.may_merge else []
+            links += links_of([entry], current_index()) if self.may_merge else []
         return self._merged([entry], [each for link in links for each in (link, link.reversed)])[0]
 
     def with_status(self, listings: list[Listing]) -> list[Listing]:
@@ -100,12 +103,17 @@ class Listings:
     def _merged(self, entries: Sequence[Entry], fresh: list[Link]) -> list[Listing]:
         known = {entry.id: entry for entry in entries}
         fresh = [link for link in fresh if link.source in self._sources and link.other_source in self._sources]
-        links = linked_to({*known, *(link.other for link in fresh)}, self._links_from) if self.may_merge else []
-        if not (groups := groups_of(links + fresh) if links or fresh else None):
+        links = linked_to({*known, *(link.other for link in fresh)}, self._links_from) + fresh
+        if not links:
             return [Listing((entry,)) for entry in entries]
-        twins = {id for entry in entries for id in groups.get(entry.id, ())}
+        texts = {entry.id for entry in entries if entry.record.kind in PROSE_KINDS}
+        of_places, of_texts = groups_of(links) if len(texts) < len(known) else {}, copies_among(links) if texts else {}
+        groups = {
+            entry.id: (of_texts if entry.id in texts else of_places).get(entry.id, [entry.id]) for entry in entries
+        }
+        twins = {id for entry in entries for id in groups[entry.id]}
         known |= {entry.id: entry for entry in catalog.entries(list(twins - known.keys()))}
-        return [Listing.of(known[id] for id in groups.get(entry.id, [entry.id]) if id in known) for entry in entries]
+        return [Listing.of(known[id] for id in groups[entry.id] if id in known) for entry in entries]
 
     def _links_from(self, ids: Collection[int]) -> list[Link]:
         """Without the index there are none, as alerts must not wait for it."""

@@ -53,7 +53,9 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     rest, status = take_live_conditions(fold(rest), literal, reported)
     rest, conditions = take_conditions(rest)
     if status:
-        rest, conditions["status"] = _without_leading_filler(rest), status
+        rest, conditions["status"] = _without_leading(phrasebook().filler, rest), status
+    if "genre" in conditions or conditions.get("order") == "latest":
+        rest = _without_leading(phrasebook().idle, rest)
     excluded = (*operators.get("excluded", ()), *conditions.get("excluded", ()))
     base = Interpretation(**operators | conditions, literal=literal if conditions or operators else ())
     base = base._replace(excluded=excluded)
@@ -67,11 +69,11 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     return tuple(each._replace(**typed) for each in dict.fromkeys(found))  # type: ignore[arg-type]
 
 
-def _without_leading_filler(text: str) -> str:
-    """As in "where are bikes available?", which asks for anything that has some."""
+def _without_leading(filler: frozenset[str], text: str) -> str:
+    """As in "where are bikes available?", which asks for anything that has some, and "show me news about floods"."""
     for word in re.finditer(r"\S+", text):
         is_a_preposition = any(expression(key).match(text, word.start()) for key in ("near", "inside"))
-        if is_a_preposition or not phrasebook().filler.issuperset(words_of(word[0])):
+        if is_a_preposition or word[0].startswith("_") or not filler.issuperset(words_of(word[0])):
             return text[word.start() :]
     return ""
 

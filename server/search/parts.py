@@ -42,6 +42,7 @@ def _aspects(asked: Interpretation) -> list[Aspect]:
     single = {
         "what": asked.subjects,
         "events": asked.only_events,
+        "genre": asked.genre,
         "where": asked.where and asked.where._replace(typed=()),
         "position": asked.position,
         "within": asked.within,

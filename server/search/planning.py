@@ -5,31 +5,33 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple
 
 from server.catalog.reading import Sources
 from server.catalog.records import Kind
-from server.geo.areas import Area, Circle, Region
 from server.geo.box import Point
 from server.index.current import IndexUnavailable, current_index
+from server.index.prose import PROSE_KINDS
 from server.index.terms import kind_term, need_term
 from server.language.expansion import Stage
-from server.language.ontology import WIDESPREAD
+from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
 from server.language.status_words import KINDS_OF_TOPIC
-from server.search import guesses, weights, world
+from server.search import guesses, world
+from server.search.attempts import Attempt, Reading, is_good
+from server.search.cursors import Mode
+from server.search.geography import geography_of
 from server.search.interpretation import Interpretation, Words
 from server.search.listings import Listing, Listings
 from server.search.matching import matches
 from server.search.parse import MAX_CHARACTERS, parse
 from server.search.preferences import Preferences
 from server.search.query import Match, Query, Request, Way
-from server.search.ranking import score
 from server.search.references import Reference, resolve
 from server.search.retrieval import Retrieval, clauses_for
-from server.search.shortlist import Ranked, Shortlist, shortlist
+from server.search.shortlist import Ranked
 from server.search.status_order import Contender, contenders
 from server.search.status_parsing import reported_in
+from server.search.text_planning import is_only_for_texts, is_question, with_texts
 from server.search.ways import Subject, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
@@ -38,29 +40,12 @@ _WITHOUT_CATEGORIES = frozenset({"locality", "street", "address"})
 _EVENTS: frozenset[Kind] = frozenset({"event"})
 _NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
 
-Mode = Literal["kind", "plain", "forgiving"]
-
-
-class Reading(NamedTuple):
-    """Which interpretation, and how freely. A cursor carries it."""
-
-    interpretation: int
-    mode: Mode
-
-
-class Attempt(NamedTuple):
-    reading: Reading
-    retrieval: Retrieval
-    shortlist: Shortlist
-
-    @property
-    def best(self) -> Ranked | None:
-        return self.shortlist.ranked[0] if self.shortlist.ranked else None
-
 
 class Plan:
-    def __init__(self, request: Request, sources: Sources, at: datetime, listings: Listings) -> None:
-        self.listings = listings
+    def __init__(
+        self, request: Request, sources: Sources, at: datetime, listings: Listings, *, only_places: bool = False
+    ) -> None:
+        self.listings, self._only_places = listings, only_places
         self.request, self.sources, self._at = request, sources, at
         self.known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
         text = phrasebook().completed(request.text) if request.unfinished else request.text
@@ -80,10 +65,12 @@ class Plan:
         """The first interpretation whose place exists, unless the whole text is the name of something."""
         last = len(self.interpretations) - 1
         first = self.interpretations[0]
-        conditions = (first.where, first.when, first.order, first.only_events, first.excluded, first.subjects[1:])
+        conditions = (first.where, first.when, first.order, first.only_texts, first.excluded, first.subjects[1:])
         is_structured = any(conditions) or first.within is not None or bool(first.status)
-        if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first.literal):
+        if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first):
             return last
+        if first.genre and first.subjects and named(" ".join(first.literal), WIDESPREAD):
+            return last  # "news stand"
         return next(
             position
             for position, each in enumerate(self.interpretations)
@@ -94,8 +81,9 @@ class Plan:
         """Whether a search would find the place without guessing, indexed yet or not."""
         if not self.interpretations:
             return None
-        plain = matches(self.query(Reading(self.stated, "plain")), listing, self._at)
-        if not self._may_be_a_kind(self.stated):
+        is_a_text = any(entry.record.kind in PROSE_KINDS for entry in listing.entries)
+        plain = matches(self.query(Reading(self.stated, "plain"), of_texts=is_a_text), listing, self._at)
+        if is_a_text or not self._may_be_a_kind(self.stated):
             return plain
         # The entry itself is of the kind, even if the index has no other.
         of_kind = matches(self.query(Reading(self.stated, "kind")), listing, self._at)
@@ -108,7 +96,8 @@ class Plan:
         if self.compares:
             yield from (contender.match for contender in self.contenders()[:1])
         elif self.interpretations:
-            yield from self._retrieval(Reading(self.stated, self._mode(self.stated))).by_distance(_BATCH)
+            retrieval = self._retrieval(Reading(self.stated, self._mode(self.stated)))
+            yield from retrieval.of(retrieval.query._replace(in_line=())).by_distance(_BATCH)
 
     @property
     def compares(self) -> bool:
@@ -123,30 +112,39 @@ class Plan:
 
     def best_attempt(self, *, may_guess: bool = True) -> Attempt:
         """The stated reading, unless it finds nothing good and a guess finds better."""
+        best = self._best_guess(may_guess)
+        if not (may_guess and is_question(best)) or self.request.unfinished:
+            return best
+        # Nothing surely sets a condition, so every word of the question counts.
+        asked = self.interpretations[self.stated]
+        is_confined = asked.when or asked.only_texts or asked.status or self._surely_has_a_place(self.stated)
+        position = self.stated if is_confined or self.interpretations[-1].where else len(self.interpretations) - 1
+        loose = self.attempt(Reading(position, "loose"))
+        return loose if loose.best else best
+
+    def _best_guess(self, may_guess: bool) -> Attempt:
         stated = self.attempt(Reading(self.stated, self._mode(self.stated)))
         asked = self.interpretations[self.stated]
-        if not may_guess or stated.reading.mode == "kind" or not asked.subjects or asked.quoted or _is_good(stated):
+        if not may_guess or stated.reading.mode == "kind" or not asked.subjects or asked.quoted or is_good(stated):
             return stated
         if self.request.unfinished and stated.best:
             return stated
         has_bounds = stated.retrieval.scope.box or stated.retrieval.query.radius is not None
         is_confined = has_bounds or asked.when or asked.status
-        if is_confined and current_index().has_any(stated.retrieval.clauses) and not self._may_be_misread(asked):
+        if is_confined and stated.words_are_known and not self._may_be_misread(asked):
             return stated  # finding nothing there or then is an answer, as the words are known
         best = stated
         for reading in self._guesses():
             attempt = self.attempt(reading)
             if best.best and best.best.score.manner == "encoder" and self._is_a_kind_in_a_town(reading):
                 best = attempt  # "hotel Berlin" is not answered by the hotels here, even if Berlin is not loaded
-            best = max(best, attempt, key=self._worth)
-            if _is_good(best):
+            best = max(best, attempt, key=lambda each: each.worth)
+            if is_good(best):
                 break
         return best
 
     def attempt(self, reading: Reading) -> Attempt:
-        retrieval = self._retrieval(reading)
-        ranked = shortlist(retrieval, self.preferences) if retrieval.query.ranked else Shortlist([])
-        return Attempt(reading, retrieval, ranked)
+        return Attempt(reading, self._retrieval(reading), self.preferences)
 
     def reference(self, position: int) -> Reference | None:
         if position not in self._references:
@@ -160,19 +158,23 @@ class Plan:
             subject_of(words, self._languages, literal=literal) for words in self.interpretations[position].subjects
         ]
 
-    def query(self, reading: Reading) -> Query:
+    def query(self, reading: Reading, *, of_texts: bool = False) -> Query:
+        """The ways for texts are left out unless they are asked for."""
         request, asked = self.request, self.interpretations[reading.interpretation]
-        origin, radius, areas = self._geography(reading.interpretation)
-        ways = tuple(self._ways(reading))
+        reference = self.reference(reading.interpretation)
+        origin, radius, areas = geography_of(request, asked, reference, self._here)
+        ways = () if is_only_for_texts(request, asked) else tuple(self._ways(reading))
         by_distance = reading.mode == "kind" or not (asked.subjects or asked.position)
         shifted = asked.order == "best" or (bool(asked.subjects) and bool(self.preferences.terms))
         ranked = asked.order != "nearest" and not asked.live_order and (shifted or not by_distance)
-        # Only places keep hours or meet needs, and only events have times.
-        timed: frozenset[Kind] = frozenset({"place", "event"} if asked.when and not asked.subjects else ())
+        # A time alone asks what is open or on then.
+        timed: frozenset[Kind] = frozenset({"place", "event"} if asked.when and ways and not asked.subjects else ())
         kinds, hidden = request.kinds or (_EVENTS if asked.only_events else timed), request.profile.hidden_sites
         query = Query(
             asked, ways, ranked, self._wanted, kinds, origin, radius, request.box, areas, hidden, request.unfinished
         )
+        if of_texts:
+            query = with_texts(query, request, reading.mode, reference, self._languages, self._at)
         if reading.mode == "forgiving" and not any(map(guesses.is_one_real_word, asked.subjects)):
             return query._replace(towns="nearly named")
         return query._replace(towns="begun") if request.unfinished else query
@@ -180,7 +182,7 @@ class Plan:
     def _may_expand(self, position: int) -> bool:
         """Words that set a condition may be part of a name after all, but never of a need: that would drop it."""
         asked, kinds = self.interpretations[position], self.request.kinds
-        if asked.quoted or (kinds and kinds <= _WITHOUT_CATEGORIES):
+        if asked.quoted or (kinds and kinds <= _WITHOUT_CATEGORIES) or is_only_for_texts(self.request, asked):
             return False
         first = self.interpretations[0]
         if not asked.literal and (first.needs or first.when or first.status or first.excluded or first.only_events):
@@ -216,25 +218,18 @@ class Plan:
             yield Reading(len(self.interpretations) - 1, "forgiving")
         yield from (Reading(position, "forgiving") for position in towns[:1])
 
-    def _worth(self, attempt: Attempt) -> float:
-        best = attempt.best or self._first_by_distance(attempt)
-        return best.score.total - attempt.retrieval.query.asked.cost if best else -1
-
-    def _first_by_distance(self, attempt: Attempt) -> Ranked | None:
-        retrieval = attempt.retrieval
-        match = None if attempt.shortlist.is_complete else next(retrieval.by_distance(1), None)
-        return match and Ranked(match, score(retrieval.query, match, self.preferences))
-
     def _find(self, words: Words, kinds: frozenset[Kind], may_guess: bool) -> Ranked | None:
         language, unfinished = self.request.language, self.request.unfinished and may_guess
         request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=language, unfinished=unfinished)
-        plan = Plan(request, self.sources, self._at, self.listings)
+        plan = Plan(request, self.sources, self._at, self.listings, only_places=True)
         plan.interpretations = (Interpretation((words,)),)
         attempt = plan.best_attempt(may_guess=may_guess)
-        return attempt.best or plan._first_by_distance(attempt)
+        return attempt.first
 
     def _retrieval(self, reading: Reading) -> Retrieval:
-        return Retrieval(current_index(), self.sources, self.query(reading), self._at, self.listings)
+        index = current_index()
+        query = self.query(reading, of_texts=not self._only_places and index.texts.size().texts > 0)
+        return Retrieval(index, self.sources, query, self._at, self.listings)
 
     def _ways(self, reading: Reading) -> Iterator[Way]:
         asked, subjects = self.interpretations[reading.interpretation], self.subjects(reading.interpretation)
@@ -257,25 +252,6 @@ class Plan:
         if needs and not asked.where and not asked.when:  # "Vegan Corner" need not be tagged to be found
             yield from subject_of(asked.literal, self._languages, literal=True).ways
 
-    def _geography(self, position: int) -> tuple[Point, float | None, tuple[Area, ...]]:
-        """Where distances are from, how far they may go, and the areas to stay in."""
-        request, asked, reference = self.request, self.interpretations[position], self.reference(position)
-        areas: list[Area] = [Region(request.within)] if request.within else []
-        origin = asked.position or self._here
-        if reference and asked.where:
-            area = reference.area if asked.where.relation != "near" else None
-            if area and asked.where.relation == "named":  # an address may lie a little outside its postal town
-                area = Circle(reference.point, 2 * area.size + weights.LOCALITY_REACH_METRES)
-            areas += [area] if area else []
-            is_here_already = asked.where.relation == "named" and area and area.contains(self._here)
-            origin = self._here if is_here_already else reference.point
-        if origin == self._here:
-            radii = [radius for radius in (request.radius, asked.within) if radius is not None]
-            return origin, min(radii, default=None), tuple(areas)
-        if request.radius is not None:
-            areas.append(Circle(self._here, request.radius))
-        return origin, asked.within, tuple(areas)
-
     def _may_be_a_kind(self, position: int) -> bool:
         subjects = self.subjects(position)
         return bool(subjects) and all(subject.as_kind for subject in subjects) and not self.request.unfinished
@@ -292,8 +268,11 @@ class Plan:
         asked = self.interpretations[position]
         return not asked.literal and asked.where is None and world.names_a_likely_town(asked.subjects[0], self._here)
 
-    def _is_a_name(self, words: Words) -> bool:
-        """As "Open Kitchen" or "Frankfurt am Main" is."""
+    def _is_a_name(self, asked: Interpretation) -> bool:
+        """As "Open Kitchen" or "Frankfurt am Main" is. A kiosk called "News" does not put an end to news."""
+        words = asked.literal
+        if (asked.genre and len(words) == 1) or is_only_for_texts(self.request, Interpretation()):
+            return False
         in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)
         whole = (*name_way(words).clause, _NAMED_THINGS | {kind_term("address")})
         query = Query(
@@ -320,11 +299,3 @@ def _is_implied_by_the_status(asked: Interpretation, subjects: list[Subject]) ->
     """What has free spaces is a car park, unless its source says that it is something else."""
     kinds = {kind for each in asked.status if each.relation != "any" for kind in KINDS_OF_TOPIC.get(each.about, ())}
     return any(not kinds.isdisjoint({*each.expansion.named, *each.expansion.kinds}) for each in subjects)
-
-
-def _is_good(attempt: Attempt) -> bool:
-    if (best := attempt.best) is None:
-        return not attempt.retrieval.query.ranked
-    is_a_town = best.match.entry.record.kind == "locality"
-    is_near = best.match.distance <= (weights.SAME_REGION_METRES if is_a_town else weights.GOOD_ENOUGH_METRES)
-    return best.score.total >= weights.GOOD_ENOUGH or (best.score.text >= weights.GOOD_ENOUGH_TEXT and is_near)

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from server.accounts.profiles import Profile
-from server.index.terms import category_term, need_term, prose_term
+from server.index.terms import category_term, need_term, prose_term, topic_term
 from server.language.expansion import expand
 from server.language.ontology import WIDESPREAD
 from server.language.tokens import words
+from server.language.topics import topics_called
 from server.search import weights
 from server.search.encoding import current_encoder
 from server.search.query import Match
@@ -52,4 +53,5 @@ def _terms_of_interest(interest: str) -> frozenset[str]:
     typed = words(interest)
     expansion = expand(typed, WIDESPREAD, current_encoder)
     kinds = {*expansion.named, *(kind for kind, fit in expansion.kinds.items() if fit >= LEAST_FIT)}
-    return frozenset({*map(category_term, kinds), *(map(prose_term, typed) if len(typed) == 1 else ())})
+    topics = map(topic_term, topics_called(" ".join(typed))[0])
+    return frozenset({*map(category_term, kinds), *topics, *(map(prose_term, typed) if len(typed) == 1 else ())})

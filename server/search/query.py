@@ -1,5 +1,6 @@
 """What is asked for, and the query that it becomes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,6 +18,20 @@ from server.search.interpretation import Interpretation
 from server.search.listings import Listing
 
 
+class Filters(NamedTuple):
+    """On texts. Any of them leaves out every place."""
+
+    language: str = ""
+    country: str = ""  # the feed's
+    fresh: float | None = None  # days
+    podcast: bool | None = None
+    feed_type: str = ""
+    site: str = ""
+
+
+NO_FILTERS = Filters()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     text: str = ""
@@ -26,6 +41,8 @@ class Request:
     within: shapely.Geometry | None = None  # polygons inside `box`
     kinds: frozenset[Kind] = frozenset()
     source: str = ""
+    filters: Filters = NO_FILTERS
+    by_site: bool = False  # one result for each
     at: datetime | None = None
     limit: int = 20
     cursor: str = ""
@@ -43,9 +60,17 @@ class Word(NamedTuple):
     is_prefix: bool = False
 
 
+class Notion(NamedTuple):
+    """A typed word, as texts may have it."""
+
+    own: frozenset[str]  # its stems
+    enough: frozenset[str]  # a text with any of these has it
+    counts: Mapping[str, float]  # what each term counts for in the score
+
+
 Manner = Literal[
     "anything", "name", "words", "kind", "ontology", "wordnet", "encoder",
-    "start of a name", "spelling", "spare word", "street", "nearest kind", "live value",
+    "start of a name", "spelling", "spare word", "street", "nearest kind", "live value", "text", "some words",
 ]  # fmt: skip
 
 
@@ -57,13 +82,15 @@ class Way(NamedTuple):
     words: tuple[Word, ...] = ()  # if it is scored word by word
     qualities: Mapping[str, float] = {}  # otherwise, the text score that each of these terms gives
     cost: float = 0.0
+    notions: tuple[Notion, ...] = ()  # if it is for texts
+    least: int = 0  # of those, where its clause asks for any
 
 
 class Query(NamedTuple):
     """An interpretation with everything looked up, and every other condition, the viewer's among them."""
 
     asked: Interpretation
-    ways: tuple[Way, ...]
+    ways: tuple[Way, ...]  # for places
     ranked: bool  # by score; otherwise strictly nearest first
     sources: frozenset[int]
     kinds: frozenset[Kind]
@@ -74,6 +101,12 @@ class Query(NamedTuple):
     hidden_sites: tuple[str, ...] = ()
     unfinished: bool = False  # some way may ask for the start of a word
     towns: Literal["named", "nearly named", "begun"] = "named"  # which of the gazetteer's places the words may mean
+    text_ways: tuple[Way, ...] = ()
+    text_filter: Clause = ()
+    published_since: float = -math.inf
+    text_radius: float | None = None  # how far "near" goes for them
+    nearness: float = 1.0  # how much their distance counts
+    in_line: Clause | None = None  # which of them come among the places that are ordered by distance
 
 
 class Match(NamedTuple):
@@ -85,6 +118,7 @@ class Match(NamedTuple):
     hours_unknown: bool = False  # where the query asks for a time
     listing: Listing = Listing(())  # the entry among its twins. Its status is there only if the query asks about it
     others: tuple["Match", ...] = ()  # of those twins that match too
+    vagueness: float = 0.0  # of a text's location, in metres
 
     @property
     def ids(self) -> set[int]:

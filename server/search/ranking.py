@@ -20,10 +20,12 @@ class Score(NamedTuple):
     profile: float
     distance: float
     manner: Manner  # of the way that gave the text score
+    freshness: float = 0.0
+    precedence: float = 0.0  # what it yields to results that are more surely meant
 
     @property
     def total(self) -> float:
-        return self.text + self.prominence + self.profile + self.distance
+        return self.text + self.prominence + self.profile + self.distance + self.freshness + self.precedence
 
 
 def score(query: Query, match: Match, preferences: Preferences) -> Score:
@@ -38,7 +40,7 @@ def _score(query: Query, match: Match, preferences: Preferences) -> Score:
     record = match.entry.record
     # Among places of the kind that was asked for, what they are called and how famous they are does not count.
     ways = [way for way in match.ways if way.manner == "kind"] or match.ways
-    text, manner = max((_text_score(way, match) - way.cost, way.manner) for way in ways)
+    text, manner = max((text_score(way, match) - way.cost, way.manner) for way in ways)
     text += weights.AS_TYPED * (manner == "name" and record.name.casefold() == query.asked.typed)
     if record.kind in ("street", "address") and manner in ("name", "street"):
         text += weights.LETTER_AS_TYPED * _is_called_by_the_letter(record, query)
@@ -76,7 +78,7 @@ def _is_called_by_the_letter(record: Record, query: Query) -> bool:
     return len(typed) == 2 and not letters.isdisjoint(words_of(record.name))
 
 
-def _text_score(way: Way, match: Match) -> float:
+def text_score(way: Way, match: Match) -> float:
     record = match.entry.record
     if way.words:
         return max(_score_of_name(way, match, name) for name in record.names or ("",))

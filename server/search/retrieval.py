@@ -12,7 +12,7 @@ from server.catalog.reading import Sources
 from server.catalog.records import KINDS, Entry, Record
 from server.common.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
-from server.index.interface import BEFORE_ALL, Candidate, Index, Scope
+from server.index.interface import BEFORE_ALL, Candidate, Index, Scope, Shelf
 from server.index.terms import Clause, kind_term, source_term
 from server.search.listings import Listing, Listings
 from server.search.matching import matches
@@ -25,17 +25,27 @@ PASSED_FOR_ONE_READ = 4  # passing over this many candidates costs about as much
 
 
 class Retrieval:
-    def __init__(self, index: Index, sources: Sources, query: Query, at: datetime, listings: Listings) -> None:
-        self.index, self.query, self.at = index, query, at
+    """Of the places or, with `of_texts`, of the texts."""
+
+    def __init__(
+        self, index: Index, sources: Sources, query: Query, at: datetime, listings: Listings, *, of_texts: bool = False
+    ) -> None:
+        self.index, self.query, self.at, self._of_texts = index, query, at, of_texts
+        self._shelf: Shelf = index.texts if of_texts else index
         self._sources, self._listings = sources, listings
         box = query.box or next((area.box for area in query.areas), None)
-        self.scope = Scope(query.origin, HALF_MERIDIAN if query.radius is None else query.radius, box)
-        self.clauses = clauses_for(query, sources)
+        radius = query.text_radius if of_texts and query.radius is None else query.radius
+        self.scope = Scope(query.origin, HALF_MERIDIAN if radius is None else radius, box)
+        self.clauses = clauses_for(query, sources, of_texts=of_texts)
         self._newer_overlapping = _newer_overlapping_extracts(sources, query.sources)
         self._known: dict[int, Match | None] = {}
 
     def of(self, query: Query) -> "Retrieval":
         return Retrieval(self.index, self._sources, query, self.at, self._listings)
+
+    def texts(self, having: Clause = ()) -> "Retrieval":
+        query = self.query._replace(text_filter=self.query.text_filter + having)
+        return Retrieval(self.index, self._sources, query, self.at, self._listings, of_texts=True)
 
     def _matching(self, entries: list[Entry]) -> dict[int, Match]:
         """By the entry's id, which for a twin is not that of the match."""
@@ -58,7 +68,7 @@ class Retrieval:
         return list(self._matching([each for each in catalog.entries(ids) if is_worth_testing(each.record)]).values())
 
     def nearest(self, clauses: Sequence[Clause], wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Candidate]:
-        candidates = self.index.nearest(clauses, self.scope, wanted, after)
+        candidates = self._shelf.nearest(clauses, self.scope, wanted, after)
         holders = self._holders if self.query.asked.status else None
         return candidates if holders is None else self._among(holders, candidates)
 
@@ -87,31 +97,39 @@ class Retrieval:
                 left.remove(candidate.id)
                 yield candidate
             if not left or passed > most_passed:
-                rest = (match for match in self._own(list(left)) if match.location)
+                rest = (match for match in self.own(list(left)) if match.location)
                 yield from sorted(Candidate(match.distance, match.entry.id) for match in rest)
                 return
 
-    def _own(self, ids: list[int]) -> list[Match]:
+    def own(self, ids: list[int]) -> list[Match]:
         """Without twins: the entry that speaks for a place comes in its own turn, on whichever page that is."""
         found = self.fetch(ids)
-        if not self._listings.may_merge:
+        if not (self._listings.may_merge or self._of_texts):
             return found
         return [match for id in ids if (match := self._known[id]) and match.entry.id == id]
 
     def by_distance(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Match]:
         """Every match after `after`, in the order of `place_in_line`. Those without a location come last."""
+        own = self._by_distance(wanted, after)
+        if self.query.in_line is None or not self.query.text_ways:
+            return own
+        return heapq.merge(own, self.texts(self.query.in_line)._by_distance(wanted, after), key=place_in_line)
+
+    def _by_distance(self, wanted: int, after: Candidate) -> Iterator[Match]:
         if after.at_least < math.inf:
             yield from self._located(wanted, after)
-        if self.query.radius is None and self.scope.box is None:
-            ids = self.index.unlocated(self.clauses, after.id if after.at_least == math.inf else 0)
+        if self.scope.radius == HALF_MERIDIAN and self.scope.box is None:
+            ids = self._shelf.unlocated(self.clauses, after.id if after.at_least == math.inf else 0)
             for batch in batches(ids, wanted):
-                yield from (match for match in self._own(batch) if match.location is None)
+                yield from (match for match in self.own(batch) if match.location is None)
 
     def _located(self, wanted: int, after: Candidate) -> Iterator[Match]:
         waiting: list[tuple[float, int, Match]] = []
         start = Candidate(after.at_least - UNKNOWN_HOURS_METRES - 1, 0) if self.query.asked.when else after
+        if self._of_texts:  # a vague one may lie anywhere before its place in line
+            start = BEFORE_ALL
         for batch in batches(self.nearest(self.clauses, wanted, start), wanted):
-            for match in self._own([candidate.id for candidate in batch]):
+            for match in self.own([candidate.id for candidate in batch]):
                 if match.location and place_in_line(match) > after:
                     heapq.heappush(waiting, (*place_in_line(match), match))
             # A shape may be farther than its candidate said, so a match waits until nothing can come before it.
@@ -131,17 +149,17 @@ class Retrieval:
 
 
 def place_in_line(match: Match) -> Candidate:
-    return Candidate(match.distance + UNKNOWN_HOURS_METRES * match.hours_unknown, match.entry.id)
+    return Candidate(match.distance + match.vagueness + UNKNOWN_HOURS_METRES * match.hours_unknown, match.entry.id)
 
 
-def clauses_for(query: Query, sources: Sources) -> tuple[Clause, ...]:
+def clauses_for(query: Query, sources: Sources, *, of_texts: bool = False) -> tuple[Clause, ...]:
     """For each way, everything in the query that the index can test."""
-    filters: Clause = ()
+    filters: Clause = query.text_filter if of_texts else ()
     if query.kinds:
         filters += (frozenset(map(kind_term, query.kinds)),)
     if sources.some_are_hidden or not query.sources.issuperset(sources.by_id):
         filters += (frozenset(map(source_term, query.sources)),)
-    return tuple(way.clause + filters or _ANYTHING for way in query.ways)
+    return tuple(way.clause + filters or _ANYTHING for way in (query.text_ways if of_texts else query.ways))
 
 
 def _newer_overlapping_extracts(sources: Sources, wanted: frozenset[int]) -> dict[int, list[int]]:

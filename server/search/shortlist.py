@@ -1,4 +1,4 @@
-"""The candidates that a ranked query scores. They do not depend on the page, which keeps paging stable."""
+"""The places that a ranked query scores. They do not depend on the page, which keeps paging stable."""
 
 import math
 from collections import defaultdict
@@ -40,6 +40,8 @@ class Shortlist(NamedTuple):
 
 def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     query, index = retrieval.query, retrieval.index
+    if not query.ways:
+        return Shortlist([], is_complete=True)
     found: dict[int, Match] = {}
     prominent: list[int] = []
     is_complete = True

@@ -1,4 +1,4 @@
-"""Decides which linked resources are one place."""
+"""Decides which linked resources are one place, or one text."""
 
 from collections.abc import Callable, Collection, Iterable
 
@@ -15,6 +15,18 @@ def linked_to(ids: Collection[int], links_from: Callable[[Collection[int]], Iter
         unread = {link.other for link in found} - seen
         seen |= unread
     return links
+
+
+def copies_among(links: Iterable[Link]) -> dict[int, list[int]]:
+    """A copy of a copy is a copy, and one feed may carry a text twice."""
+    groups: dict[int, list[int]] = {}
+    for link in links:
+        one, other = (groups.setdefault(id, [id]) for id in (link.resource, link.other))
+        if one is not other:
+            larger, smaller = (one, other) if len(one) >= len(other) else (other, one)
+            larger += smaller
+            groups |= dict.fromkeys(smaller, larger)
+    return groups
 
 
 def groups_of(links: Iterable[Link]) -> dict[int, list[int]]:

@@ -1,20 +1,28 @@
 """Tells the user how their query was read."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from server.geo.box import Point
+from server.index.prose import PROSE_KINDS
 from server.language.ontology import ontology
-from server.language.related import related_topics
+from server.language.related import related_news, related_topics
+from server.language.topics import topics_among, topics_called
 from server.search import encoding
+from server.search.attempts import Attempt
 from server.search.interpretation import Interpretation
 from server.search.listings import Listings
-from server.search.planning import Attempt, Plan
+from server.search.planning import Plan
+from server.search.query import Match
 from server.search.ranking import ABOUT_KINDS, Score
 from server.search.references import Reference
+from server.search.text_ways import asks_for_a_topic
 
 NOTES = {
     "spelling": "Nothing is spelled just so. These are spelled nearly the same.",
     "spare word": "Nothing has all those words. These lack one of them.",
+    "some words": "Nothing has all those words. These have the most telling of them.",
     "nearest kind": "Nothing of just that kind is loaded. These come closest.",
     "street": "That house number is not known, so this is the street.",
 }
@@ -30,6 +38,7 @@ class Understanding(NamedTuple):
     notes: list[str]
     reading: Interpretation  # as parsed, where `asked` may have been guessed at
     listings: Listings
+    topics_found: list[str] | None = None  # the commonest first, where the first result is a text
 
     @property
     def is_about_kinds(self) -> bool:
@@ -37,17 +46,27 @@ class Understanding(NamedTuple):
 
     @property
     def related(self) -> list[str]:
-        return related_topics(self.asked.subjects[0], self.kinds) if self.asked.subjects else []
+        words = self.asked.subjects[0] if self.asked.subjects else ()
+        is_news = self.topics_found is not None or (self.manner is None and asks_for_a_topic(self.asked))
+        news = related_news(words, self.topics_found or ()) if is_news else []
+        return list(dict.fromkeys([*news, *(related_topics(words, self.kinds) if words else ())]))
+
+    @property
+    def topics(self) -> list[str]:
+        phrases = (phrase for words in self.asked.subjects for phrase in (*words, " ".join(words)))
+        return list(dict.fromkeys(topic for phrase in phrases for found in topics_called(phrase) for topic in found))
 
     def as_json(self) -> dict[str, object]:
         asked, reference = self.asked, self.reference
-        where = None
+        where, by_score_or_distance = None, "score" if self.ranked else "distance"
         if reference and asked.where:
             relation = "near" if asked.where.relation == "near" else "in"
             where = {"relation": relation, "name": reference.name, "point": list(reference.point)}
         return {
             "what": " OR ".join(map(" ".join, asked.subjects)),
             "kinds": [{"category": kind, "label": ontology().labels.get(kind, kind)} for kind in self.kinds],
+            "topics": self.topics,
+            "genre": asked.genre,
             "matched_by": self.manner,
             "phrases": [" ".join(quote.words) for quote in asked.quoted],
             "without": list(map(" ".join, asked.excluded)),
@@ -57,12 +76,12 @@ class Understanding(NamedTuple):
             "when": asked.when and str(asked.when),
             "needs": sorted(asked.needs),
             "status": list(map(str, asked.status)),
-            "order": "status" if asked.live_order else "score" if self.ranked else "distance",
+            "order": "status" if asked.live_order else "time" if asked.order == "latest" else by_score_or_distance,
             "notes": self.notes,
         }
 
 
-def understanding_of(plan: Plan, attempt: Attempt, best: Score | None) -> Understanding:
+def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Sequence[Match]) -> Understanding:
     position, query = attempt.reading.interpretation, attempt.retrieval.query
     expansions = [subject.expansion for subject in plan.subjects(position)]
     about_kinds = best is None or best.manner in ABOUT_KINDS
@@ -72,15 +91,18 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None) -> Unders
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
     if unplaced and unplaced.relation == "near" and query.asked.where is None and (best is None or notes):
         notes.append(f"No place called “{' '.join(unplaced.words)}” is known. Your own can be saved in your profile.")
-    if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind":
+    if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind" and query.ways:
         notes.append(encoding.WITHOUT_ENCODER)
     if query.asked.status and best is None:
         notes.append("Nothing here reports that just now.")
     reference = plan.reference(position)
     boxes = [source.box for source in plan.sources.by_id.values() if source.box]
-    if reference and best is None and not any(box.contains(reference.point) for box in boxes):
+    if reference and best is None and query.ways and not any(box.contains(reference.point) for box in boxes):
         notes.append(f"No map data is loaded for {reference.name}.")
     manner, reading = best and best.manner, plan.interpretations[position]
+    topics = Counter(topic for match in shown for topic in topics_among(match.entry.record.categories))
+    is_a_text = bool(shown) and shown[0].entry.record.kind in PROSE_KINDS
+    found = [topic for topic, _ in topics.most_common()] if is_a_text else None
     return Understanding(
-        query.asked, kinds, manner, reference, query.origin, query.ranked, notes, reading, plan.listings
+        query.asked, kinds, manner, reference, query.origin, query.ranked, notes, reading, plan.listings, found
     )

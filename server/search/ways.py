@@ -9,7 +9,7 @@ from typing import NamedTuple
 from server.index import terms
 from server.index.terms import Clause, address_term, category_term, detail_term, prose_term, whole_name_term
 from server.language import wordnet
-from server.language.expansion import Expansion, Stage, expand, is_a_landform, synonyms
+from server.language.expansion import Expansion, Stage, expand, is_a_landform
 from server.language.ontology import Bond, meanings, named
 from server.language.phrasebook import phrasebook
 from server.search import encoding, weights
@@ -18,7 +18,6 @@ from server.search.query import Manner, Way, Word
 
 LONGEST_KIND_IN_WORDS = 5
 MOST_SPELLINGS = 64
-LONGEST_WITH_SYNONYMS = 4
 BEST_FITS_MARGIN = 0.05
 MANNER_OF_STAGE: dict[Stage | None, Manner] = {Stage.WORDNET: "wordnet", Stage.ENCODER: "encoder"}
 _UMLAUT_SPELT_OUT = re.compile(r"(?<=[aou])e")
@@ -40,16 +39,11 @@ def _subject_of(words: Words, languages: frozenset[str], literal: bool, with_enc
     if literal:
         return Subject(None, tuple(as_typed), Expansion())
     expansion = expansion_of(words, languages)
-    content = tuple(word for word in words if word not in phrasebook().filler)
-    if content and content != words:  # "is there a flood", or "the" before a name that has none
-        about = tuple(frozenset({prose_term(word)}) for word in content)
-        as_typed.append(Way("words", about, cost=weights.NAMED_KIND - weights.NOT_IN_NAME + weights.IN_TEXT_COST))
     # A kind that has a broader one is seldom tagged, so the nearest of it may be far, and the broader one will do.
     is_plain_name = any(each.bond == Bond.NAME and each.language == "en" for each in meanings(" ".join(words)))
     as_kind = None
     if is_plain_name and not expansion.kinds:
-        kinds = frozenset(map(category_term, expansion.named))
-        as_kind = Way("kind", tuple(kinds | {prose_term(word)} for word in words))
+        as_kind = Way("kind", (frozenset(map(category_term, expansion.named)),))
     return Subject(as_kind, (*as_typed, *expanded_ways(expansion)), expansion)
 
 
@@ -104,9 +98,6 @@ def word_of(words: Words, position: int, languages: frozenset[str], slips: Mappi
     other_number = text[:-1] if text.endswith("s") else f"{text}s"
     in_name = {other_number: weights.PLURAL_COST} if len(text) > 3 and wordnet.lemmas_of(text) else {}
     elsewhere = {address_term(each): weights.IN_ADDRESS_COST + cost for each, cost in written.items()}
-    if len(words) <= LONGEST_WITH_SYNONYMS and text not in phrasebook().filler:
-        context = (*words[:position], *words[position + 1 :])
-        elsewhere |= {prose_term(each): weights.SYNONYM_COST for each in synonyms(text, context)}
     elsewhere |= {prose_term(text): weights.IN_TEXT_COST, detail_term(text): weights.IN_DETAILS_COST}
     for start in range(max(position - LONGEST_KIND_IN_WORDS + 1, 0), position + 1):
         for end in range(position + 1, min(start + LONGEST_KIND_IN_WORDS, len(words)) + 1):

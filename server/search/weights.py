@@ -1,4 +1,4 @@
-"""Every weight of the ranking: score = text + prominence + profile + distance. docs/searching.md explains it."""
+"""Every weight of the ranking of places: score = text + prominence + profile + distance. See docs/searching.md."""
 
 # Text. What was typed comes before what it was expanded to.
 WHOLE_NAME = 1.0
@@ -26,7 +26,6 @@ AS_KIND_COST = 0.01  # the word is not in the name, but says what kind of place 
 IN_ADDRESS_COST = 0.02
 IN_TEXT_COST = 0.04
 IN_DETAILS_COST = 0.1
-SYNONYM_COST = 0.12
 FAR_NAMESAKE_COST = 0.25  # a small town far away that is called like an everyday need
 ALTERNATE_TOWN_NAME_COST = 0.05  # GeoNames' alternate names include many that nobody uses
 

@@ -17,21 +17,25 @@ from server.search.engine import search
 from server.search.features import collection
 
 PASSED_ON = ("radius", "bbox", "kind", "source", "at", "lang", "limit")
+PASSED_ON_FOR_TEXTS = ("language", "country", "fresh", "podcast", "feed_type", "site", "group")
 
 
 class Command(HereaboutsCommand):
     help = "Searches every source, private ones included. The options mean what they do in GET /api/v1/search."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("text", nargs="+", help="a kind of place, a name, an address or a town")
+        parser.add_argument("text", nargs="+", help="a kind of place, a name, an address, a town or a subject")
         parser.add_argument("--near", metavar="LAT,LON", help="where you are")
-        for name in PASSED_ON:
-            parser.add_argument(f"--{name}", help=str(SearchParameters().fields[name].help_text))
+        for name in (*PASSED_ON, *PASSED_ON_FOR_TEXTS):
+            flags = dict.fromkeys((f"--{name.replace('_', '-')}", f"--{name}"))
+            alone: dict[str, Any] = {"nargs": "?", "const": "true"} if name == "podcast" else {}
+            parser.add_argument(*flags, help=str(SearchParameters().fields[name].help_text), **alone)
         parser.add_argument("--json", action="store_true", help="print GeoJSON, as the API gives it")
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = QueryDict(mutable=True)
-        given.update({name: options[name] for name in PASSED_ON if options[name]}, q=" ".join(options["text"]))
+        given.update({name: options[name] for name in (*PASSED_ON, *PASSED_ON_FOR_TEXTS) if options[name]})
+        given["q"] = " ".join(options["text"])
         if options["near"]:
             if options["near"].count(",") != 1:
                 raise Refusal("--near takes a latitude and a longitude, as in --near 60.17,24.94.")
@@ -47,9 +51,10 @@ class Command(HereaboutsCommand):
         self.progress.finish()
         for note in found.get("understood", {}).get("notes", ()):
             print(note, file=sys.stderr)
-        if found["features"]:
-            rows = (_row(feature["properties"]) for feature in found["features"])
-            print_table(("Distance", "Name", "Kind", "Address", "Open"), rows, ["Distance"])
+        if results := [feature["properties"] for feature in found["features"]]:
+            texts = sum("snippet" in result for result in results)
+            last = ("Site", "Date") if texts == len(results) else ("Address", "Open or date" if texts else "Open")
+            print_table(("Distance", "Name", "Kind", *last), map(_row, results), ["Distance"])
         else:
             self.say("Nothing found.")
 
@@ -57,6 +62,10 @@ class Command(HereaboutsCommand):
 def _row(result: dict[str, Any]) -> list[str]:
     metres = result["distance"]
     distance = "" if metres is None else f"{metres:.0f} m" if metres < 999.5 else f"{metres / 1000:,.1f} km"
+    if "snippet" in result:
+        more = f" (+{result['more_from_site']})" if result.get("more_from_site") else ""
+        day = (result.get("starts") or result["published"] or "").partition("T")[0]
+        return [distance, result["name"], result["label"], (result["site"] or result["address"]) + more, day]
     is_open = {True: "open", False: "closed", None: ""}[result["open"]]
     if result["closes_at"]:
         is_open = f"until {datetime.fromisoformat(result['closes_at']):%a %H:%M}"

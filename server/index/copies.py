@@ -1,0 +1,100 @@
+"""Whether two texts are copies of one piece. When in doubt they are not: a repeat hides nothing."""
+
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from server.catalog.records import Record
+from server.geo.box import Point
+from server.geo.geodesic import distance
+from server.geo.location import Location
+from server.index.prose import is_a_warning
+from server.language.duplicates import SHORTEST_STORY, Fingerprint, are_near_duplicates, fingerprint
+from server.language.tokens import words, words_of_prose
+
+REPRINTED_WITHIN = timedelta(days=14)
+# A few words, or one publisher's stock text, say the same again tomorrow of something else.
+REPEATED_WITHIN = timedelta(hours=20)
+SAME_MOMENT = timedelta(minutes=1)
+SAME_SPOT_METRES = 500
+SAME_AREA_SHARE = 0.1  # of its radius, by which two drawings of one area may differ
+OPENING_CHARACTERS = 1_000
+
+
+def fingerprint_of(record: Record) -> Fingerprint | None:
+    """None for what is never merged: feeds, and events that people publish, with which anyone could mask a warning."""
+    may_be_a_copy = record.kind == "page" or (record.kind == "event" and record.feed is not None)
+    return _fingerprint(record.name, record.text) if may_be_a_copy else None
+
+
+_fingerprint = lru_cache(maxsize=2_048)(fingerprint)
+
+
+def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
+    ours, theirs = fingerprint_of(one), fingerprint_of(other)
+    if not (ours and theirs and are_near_duplicates(ours, theirs)):
+        return False
+    if (one.kind, one.severity, one.cancelled) != (other.kind, other.severity, other.cancelled):
+        return False
+    if one.kind == "event":
+        is_simultaneous = _within(one.starts, other.starts, SAME_MOMENT)
+        if is_a_warning(one) or is_a_warning(other):  # the one that lasts longer is news
+            is_simultaneous &= _within(one.ends, other.ends, SAME_MOMENT)
+        return is_simultaneous and _tell_of_one_thing(one, other, of_one_source)
+    if is_a_warning(one) or is_a_warning(other):
+        return _within(one.published, other.published, SAME_MOMENT) and _tell_of_one_thing(one, other, of_one_source)
+    is_short = min(len(_opening(one)), len(_opening(other))) < SHORTEST_STORY
+    if of_one_source or is_short:
+        patience = REPRINTED_WITHIN if one.url and one.url == other.url and not is_short else REPEATED_WITHIN
+        return _within(one.published, other.published, patience) and _tell_of_one_thing(one, other, of_one_source)
+    # Each paper may put its copy in its own town. Then only the headlines can show that they are two stories.
+    is_one_story = not _lie_apart(one, other) or not (_names_more(one, other) and _names_more(other, one))
+    return is_one_story and _within(one.published, other.published, REPRINTED_WITHIN)
+
+
+def _tell_of_one_thing(one: Record, other: Record, of_one_source: bool) -> bool:
+    """Texts from one template are alike whatever they tell of, so no particular may differ."""
+    titles = [set(words(each.name)) for each in (one, other)]
+    openings = [{*title, *_opening(each)} for title, each in zip(titles, (one, other), strict=True)]
+    numbers = [set(filter(str.isdigit, opening)) for opening in openings]
+    if _differ(*numbers) or _lie_apart(one, other) or (_names_more(one, other) and _names_more(other, one)):
+        return False
+    is_retitled = bool(one.url) and one.url == other.url and bool(titles[0] <= openings[1] or titles[1] <= openings[0])
+    return not _differ(*titles) or (is_retitled if of_one_source else not (is_a_warning(one) or is_a_warning(other)))
+
+
+def _differ(one: set[str], other: set[str]) -> bool:
+    """And not merely that one says more."""
+    return bool(one - other and other - one)
+
+
+def _opening(record: Record) -> tuple[str, ...]:
+    return words_of_prose(record.text[:OPENING_CHARACTERS])
+
+
+def _names_more(one: Record, other: Record) -> bool:
+    """Whether its headline has a name that the other lacks."""
+    names = {word for name in one.mentions for word in words(name)}.intersection(words(one.name))
+    return bool(names.difference(words(other.name), _opening(other)))
+
+
+def _within(one: datetime | None, other: datetime | None, most: timedelta) -> bool:
+    return one is None or other is None or abs(one - other) <= most
+
+
+def _lie_apart(one: Record, other: Record) -> bool:
+    if not (one.locations and other.locations):
+        return False
+    return not all(
+        any(_coincide(here, there) for there in second.locations)
+        for first, second in [sorted((one, other), key=lambda each: len(each.locations))]
+        for here in first.locations
+    )
+
+
+def _coincide(here: Location, there: Location) -> bool:
+    if here.wkb and there.wkb:
+        ours, theirs = here.box, there.box
+        corners = ((ours[:2], theirs[:2]), (ours[2:], theirs[2:]))
+        return all(distance(Point(*a), Point(*b)) <= SAME_AREA_SHARE * ours.radius for a, b in corners)
+    gap = min(here.distance_from(there.point), there.distance_from(here.point))
+    return gap <= SAME_SPOT_METRES + max(here.precision, there.precision)

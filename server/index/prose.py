@@ -1,0 +1,73 @@
+"""What is worked out from a page, a feed or an event, for the index and for search alike."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from server.catalog.records import Kind, Record
+from server.geo.location import Location
+from server.language.stems import stem_in
+from server.language.tokens import words_of_prose
+
+PROSE_KINDS = frozenset[Kind]({"page", "feed", "event"})
+PROSE = "~"
+CHARACTERS_READ = 100_000
+TITLE_WEIGHT = 3.0  # a word in the title counts as this many in the text
+
+
+class Prose(NamedTuple):
+    """A record's words as terms."""
+
+    title: str  # in order, with a space around each
+    text: str
+    in_title: Counter[str]
+    in_text: Counter[str]
+    length: int  # of the text, in words
+
+
+def prose_of(record: Record) -> Prose:
+    return _prose_of(" ".join(record.names), record.text, record.language)
+
+
+@lru_cache(maxsize=512)
+def _prose_of(title: str, text: str, language: str) -> Prose:
+    heading, body = (_terms(part[:CHARACTERS_READ], language) for part in (title, text))
+    return Prose(f" {' '.join(heading)} ", f" {' '.join(body)} ", Counter(heading), Counter(body), len(body))
+
+
+def _terms(text: str, language: str) -> list[str]:
+    found = words_of_prose(text)
+    terms = {word: PROSE + stem_in(language, word) for word in set(found)}
+    return [terms[word] for word in found]
+
+
+def host_of(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").rstrip(".")
+    except ValueError:
+        return ""
+
+
+def site_of(record: Record) -> str:
+    """Empty if it has no address."""
+    return host_of(record.url or record.tags.get("feed_url", "")).removeprefix("www.")
+
+
+def moment_of(record: Record) -> float | None:
+    """When an event starts, or anything else was published."""
+    moment = record.starts or record.published
+    return moment.timestamp() if moment else None
+
+
+def is_a_warning(record: Record) -> bool:
+    return bool(record.severity) or (record.feed is not None and record.feed.type == "warnings")
+
+
+def vagueness(record: Record, location: Location) -> float:
+    """How far from any spot in the location the matter may be. A warning, though, holds for all of its area."""
+    if location.wkb is None:
+        return location.precision
+    if is_a_warning(record):
+        return 0.0
+    return location.precision or (0.0 if record.kind == "event" else location.box.radius / 2)
