@@ -60,6 +60,11 @@ def moment_of(record: Record) -> float | None:
     return moment.timestamp() if moment else None
 
 
+def is_an_incident(record: Record) -> bool:
+    """An event that lasts as long as a live list has it. A quake stays listed for weeks, and is no news by then."""
+    return record.kind == "event" and record.feed is not None and record.starts is not None and record.ends is None
+
+
 def is_a_warning(record: Record) -> bool:
     return bool(record.severity) or (record.feed is not None and record.feed.type == "warnings")
 

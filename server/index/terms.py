@@ -78,6 +78,8 @@ def terms_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
     if record.kind in PROSE_KINDS:
         prose = prose_of(record)
         terms.update(prose.in_title, prose.in_text, _facet_terms(record))
+        # A text about "München" mentions Munich.
+        terms.update(address_term(word) for name in record.mentions for word in words(name))
     elif record.text:
         terms.update(map(detail_term, words(record.text)))
     terms.update(map(category_term, record.categories), map(need_term, needs_met(record.tags)))

@@ -38,6 +38,7 @@ CREATE INDEX keys_by_resource ON fingerprint_keys (resource);
 MOST_SCORED = 20_000  # of the texts that have a common word, those added last
 MOST_SHARING_A_KEY = 12  # on either side in time. More than that share only boilerplate, or are linked through these
 _AGE = f"coalesce(abs(moment - :at), {UNDATED_AGE})"
+_IS_ON = f"moment <= :at AND ends > :at AND ends < {UNDATED_AGE}"
 _decode_fingerprint = msgspec.msgpack.Decoder(Fingerprint).decode
 
 
@@ -97,7 +98,7 @@ class SqliteTexts(SqliteShelf):
         self, clauses: Sequence[Clause], bounds: Bounds, limit: int, after: tuple[float, int] = (-1, 0)
     ) -> list[Sighting]:
         query = (
-            f"SELECT {_AGE} AS age, resource, site, moment <= :at AND ends > :at, lon, lat, extent, vagueness"
+            f"SELECT {_AGE} AS age, resource, site, {_IS_ON}, lon, lat, extent, vagueness"
             f" {_among(bounds)} AND (age, resource) > (:age, :id) ORDER BY age, resource LIMIT :limit"
         )
         return list(map(Sighting._make, self._read(query, clauses, bounds, limit, age=after[0], id=after[1])))

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from opening_hours import OpeningHours, ParserError, State, UnknownCountryError  # type: ignore[attr-defined]
 
 from server.catalog.records import Record
+from server.index.prose import is_an_incident
 from server.search.interpretation import Date, When
 
 NIGHT_ENDS = timedelta(hours=4)  # "after 23:00" runs until then
@@ -45,6 +46,9 @@ def opening_at(record: Record, at: datetime) -> Opening:
 def fits(record: Record, when: When, at: datetime) -> bool | None:
     """Whether a place is open, an event is on or a page was published at the time asked for. None if not known."""
     now = at.astimezone(ZoneInfo(record.time_zone or "UTC"))
+    if record.starts and is_an_incident(record) and when.relation in ("", "past"):
+        start, end = span_of_publication(when, now)
+        return record.starts < end and max(record.starts, record.published or record.starts) >= start
     if record.starts or record.ends:
         start, end = span_of_publication(when, now) if when.looks_back else _window(when, now)
         return (record.starts or start) < end and (record.ends or end) > start

@@ -111,7 +111,7 @@ def is_on_site(url: str, sites: tuple[str, ...]) -> bool:
 
 
 def _texts(record: Record) -> Iterator[Words]:
-    yield from map(words, record.names)
+    yield from map(words, (*record.names, *record.mentions))
     yield words_of_prose(record.text)
 
 

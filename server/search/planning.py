@@ -115,9 +115,9 @@ class Plan:
         best = self._best_guess(may_guess)
         if not (may_guess and is_question(best)) or self.request.unfinished:
             return best
-        # Nothing surely sets a condition, so every word of the question counts.
+        # The "free" of "free stream" or the "best" of "best method" may be a word of the question like any other.
         asked = self.interpretations[self.stated]
-        is_confined = asked.when or asked.only_texts or asked.status or self._surely_has_a_place(self.stated)
+        is_confined = asked.where or asked.when or asked.only_texts or asked.status or asked.excluded
         position = self.stated if is_confined or self.interpretations[-1].where else len(self.interpretations) - 1
         loose = self.attempt(Reading(position, "loose"))
         return loose if loose.best else best
@@ -186,6 +186,8 @@ class Plan:
             return False
         first = self.interpretations[0]
         if not asked.literal and (first.needs or first.when or first.status or first.excluded or first.only_events):
+            return False
+        if not asked.literal and first.only_texts and not named(" ".join(first.literal), WIDESPREAD):
             return False
         return asked.where is not None or not any(map(self._surely_has_a_place, range(position)))
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from server.catalog.records import Record
-from server.index.prose import PROSE, TITLE_WEIGHT, Prose, is_a_warning, moment_of, prose_of
+from server.index.prose import PROSE, TITLE_WEIGHT, Prose, is_a_warning, is_an_incident, moment_of, prose_of
 from server.search import text_weights as weights
 from server.search.preferences import Preferences
 from server.search.query import Match, Notion, Query, Way
@@ -53,7 +53,9 @@ def _age(record: Record, at: float) -> float:
     """For an event that is yet to come, the time until then."""
     if (moment := moment_of(record)) is None:
         return 0.0 if record.kind == "event" else weights.UNDATED_SECONDS
-    if record.kind == "event" and moment <= at and (record.ends is None or record.ends.timestamp() > at):
+    if is_an_incident(record) and record.published:
+        return min(abs(at - moment), abs(at - record.published.timestamp()))
+    if record.ends and moment <= at < record.ends.timestamp():
         return 0.0 if is_a_warning(record) else min(at - moment, weights.LONGEST_RUNNING_SECONDS)
     return abs(at - moment)
 

@@ -123,3 +123,27 @@ def test_a_device_that_comes_to_a_town_gets_only_its_fresh_news(owner, van):
     owner.subscribe("match", q="news", device=van.id, radius=500)
     van.report(fix(9_000))
     assert owner.new("title") == ["Today's"]
+
+
+def test_a_warning_that_escalates_in_two_feeds_alerts_once(owner):
+    now = datetime.now(UTC)
+    owner.subscribe("match", q="gale", **circle(5_000))
+    for severity, alerts in (("minor", [False]), ("severe", [True])):
+        for name in "ab":
+            store([event("Gale", STOCK, now=now, source_id="1", official=True, severity=severity)], name)
+        assert owner.new("urgent") == alerts
+
+
+def test_an_event_that_moves_here_in_two_feeds_alerts_once(owner):
+    now = datetime.now(UTC)
+    owner.subscribe("match", q="fair", **circle(5_000))
+    for metres, alerts in ((90_000, []), (0, ["Fair"])):
+        for name in "ab":
+            store([event("Fair", RELEASE, now=now, source_id="1", metres=metres)], name)
+        assert owner.new("title") == alerts
+
+
+def test_an_event_that_someone_publishes_has_topics(owner):
+    owner.subscribe("match", q="music", **circle())
+    assert owner.publish("Choir and orchestra in concert")["properties"]["topics"] == ["music"]
+    assert len(owner.new()) == 1

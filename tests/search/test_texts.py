@@ -210,3 +210,17 @@ def test_a_new_text_between_two_pages_repeats_no_result():
     store([page(f"Other {number}", "zorp " * 90, published=NOW - timedelta(hours=1)) for number in range(9)], "more")
     second = search(Request(text="zorp blick", limit=3, cursor=first.cursor), Viewer.ANONYMOUS)
     assert len({each.match.entry.id for each in first.results + second.results}) == 6
+
+
+def test_an_incident_that_is_still_listed_is_as_old_as_its_last_report():
+    def incident(name, began, reported):
+        return event(name, in_days=-began, days=reported, ends=None, feed=Feed("warnings"))
+
+    store([incident("Zorp quake", 20, 20), incident("Zorp fire", 25, 0)])
+    assert found("zorp") == found("zorp now") == ["Zorp fire", "Zorp quake"]
+    assert found("zorp this week") == ["Zorp fire"]
+
+
+def test_a_text_is_found_by_the_usual_name_of_what_it_mentions():
+    store([page("Wiesn in München", mentions=("Munich",), language="de")])
+    assert found('"Munich"', kinds=TEXTS) == ["Wiesn in München"]
