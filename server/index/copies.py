@@ -26,7 +26,7 @@ def fingerprint_of(record: Record) -> Fingerprint | None:
     return _fingerprint(record.name, record.text) if may_be_a_copy else None
 
 
-_fingerprint = lru_cache(maxsize=2_048)(fingerprint)
+_fingerprint = lru_cache(maxsize=1_024)(fingerprint)
 
 
 def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:

@@ -13,6 +13,7 @@ from server.language.tokens import words_of_prose
 PROSE_KINDS = frozenset[Kind]({"page", "feed", "event"})
 PROSE = "~"
 CHARACTERS_READ = 100_000
+REMEMBERED = 256
 TITLE_WEIGHT = 3.0  # a word in the title counts as this many in the text
 
 
@@ -30,7 +31,7 @@ def prose_of(record: Record) -> Prose:
     return _prose_of(" ".join(record.names), record.text, record.language)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=REMEMBERED)
 def _prose_of(title: str, text: str, language: str) -> Prose:
     heading, body = (_terms(part[:CHARACTERS_READ], language) for part in (title, text))
     return Prose(f" {' '.join(heading)} ", f" {' '.join(body)} ", Counter(heading), Counter(body), len(body))

@@ -10,10 +10,11 @@ from typing import Any
 import msgspec
 
 from server.catalog.records import Entry, Record
+from server.common.batches import batches
 from server.geo.box import Box
 from server.index.copies import fingerprint_of
 from server.index.interface import UNDATED_AGE, Bounds, Sighting, Size
-from server.index.prose import PROSE, TITLE_WEIGHT, moment_of, prose_of, site_of, vagueness
+from server.index.prose import PROSE, REMEMBERED, TITLE_WEIGHT, moment_of, prose_of, site_of, vagueness
 from server.index.shelf import SqliteShelf, schema_of
 from server.index.terms import MARKS, Clause, terms_of
 from server.language.duplicates import Fingerprint
@@ -48,7 +49,11 @@ class SqliteTexts(SqliteShelf):
         self._frequency = lru_cache(maxsize=1_024)(self._count)
 
     def add(self, entries: Sequence[Entry]) -> None:
-        super().add(entries)
+        for batch in batches(entries, REMEMBERED):  # so that each text is taken apart once
+            super().add(batch)
+            self._describe(batch)
+
+    def _describe(self, entries: Sequence[Entry]) -> None:
         execute = self._database.execute
         for entry in entries:
             id, _, record = entry

@@ -23,9 +23,10 @@ def related_topics(words: Sequence[str], kinds: Iterable[str]) -> list[str]:
     return topics + [word for word in _related_words(tuple(words)) if word not in {*shown, *topics}][:MOST_WORDS]
 
 
-def related_news(words: Sequence[str], found: Iterable[str]) -> list[str]:
+def related_news(words: Sequence[str], found: Sequence[str]) -> list[str]:
     """The topics that the words belong to and their neighbours, and then those that were `found` with them."""
-    meant = list(topics_meant(words))
+    # The results show whether "apple" is food.
+    meant = [topic for topic, share in topics_meant(words).items() if share == 1 or topic in found or not found]
     others = [*meant, *(other for topic in meant[:1] for other in topics_related_to(topic)), *found]
     own = {" ".join(words), *wordnet.lemmas_of(" ".join(words))}
     return [topic for topic in dict.fromkeys(others) if topic not in own][:MOST_KINDS]

@@ -22,13 +22,9 @@ class Reading(NamedTuple):
 
 
 class Attempt:
-    def __init__(self, reading: Reading, retrieval: Retrieval, preferences: Preferences) -> None:
-        self.reading, self.retrieval, self._preferences = reading, retrieval, preferences
+    def __init__(self, reading: Reading, retrieval: Retrieval, texts: TextSearch, preferences: Preferences) -> None:
+        self.reading, self.retrieval, self.texts, self._preferences = reading, retrieval, texts, preferences
         self.places = shortlist(retrieval, preferences) if retrieval.query.ranked else Shortlist([])
-
-    @cached_property
-    def texts(self) -> TextSearch:
-        return TextSearch(self.retrieval.texts(), self._preferences)
 
     @property
     def has_texts_apart(self) -> bool:

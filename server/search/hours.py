@@ -50,12 +50,12 @@ def fits(record: Record, when: When, at: datetime) -> bool | None:
         start, end = span_of_publication(when, now)
         return record.starts < end and max(record.starts, record.published or record.starts) >= start
     if record.starts or record.ends:
-        start, end = span_of_publication(when, now) if when.looks_back else _window(when, now)
+        start, end = span_of_publication(when, now) if when.looks_back else window_ahead(when, now)
         return (record.starts or start) < end and (record.ends or end) > start
     if record.kind in ("page", "feed") or when.looks_back:
         start, end = span_of_publication(when, now)
         return record.published is not None and start <= record.published < end
-    start, end = _window(when, now)
+    start, end = window_ahead(when, now)
     if (hours := hours_of(record)) is None:
         return None
     states = {certainly_open(state, comment) for _, _, state, comment in hours.intervals(start, end)}
@@ -101,7 +101,7 @@ def certainly_open(state: State, comment: str) -> bool | None:
     return True if state == State.OPEN and not comment else None
 
 
-def _window(when: When, now: datetime) -> tuple[datetime, datetime]:
+def window_ahead(when: When, now: datetime) -> tuple[datetime, datetime]:
     """The first that has not passed."""
     if when.relation in ("now", "in"):
         moment = now + timedelta(minutes=when.minute)

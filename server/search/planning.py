@@ -11,7 +11,7 @@ from server.catalog.records import Kind
 from server.geo.box import Point
 from server.index.current import IndexUnavailable, current_index
 from server.index.prose import PROSE_KINDS
-from server.index.terms import kind_term, need_term
+from server.index.terms import Clause, kind_term, need_term
 from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
@@ -32,6 +32,7 @@ from server.search.shortlist import Ranked
 from server.search.status_order import Contender, contenders
 from server.search.status_parsing import reported_in
 from server.search.text_planning import is_only_for_texts, is_question, with_texts
+from server.search.text_shortlist import TextSearch
 from server.search.ways import Subject, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
@@ -53,6 +54,7 @@ class Plan:
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
         self._references: dict[int, Reference | None] = {}
+        self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
 
     @cached_property
     def preferences(self) -> Preferences:
@@ -144,7 +146,11 @@ class Plan:
         return best
 
     def attempt(self, reading: Reading) -> Attempt:
-        return Attempt(reading, self._retrieval(reading), self.preferences)
+        retrieval = self._retrieval(reading)
+        # A guess at places seldom changes what is asked of texts.
+        key = reading.interpretation, tuple(way.clause for way in retrieval.query.text_ways)
+        texts = self._texts.setdefault(key, TextSearch(retrieval, self.preferences))
+        return Attempt(reading, retrieval, texts, self.preferences)
 
     def reference(self, position: int) -> Reference | None:
         if position not in self._references:

@@ -42,7 +42,7 @@ def for_you(near: Point | None, viewer: Viewer, profile: Profile, limit: int) ->
     query = query._replace(text_ways=tuple(Way("anything", (frozenset({term}),)) for term in wanted))
     shown, chosen, listings = Counter[str](), [], Listings(sources)
     retrieval = Retrieval(current_index(), sources, query, now, listings)
-    texts = TextSearch(retrieval.texts(), preferences).ranked
+    texts = TextSearch(retrieval, preferences).ranked
     # Nothing was typed, so a text's words cannot fit worse than a place's.
     texts = [Ranked(match, score._replace(text=weights.NAMED_KIND)) for match, score in texts]
     for match, score in sorted(shortlist(retrieval, preferences).ranked + texts, key=lambda each: -each.score.total):

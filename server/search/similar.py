@@ -28,7 +28,7 @@ TELLING_WORDS = 12
 # What a feed is about makes it similar.
 TOPICS, WORDS, SAME_PLACE, SAME_SITE = 1.0, 1.5, 0.6, 0.2
 SAME_PLACE_METRES = 50_000
-LEAST_LIKENESS = 0.2
+LEAST_LIKENESS = 0.3
 # These only choose among those that are.
 SAME_LANGUAGE, SAME_COUNTRY, SAME_TYPE, SAME_MEDIUM = 0.4, 0.15, 0.15, 0.15
 _SAID_OF_ANY_FEED = ("feed", "rss", "atom", "news", "latest", "blog", "podcast")
@@ -61,7 +61,7 @@ def similar_feeds(feed: Entry, viewer: Viewer, profile: Profile, at: datetime) -
 
 def likeness(one: Record, other: Record, shared_words: float) -> float:
     """0 for feeds that have no more in common than their language and their type."""
-    topics = [dict.fromkeys(topics_among(each.categories), 1.0) for each in (one, other)]
+    topics = [{topic: 1 / rank for rank, topic in enumerate(topics_among(each.categories), 1)} for each in (one, other)]
     metres = min(
         (
             here.distance_from(there.point) + max(vagueness(one, here), vagueness(other, there))

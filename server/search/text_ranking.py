@@ -29,7 +29,9 @@ def score_of_text(query: Query, match: Match, statistics: Statistics, preference
     ways = [way for way in match.ways if way.manner == "text"] or match.ways
     text, manner = max((_text_score(way, match, statistics), way.manner) for way in ways)
     text += weights.EVENT * (record.kind == "event")
-    text -= weights.FEED_IN_A_LIST_COST * (record.kind == "feed" and manner == "anything")
+    if record.kind == "feed" and manner in ("anything", "text"):
+        title, notions = prose_of(record).in_title, [notion for way in ways for notion in way.notions]
+        text -= weights.FEED_COST * all(notion.own.isdisjoint(title) for notion in notions)
     return Score(
         text,
         weights.SEVERITY[record.severity],

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
+from datetime import UTC, timedelta, timezone
 from functools import cached_property
 from itertools import islice
 
@@ -11,7 +12,7 @@ from server.geo.box import Box, Point
 from server.geo.geodesic import HALF_MERIDIAN, distance
 from server.index.interface import UNDATED_AGE, Bounds, Sighting
 from server.search import text_weights as weights
-from server.search.hours import span_of_publication
+from server.search.hours import span_of_publication, window_ahead
 from server.search.preferences import Preferences
 from server.search.query import Match
 from server.search.ranking import Score
@@ -24,14 +25,19 @@ NEAR_AND_NEW = 40  # chosen, without reading them, among the newest
 NEWEST = 1_500
 NEAREST = 10
 READ_AT_ONCE = 500
-TIME_ZONES_SECONDS = 2 * 86_400  # the same day, or week, begins up to this much apart in two places
+# Each text has its own time zone, where it may be another day, or even another week or month, than in UTC.
+ZONES = (timezone(timedelta(hours=-12)), UTC, timezone(timedelta(hours=14)))
+SLACK_SECONDS = 86_400
 
 
 class TextSearch:
     def __init__(self, retrieval: Retrieval, preferences: Preferences) -> None:
-        """`retrieval` is that of the texts."""
-        self.retrieval, self._preferences = retrieval, preferences
+        self._of_places, self._preferences = retrieval, preferences
         self._query, self._texts, self._at = retrieval.query, retrieval.index.texts, retrieval.at.timestamp()
+
+    @cached_property
+    def retrieval(self) -> Retrieval:
+        return self._of_places.texts()
 
     def score(self, match: Match) -> Score:
         return score_of_text(self._query, match, self._statistics, self._preferences, self._at)
@@ -89,11 +95,14 @@ class TextSearch:
         query, (origin, radius, box) = self._query, self.retrieval.scope
         box = box or (Box.around(origin, radius) if radius < HALF_MERIDIAN else None)
         bounds = Bounds(self._at, -math.inf if query.asked.looks_back else self._at, box, query.published_since)
-        if query.asked.when is None or not query.asked.looks_back:
+        if (when := query.asked.when) is None:
             return bounds
-        start, end = (each.timestamp() for each in span_of_publication(query.asked.when, self.retrieval.at))
-        slack = TIME_ZONES_SECONDS * (query.asked.when.relation != "past")
-        return Bounds(self._at, start - slack, box, max(start - slack, bounds.since), end + slack)
+        nows = [self.retrieval.at.astimezone(zone) for zone in ZONES]
+        spans = [span_of_publication(when, now) for now in nows]
+        spans += [] if when.looks_back else [window_ahead(when, now) for now in nows]
+        slack = SLACK_SECONDS * (when.relation != "past")
+        start, end = min(spans)[0].timestamp() - slack, max(end for _, end in spans).timestamp() + slack
+        return Bounds(self._at, start if when.looks_back else self._at, box, max(start, bounds.since), end)
 
     @cached_property
     def _statistics(self) -> Statistics:

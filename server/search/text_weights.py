@@ -18,13 +18,13 @@ SPAN = 0.45
 WHOLE_TITLE = 0.08  # times the share of the title that was asked for
 EVENT = 0.15  # one can go to it, as to a place: with the words in its title it ranks like a place of that name
 GUESS_COST = 0.2  # against a place's score, for a title that is half typed or spelled nearly so
-FEED_IN_A_LIST_COST = 0.15  # news comes before the feeds that carry it
+FEED_COST = 0.15  # news comes before the feeds that carry it, unless one is asked for by its title
 SEVERITY = {"": 0.0, "minor": 0.0, "moderate": 0.02, "severe": 0.06, "extreme": 0.1}
 
 # Freshness. Ten days cost about what it does to have the word in the text and not in the title.
 TENFOLD_AGE_COST = 0.12
 NEW_SECONDS = 86_400
-UNDATED_SECONDS = 30 * 86_400
+UNDATED_SECONDS = 90 * 86_400
 LONGEST_RUNNING_SECONDS = 86_400  # an exhibition that has been on for months ranks like tomorrow's concert
 
 # Nearness. News from across town is as local as news from next door.

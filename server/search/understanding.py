@@ -49,6 +49,8 @@ class Understanding(NamedTuple):
         words = self.asked.subjects[0] if self.asked.subjects else ()
         is_news = self.topics_found is not None or (self.manner is None and asks_for_a_topic(self.asked))
         news = related_news(words, self.topics_found or ()) if is_news else []
+        if news and self.topics_found is not None:
+            return news
         return list(dict.fromkeys([*news, *(related_topics(words, self.kinds) if words else ())]))
 
     @property
@@ -87,21 +89,22 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Se
     about_kinds = best is None or best.manner in ABOUT_KINDS
     kinds = [kind for each in expansions for kind in (*sorted(each.named), *(each.kinds if about_kinds else ()))]
     kinds = list(dict.fromkeys(kinds))
+    is_a_text = bool(shown) and shown[0].entry.record.kind in PROSE_KINDS
+    is_for_places = bool(query.ways) and not is_a_text
     notes = [NOTES[best.manner]] if best and best.manner in NOTES else []
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
     if unplaced and unplaced.relation == "near" and query.asked.where is None and (best is None or notes):
         notes.append(f"No place called “{' '.join(unplaced.words)}” is known. Your own can be saved in your profile.")
-    if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind" and query.ways:
+    if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind" and is_for_places:
         notes.append(encoding.WITHOUT_ENCODER)
     if query.asked.status and best is None:
         notes.append("Nothing here reports that just now.")
     reference = plan.reference(position)
     boxes = [source.box for source in plan.sources.by_id.values() if source.box]
-    if reference and best is None and query.ways and not any(box.contains(reference.point) for box in boxes):
+    if reference and best is None and is_for_places and not any(box.contains(reference.point) for box in boxes):
         notes.append(f"No map data is loaded for {reference.name}.")
     manner, reading = best and best.manner, plan.interpretations[position]
     topics = Counter(topic for match in shown for topic in topics_among(match.entry.record.categories))
-    is_a_text = bool(shown) and shown[0].entry.record.kind in PROSE_KINDS
     found = [topic for topic, _ in topics.most_common()] if is_a_text else None
     return Understanding(
         query.asked, kinds, manner, reference, query.origin, query.ranked, notes, reading, plan.listings, found

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from server.accounts.viewers import Viewer
+from server.catalog import reading
 from server.catalog.records import Feed
 from server.geo.location import Location
 from server.search import text_shortlist
@@ -224,3 +225,16 @@ def test_an_incident_that_is_still_listed_is_as_old_as_its_last_report():
 def test_a_text_is_found_by_the_usual_name_of_what_it_mentions():
     store([page("Wiesn in München", mentions=("Munich",), language="de")])
     assert found('"Munich"', kinds=TEXTS) == ["Wiesn in München"]
+
+
+def test_a_time_spares_reading_what_lies_outside_it(monkeypatch):
+    store([page("Zorp fresh"), *(page(f"Zorp {n}", days=20 + n) for n in range(9)), event("Zorp fair", in_days=60)])
+    read, entries = [], reading.entries
+    monkeypatch.setattr(reading, "entries", lambda ids: read.extend(ids) or entries(ids))
+    assert found("zorp this week") == ["Zorp fresh"]
+    assert len(set(read)) == 1
+
+
+def test_a_day_is_that_of_the_text_s_own_time_zone():
+    store([page("Zorp", days=0.6, time_zone="Pacific/Kiritimati"), page("Zorp two", days=0.6, time_zone="Asia/Tokyo")])
+    assert (found("zorp yesterday"), found("zorp today")) == (["Zorp"], ["Zorp two"])
