@@ -79,6 +79,7 @@ def measure() -> Iterator[Figure]:
         collection(search(Request(text=text(), near=_somewhere(), at=NOW, by_site=by_site), Viewer.ANONYMOUS), View())
 
     of_places = {"a kind of place": lambda: "cafe", "a place's name": lambda: _place(_chance.randrange(PLACES)).name}
+    of_places["a word of a name"] = lambda: _VOCABULARY[_chance.randrange(PLACES)]  # which some pages have too
     store("places", map(_place, range(PLACES)))
     for title, text in of_places.items():
         yield from _timed(f"No pages: {title}", partial(ask, text))

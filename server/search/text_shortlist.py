@@ -24,6 +24,7 @@ BEST_BY_WORDS = 40
 NEAR_AND_NEW = 40  # chosen, without reading them, among the newest
 NEWEST = 1_500
 NEAREST = 10
+WHILE_TYPING = 8  # every keystroke pays for them, and most are after a place
 READ_AT_ONCE = 500
 # Each text has its own time zone, where it may be another day, or even another week or month, than in UTC.
 ZONES = (timezone(timedelta(hours=-12)), UTC, timezone(timedelta(hours=14)))
@@ -66,7 +67,10 @@ class TextSearch:
         return self._texts.by_age(self.retrieval.clauses, self._bounds, limit, after)
 
     def _candidates(self) -> list[int]:
-        newest, clauses = self.sightings(NEWEST), self.retrieval.clauses
+        clauses = self.retrieval.clauses
+        if self._query.unfinished and self._query.ways:
+            return [each.id for each in heapq.nlargest(WHILE_TYPING, self.sightings(NEWEST // 10), key=self._promise)]
+        newest = self.sightings(NEWEST)
         if len(newest) <= BEST_BY_WORDS + NEAR_AND_NEW:
             return [each.id for each in newest]
         has_words = any(way.manner != "anything" for way in self._query.text_ways)
