@@ -1,6 +1,7 @@
 """The CPU time of searches among generated news, and of searches for places beside it."""
 
 import random
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -26,7 +27,8 @@ _ZIPF = list(accumulate(1 / rank for rank in range(1, WORDS + 1)))
 
 
 def texts(folder: Path) -> Iterator[Figure]:
-    return figures_of("benchmarks.texts", folder / "texts")
+    with tempfile.TemporaryDirectory(dir=folder) as data:  # never kept, as it must start without pages
+        return figures_of("benchmarks.texts", Path(data))
 
 
 def _words(count: int) -> str:
@@ -58,6 +60,7 @@ def _place(number: int) -> Record:
 
 
 def _timed(title: str, ask: Callable[[], object]) -> Iterator[Figure]:
+    _chance.seed(2)  # the same searches with and without pages
     ask()
     milliseconds = []
     for _ in range(SEARCHES):

@@ -76,9 +76,12 @@ def _among_places(query: Query) -> Clause | None:
 
 
 def _guessed_ways(query: Query, stated: tuple[Way, ...], mode: Mode, languages: frozenset[str]) -> Iterator[Way]:
-    """By the words of titles."""
-    asked, texts = query.asked, current_index().texts
-    may_correct = mode == "forgiving" and not texts.has_any([way.clause for way in stated])
+    """By the words of titles. What some place or text has as it was typed is no slip."""
+    asked, texts = query.asked, (index := current_index()).texts
+    of_places = [way.clause for way in query.ways if way.manner in ("name", "words")]
+    may_correct = mode == "forgiving" and not (
+        index.has_any(of_places) or texts.has_any([way.clause for way in stated])
+    )
     for words in () if asked.needs else asked.subjects:
         found = list(guesses.completing_ways(words, languages, texts)) if query.unfinished and not asked.where else []
         found += guesses.corrected_ways(words, languages, texts, asked.transliterated) if may_correct else ()
