@@ -5,10 +5,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from server.index.prose import PROSE
-from server.index.terms import Clause, address_term, facet_term, kind_term, need_term, prose_term, topic_term
+from server.index.terms import (
+    Clause,
+    address_term,
+    category_term,
+    facet_term,
+    kind_term,
+    need_term,
+    prose_term,
+    topic_term,
+)
 from server.language import wordnet
 from server.language.categoriser import topics_meant
 from server.language.expansion import synonyms
+from server.language.ontology import Bond, meanings
 from server.language.phrasebook import phrasebook
 from server.language.stems import stems_of
 from server.language.topics import topics_called
@@ -88,6 +98,9 @@ def _notion(words: Words, position: int, may_expand: bool) -> Notion:
         counts |= dict.fromkeys(map(prose_term, others), weights.SYNONYM)
         for phrase in {word, " ".join(words[max(position - 1, 0) : position + 1]), " ".join(words[position:][:2])}:
             whole, events = topics_called(phrase)
+            # A table of events may give each a kind of place, as one of markets does.
+            kinds = (each.category for each in meanings(phrase) if each.bond in (Bond.NAME, Bond.CUISINE))
+            counts |= dict.fromkeys(map(category_term, kinds), weights.OF_THE_TOPIC)
             counts |= dict.fromkeys(map(topic_term, whole), weights.OF_THE_TOPIC)
             counts |= {facet_term("event", topic): weights.OF_THE_TOPIC for topic in events}
         if word in _WORDS_FOR_A_WARNING:

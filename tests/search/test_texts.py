@@ -238,3 +238,8 @@ def test_a_time_spares_reading_what_lies_outside_it(monkeypatch):
 def test_a_day_is_that_of_the_text_s_own_time_zone():
     store([page("Zorp", days=0.6, time_zone="Pacific/Kiritimati"), page("Zorp two", days=0.6, time_zone="Asia/Tokyo")])
     assert (found("zorp yesterday"), found("zorp today")) == (["Zorp"], ["Zorp two"])
+
+
+def test_an_event_is_found_by_its_kind_of_place():
+    store([place("Zorp", 0, "amenity/pharmacy", kind="event")])
+    assert found("apteekki") == found("pharmacy") == ["Zorp"]
