@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from server.alerts.repeats import said_before
 from server.catalog import reading as catalog
 from server.catalog.changes import Edit
 from server.catalog.reading import Sources
@@ -39,6 +40,5 @@ def turn_of(news: News, sources: Sources, now: float) -> Turn:
     linked = [entry for entry in listings.of_unindexed(edit.after).entries if entry.id != edit.after.id]
     twins = catalog.as_of_change(linked, edit.change)
     (after,) = listings.with_status([Listing.of([edit.after, *twins])])
-    # A first load queues nothing, but what it added later has a higher id.
-    earlier = [edit.before, *twins] if edit.before else [twin for twin in twins if twin.id < edit.after.id]
-    return Turn(Listing.of(earlier, after.status) if earlier and not edit.escalates else None, after)
+    earlier = said_before(edit, twins)
+    return Turn(Listing.of(earlier, after.status) if earlier else None, after)

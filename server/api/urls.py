@@ -19,6 +19,7 @@ from server.api import (
     status,
     subscriptions,
     tiles,
+    trending,
 )
 
 
@@ -33,6 +34,7 @@ urlpatterns = [
     path("search.<str:ending>", searching.SearchAsFile.as_view()),
     path("suggest", searching.Suggest.as_view()),
     path("for-you", searching.ForYou.as_view()),
+    path("trending", trending.Trending.as_view()),
     path("reverse", searching.Reverse.as_view()),
     path("geoparse", geoparsing.Geoparse.as_view()),
     path("resources/<str:id>", searching.ResourceDetail.as_view()),

@@ -75,7 +75,7 @@ def entries(ids: Sequence[int]) -> list[Entry]:
 
 def as_of_change(found: Sequence[Entry], change: int) -> list[Entry]:
     """As they were before any later change that alerts have yet to decide. Those added since are left out."""
-    query = "SELECT id, resource, before FROM catalog_change WHERE consumer = 'alerts' AND resource IN ({})"
+    query = "SELECT id, resource, before FROM catalog_change WHERE consumer != 'index' AND resource IN ({})"
     queued = sorted(rows_among(query, [entry.id for entry in found]), reverse=True)
     earlier = {resource: before for id, resource, before in queued if id > change}
     return [

@@ -20,6 +20,8 @@ from server.enrich.surroundings import guessed_address
 from server.geo.box import Box
 from server.geo.location import Location
 from server.index import indexer
+from server.language.categoriser import categorise
+from server.language.topics import TOPIC
 from server.sources.names import EVENTS
 
 USUAL_LENGTH = timedelta(days=1)
@@ -44,6 +46,7 @@ def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
         raise Refusal(f"Only official publishers' events can reach more than {UNOFFICIAL_REACH_METRES // 1000} km.")
     own_id, now = _own_id(author.user, event.key or secrets.token_hex(8)), timezone.now().replace(microsecond=0)
     address, time_zone = guessed_address(locations[0].point), get_tz(*locations[0].point)
+    categories = tuple(TOPIC + topic for topic in categorise(event.name, event.text))
     with transaction():
         source = _source()
         earlier = reading.entry_by_own_id(source.pk, own_id)
@@ -54,6 +57,7 @@ def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
             kind="event",
             name=event.name,
             text=event.text,
+            categories=categories,
             address=address,
             locations=locations,
             starts=starts,

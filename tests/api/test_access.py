@@ -24,6 +24,7 @@ DEVICES = (401, OK, 401, 401, 401, 401)
 # Route, method: the path to call, the body, and what each caller gets. What destroys comes last.
 API = {
     ("search", "GET"): ("search", None, OPEN),
+    ("trending", "GET"): ("trending", None, OPEN),
     ("suggest", "GET"): ("suggest?q=caf", None, OPEN),
     ("for-you", "GET"): ("for-you", None, OPEN),
     ("profile", "GET"): ("profile", None, USERS),
