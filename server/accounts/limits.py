@@ -47,3 +47,4 @@ SIGN_UPS = Limit("new accounts from here", 10, 3_600)
 NEW_GUESTS = Limit("new followers from here", 300, 3_600)  # a school or a campus is one address
 UNOFFICIAL_EVENTS = Limit("events", 30, 3_600)
 TEST_MESSAGES = Limit("test messages", 20, 3_600)
+SUBMISSIONS = Limit("submissions", 20, 86_400)

@@ -7,7 +7,7 @@ from functools import partial
 
 from django.db import DatabaseError
 
-from server.alerts import backlogs, movements, watches
+from server.alerts import backlogs, follow_ups, movements, watches
 from server.alerts.arrivals import Arrivals
 from server.alerts.findings import Finding
 from server.alerts.inbox import raise_alerts
@@ -71,7 +71,7 @@ class Decider:
             findings += [
                 finding for news in batch for finding in _unless_it_fails(partial(arrivals.near_devices, news))
             ]
-            raise_alerts(findings, time.time())
+            raise_alerts(follow_ups.with_follow_ups(findings, batch, self._registry), time.time())
             changes.acknowledge([edit.change for edit in edits] + [edit.change for edit in status_edits])
         return True
 

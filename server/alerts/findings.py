@@ -7,6 +7,7 @@ from server.common.times import duration, iso
 from server.tracking.models import Device
 
 LONGEST_TEXT = 300
+CANCELLED = "Cancelled"
 
 
 class Tracked(NamedTuple):
@@ -31,6 +32,7 @@ class Finding(NamedTuple):
     fix_age: float | None = None
     urgent: bool = False
     keys: tuple[str, ...] = ()  # those of the resource's status that were asked about
+    turn: str = ""  # "Cancelled" or "Now severe", for an event that the subscriber has been told of
 
     def as_json(self, number: int, now: float) -> dict[str, Any]:
         subscription = self.subscription
@@ -57,10 +59,13 @@ class Finding(NamedTuple):
         if self.resource:
             found = self.resource["properties"]
             title = found["name"] or found["label"]
+            title = f"{self.turn}: {title}" if self.turn else title
             if found.get("author"):
                 standing = "Official" if found["official"] else "Unofficial"
                 return title, f"{standing}, from {found['author']}. {found['text']}".strip()
             where = f"near {device}" if device else f"in {area or 'your area'}"
+            if found["kind"] == "page" or found["tags"].get("feed"):
+                return title, _of_an_item(found, where)
             return title, ". ".join([f"{found['label']} {where}", *(_in_words(key, found) for key in self.keys)])
         area = area or "the area"
         last_fix = "" if self.fix_age is None else f"Its last position was {duration(self.fix_age)} old."
@@ -71,6 +76,12 @@ class Finding(NamedTuple):
             "silent": f"{device} has not reported for {duration(target.seconds)}",
         }
         return titles[target.on], last_fix
+
+
+def _of_an_item(properties: dict[str, Any], where: str) -> str:
+    """As in "Cagliari, Italy. From L'Unione Sarda."."""
+    place = properties["address"] or where[0].upper() + where[1:]
+    return f"{place}. From {properties['tags'].get('feed') or properties['source']}."
 
 
 def _in_words(key: str, properties: dict[str, Any]) -> str:

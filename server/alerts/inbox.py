@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import msgspec
 
-from server.alerts import outbox
+from server.alerts import outbox, receipts
 from server.alerts.findings import Finding
 from server.alerts.models import Alert
 from server.common.locks import writing
@@ -25,6 +25,7 @@ def raise_alerts(findings: Iterable[Finding], now: float) -> None:
         by_user[finding.subscription.owner].append(finding)
     if not by_user:
         return
+    receipts.note(finding for found in by_user.values() for finding in found)
     query = "SELECT user_id, last_number, burst_start, burst_count FROM alerts_inbox WHERE user_id IN ({})"
     inboxes = {user: state for user, *state in rows_among(query, by_user)}
     alerts, updated, parcels = [], [], {}

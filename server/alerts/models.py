@@ -146,3 +146,18 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Receipt(models.Model):
+    """A subscription has alerted of a feed's event, so it is owed word of an escalation or a cancellation."""
+
+    subscription = models.ForeignKey(Subscription, models.CASCADE)
+    resource = models.BigIntegerField()
+    series = models.TextField(db_index=True)  # shared by a warning's zones and its reissues
+    severity = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["resource", "subscription"], name="one_receipt")]
+
+    def __str__(self) -> str:
+        return f"Receipt {self.pk}"

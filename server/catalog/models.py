@@ -3,6 +3,14 @@ from django.db import models
 from server.accounts.viewers import Visibility
 
 
+class Origin(models.TextChoices):
+    """Who chose a source. Only the operator's can be official."""
+
+    OPERATOR = "operator"
+    SUBMISSION = "submission"
+    SPIDER = "spider"
+
+
 class Source(models.Model):
     name = models.CharField(max_length=100, unique=True)
     type = models.CharField(max_length=20)
@@ -21,9 +29,14 @@ class Source(models.Model):
     options = models.JSONField(default=dict)  # `sources.options.Options`
     live = models.BooleanField(default=False)  # a list of what is so now, in which empty means all clear
     memory = models.JSONField(default=dict)  # what one run leaves for the next, such as the version it fetched
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.OPERATOR)
+    # The list of feeds, home page or spider that added it, and with which it is removed.
+    found_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     # When it runs, in seconds.
     interval = models.PositiveIntegerField(null=True)  # null leaves it to the type, and 0 means never
+    interval_is_fixed = models.BooleanField(default=False)  # by the operator, so that it does not adapt
+    urgent = models.BooleanField(default=False)  # it gives warnings, and goes ahead of the others
     due = models.FloatField(null=True)
     leased_until = models.FloatField(default=0)
     request = models.CharField(max_length=10, blank=True, default="")  # `sources.schedule.Request`
@@ -43,6 +56,13 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def trusted_address(self) -> str:
+        """The one that the operator gave, whose host may be private."""
+        if self.found_by:
+            return str(self.found_by.trusted_address)
+        return self.address if self.origin == Origin.OPERATOR else ""
 
 
 class Resource(models.Model):
@@ -123,3 +143,28 @@ class Sensor(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AreaCodes(models.Model):
+    """Which of a source's boundaries have which codes. It is worked out again after each load."""
+
+    source = models.OneToOneField(Source, models.CASCADE, primary_key=True)
+    loaded_at = models.DateTimeField()
+    resources = models.JSONField()  # their ids, by "SCHEME:CODE"
+
+    def __str__(self) -> str:
+        return f"Codes of source {self.pk}"
+
+
+class Submission(models.Model):
+    """A feed, a page or a place that a user has put forward."""
+
+    user = models.ForeignKey("accounts.User", models.CASCADE)
+    created = models.DateTimeField(auto_now_add=True)
+    url = models.TextField(blank=True, default="")
+    place = models.JSONField(null=True)  # `sources.submissions.Place`
+    verdict = models.CharField(max_length=10, blank=True, default="")  # "accepted" or "removed"
+    source = models.ForeignKey(Source, models.SET_NULL, null=True)
+
+    def __str__(self) -> str:
+        return self.place["name"] if self.place else self.url

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from server.accounts import users
-from server.alerts import guests, lifecycle, watches
+from server.alerts import guests, lifecycle, receipts, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
 from server.common.locks import writing
@@ -17,7 +17,7 @@ from server.config.delivering import deliver_forever
 from server.config.processes import settle_in
 from server.config.refreshing import Refreshers
 from server.index import indexer
-from server.sources import events, staleness
+from server.sources import events, staleness, submissions
 from server.sources.redrawing import redraw_missing_maps
 from server.sources.workspace import forget_abandoned_downloads
 
@@ -44,6 +44,7 @@ def start() -> None:
     _repeat("Indexing", _keep_index_current, POLL_SECONDS)
     _repeat("Ending shares", lifecycle.end_expired_shares, POLL_SECONDS)
     _repeat("Refreshing sources", Refreshers().start_one_if_needed, POLL_SECONDS)
+    _repeat("Refreshing warnings", Refreshers(urgent_only=True).start_one_if_needed, POLL_SECONDS)
     _repeat("Watching sources", staleness.report_stale_sources, STALENESS_SECONDS)
     _repeat("Tidying", _tidy, TIDY_SECONDS)
 
@@ -68,6 +69,8 @@ def _tidy() -> None:
     users.forget_expired()
     guests.forget_the_unreachable()
     events.forget_long_ended()
+    submissions.remove_orphans()
+    receipts.forget_those_of_removed_events()
     forget_abandoned_downloads()
     redraw_missing_maps(SILENT)
 

@@ -27,6 +27,8 @@ class Environment(NamedTuple):
     push_contact: str
     encoder: str
     geofabrik_url: str
+    crawl_delay: float
+    review_submissions: bool
 
 
 def read_environment() -> Environment:
@@ -43,6 +45,9 @@ def read_environment() -> Environment:
         push_contact=_push_contact(),
         encoder=_encoder(),
         geofabrik_url=_checked_url("GEOFABRIK_URL", _text("GEOFABRIK_URL") or GEOFABRIK_URL).rstrip("/"),
+        crawl_delay=_seconds("CRAWL_DELAY", default=1),
+        # Where anybody can make an account, an account vouches for nothing.
+        review_submissions=_switch("REVIEW_SUBMISSIONS", default=_switch("SIGN_UP", default=False)),
     )
 
 
@@ -86,6 +91,13 @@ def _checked_url(name: str, url: str) -> str:
     if url and not (url.startswith(("http://", "https://")) and urlsplit(url).hostname):
         raise Refusal(f"{PREFIX}{name} must be a web address that starts with http:// or https://.")
     return url
+
+
+def _seconds(name: str, default: float) -> float:
+    text = _text(name) or str(default)
+    if not re.fullmatch(r"[0-9]{0,4}\.?[0-9]+", text):
+        raise Refusal(f"{PREFIX}{name} must be a number of seconds, as in 0.5.")
+    return float(text)
 
 
 def _count(name: str, default: int) -> int:

@@ -10,7 +10,7 @@ import django
 
 from server.config.processes import settle_in
 
-MOST_PROCESSES = 3
+MOST_PROCESSES, MOST_FOR_WARNINGS = 3, 2
 OVERDUE_SECONDS = 5  # a source that has waited this long is behind a long run, and gets another process
 IDLE_SECONDS = 120
 LONG_RUN_SECONDS = 30  # after such a run a process ends, which gives its memory back
@@ -19,7 +19,9 @@ NICENESS = 5  # searches and position reports go first
 
 
 class Refreshers:
-    def __init__(self) -> None:
+    def __init__(self, *, urgent_only: bool = False) -> None:
+        """Those that are `urgent_only` are kept for warnings, which so never wait behind a slow source."""
+        self._urgent_only = urgent_only
         self._processes: list[BaseProcess] = []
         self._last_start = 0.0
 
@@ -28,15 +30,18 @@ class Refreshers:
 
         self._processes = [process for process in self._processes if process.is_alive()]
         now = time.time()
-        if len(self._processes) >= MOST_PROCESSES or now - self._last_start < OVERDUE_SECONDS:
+        most = MOST_FOR_WARNINGS if self._urgent_only else MOST_PROCESSES
+        if len(self._processes) >= most or now - self._last_start < OVERDUE_SECONDS:
             return
-        if schedule.waiting(now - OVERDUE_SECONDS * bool(self._processes)).exists():
-            self._processes.append(multiprocessing.get_context("spawn").Process(target=_refresh, daemon=True))
+        patience = OVERDUE_SECONDS if self._processes or self._urgent_only else 0
+        if schedule.waiting(now - patience, urgent_only=self._urgent_only).exists():
+            spawning = multiprocessing.get_context("spawn")
+            self._processes.append(spawning.Process(target=_refresh, args=(self._urgent_only,), daemon=True))
             self._processes[-1].start()
             self._last_start = now
 
 
-def _refresh() -> None:
+def _refresh(urgent_only: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C too, and ends this process
     multiprocessing.current_process().daemon = False  # or it could not start the process that draws a map
     os.nice(NICENESS)
@@ -46,7 +51,7 @@ def _refresh() -> None:
 
     last_run = time.monotonic()
     while (started := time.monotonic()) - last_run < IDLE_SECONDS:
-        if not run_next_due():
+        if not run_next_due(urgent_only=urgent_only):
             time.sleep(POLL_SECONDS)
         elif (last_run := time.monotonic()) - started > LONG_RUN_SECONDS:
             return

@@ -23,6 +23,8 @@ PRIVATE_HOSTS = _environment.private_hosts
 ENCODER = _environment.encoder
 PUSH_CONTACT = _environment.push_contact
 GEOFABRIK_URL = _environment.geofabrik_url
+CRAWL_DELAY = _environment.crawl_delay
+REVIEW_SUBMISSIONS = _environment.review_submissions
 
 DEBUG = False
 SECRET_KEY = open_data_folder(DATA_FOLDER)

@@ -1,13 +1,15 @@
 """Works out where a text is about, and where a warning's named area lies."""
 
 import math
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 import shapely
 from msgspec.structs import replace
 
-from geonames import Geoparser, Home, Parse, Referent, TextTooLong, name_key
+from geonames import Geoparser, Home, Lexicon, Parse, Referent, TextTooLong, name_key
+from geonames.area_names import MOST_AREAS
 from geonames.extents import extent_of
 from server.accounts.viewers import Viewer
 from server.catalog.records import Entry
@@ -33,6 +35,10 @@ class Geoparsed(NamedTuple):
     def locations_of(self, referent: Referent) -> tuple[Location, ...]:
         return _locations(referent, self.loaded)
 
+    @property
+    def focus(self) -> tuple[Location, ...]:
+        return tuple(location for referent, _ in self.parse.focus for location in self.locations_of(referent))
+
 
 @cache
 def geoparser() -> Geoparser:
@@ -51,8 +57,11 @@ def locate(
     `home` is the source's own place, or its country's code. It settles doubts, and is never the answer by itself.
     Only what `viewer` may see sharpens the answer, so pass the least trusted viewer who will be shown it.
     """
-    found = geoparse(f"{' '.join(title[:CHARACTERS_READ].split())}\n{text[:CHARACTERS_READ]}", home, language, viewer)
-    return tuple(location for referent, _ in found.parse.focus for location in found.locations_of(referent))
+    return geoparse(with_title(title, text), home, language, viewer).focus
+
+
+def with_title(title: str, text: str) -> str:
+    return f"{' '.join(title[:CHARACTERS_READ].split())}\n{text[:CHARACTERS_READ]}"
 
 
 def geoparse(text: str, home: Location | str | None, language: str, viewer: Viewer) -> Geoparsed:
@@ -64,13 +73,21 @@ def geoparse(text: str, home: Location | str | None, language: str, viewer: View
 
 
 def locate_area(
-    name: str, country_code: str, home: Location | None = None, viewer: Viewer = Viewer.ANONYMOUS
+    name: str,
+    country_code: str,
+    home: Location | None = None,
+    viewer: Viewer = Viewer.ANONYMOUS,
+    regions: Sequence[str] = (),
 ) -> tuple[Location, ...]:
-    """The counties, districts, regions or towns that a warning names. Empty for a name that is unknown or ambiguous."""
+    """The counties, districts, regions or towns that a warning names. Empty for a name that is unknown or ambiguous.
+
+    `regions` are the names of those that the areas are said to lie in.
+    """
     code = _country(country_code).country_code
     lexicon = lexicon_for("", next(iter(gazetteer().languages_of(code)), ""))
     try:
-        areas = geoparser().areas_named(name, code, lexicon, _home(home))
+        areas = [area for region in regions for area in _areas_in(region, name, code, lexicon)]
+        areas = areas or geoparser().areas_named(name, code, lexicon, _home(home))
     except TextTooLong as error:
         raise Refusal(str(error)) from error
     names = LoadedNames(viewer)
@@ -80,6 +97,15 @@ def locate_area(
     else:
         names([area.name for area in areas], None)
     return tuple(location for area in areas for location in _as_area(area, names.entries))
+
+
+def _areas_in(region_name: str, name: str, code: str, lexicon: Lexicon) -> Iterator[Referent]:
+    for region, _ in gazetteer().named(region_name):
+        if region.kind == "region" and region.country_code == code:
+            for part in name.split(";")[:MOST_AREAS]:
+                found = geoparser().areas_named(f"{part}, {region_name}", code, lexicon)
+                inside = [each for each in found if each.region_id == region.geonames_id and each.kind != "region"]
+                yield from inside or [each for each in found if name_key(each.name) == name_key(part)]
 
 
 def _country(code: str) -> Referent:

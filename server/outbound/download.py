@@ -5,7 +5,9 @@ import json
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +26,22 @@ SILENCE_SECONDS = 30
 GRACE_SECONDS, SLOWEST_BYTES_PER_SECOND = 60, 5_000
 RESUMPTIONS = 5
 DOCUMENT_BYTES = 64_000_000
+HEAD_BYTES = 65_536
 _REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class Limits(NamedTuple):
+    """Stricter than a large file's, for what should be small and quick."""
+
+    most_bytes: int
+    silence: float
+    grace: float
+    slowest: float  # bytes a second
+    resumes: bool = True
+    follows_redirects: bool = True
+
+
+Sniffer = Callable[[bytes], Limits | None]  # gives the limits that a reply's first bytes call for
 
 
 class Version(NamedTuple):
@@ -55,6 +72,11 @@ class NotModified(Exception):
     """The known version is still the current one."""
 
 
+class Redirected(Exception):
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+
 class Declined(Refusal):
     def __init__(self, status: int, retry_after: float) -> None:
         super().__init__(f"The server answered with status {status}.")
@@ -70,10 +92,19 @@ class _Partial(NamedTuple):
 
 
 def download(
-    url: str, target: Path, *, most_bytes: int, trusted: str = "", known: Version = UNKNOWN, progress: Progress = SILENT
+    url: str,
+    target: Path,
+    *,
+    most_bytes: int = DOCUMENT_BYTES,
+    trusted: str = "",
+    known: Version = UNKNOWN,
+    progress: Progress = SILENT,
+    limits: Limits | None = None,
+    sniff: Sniffer | None = None,
 ) -> Download:
     """Goes on with whatever an earlier call left at `target`. The host of the address `trusted` may be private."""
-    transfer = _Transfer(url, target, most_bytes, trusted, known, progress)
+    limits = limits or Limits(most_bytes, SILENCE_SECONDS, GRACE_SECONDS, SLOWEST_BYTES_PER_SECOND)
+    transfer = _Transfer(url, target, limits, trusted, known, progress, sniff)
     for _ in range(RESUMPTIONS):
         before = transfer.resumable_bytes()
         try:
@@ -84,9 +115,9 @@ def download(
     return asyncio.run(transfer.run())
 
 
-def fetch(url: str, *, trusted: str = "", most_bytes: int = DOCUMENT_BYTES) -> bytes:
+def fetch(url: str, *, trusted: str = "", most_bytes: int = DOCUMENT_BYTES, limits: Limits | None = None) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        download(url, target := Path(folder, "reply"), most_bytes=most_bytes, trusted=trusted)
+        download(url, target := Path(folder, "reply"), most_bytes=most_bytes, trusted=trusted, limits=limits)
         return target.read_bytes()
 
 
@@ -99,17 +130,20 @@ def _note_of(target: Path) -> Path:
     return target.with_name(f"{target.name}.note")
 
 
-class _Transfer(NamedTuple):
+@dataclass
+class _Transfer:
     url: str
     target: Path
-    most_bytes: int
+    limits: Limits
     trusted: str
     known: Version
     progress: Progress
+    sniff: Sniffer | None
 
     def resumable_bytes(self) -> int:
         partial = self._partial()
-        return self.target.stat().st_size if partial.version.strong and not partial.whole else 0
+        is_resumable = self.limits.resumes and partial.version.strong and not partial.whole
+        return self.target.stat().st_size if is_resumable else 0
 
     async def run(self) -> Download:
         try:
@@ -130,11 +164,13 @@ class _Transfer(NamedTuple):
             headers = (partial.version if partial.whole else self.known).conditions
             if start:
                 headers = {"Range": f"bytes={start}-", "If-Range": partial.version.strong}
-            async with self._session(url) as session, asyncio.timeout(GRACE_SECONDS) as deadline:
+            async with self._session(url) as session, asyncio.timeout(self.limits.grace) as deadline:
                 reply = await session.get(url, headers=headers, allow_redirects=False)
                 async with reply:
                     if reply.status in _REDIRECTS and "Location" in reply.headers:
                         url = urljoin(url, reply.headers["Location"]).replace(" ", "%20")
+                        if not self.limits.follows_redirects:
+                            raise Redirected(url)
                     elif reply.status == 304 and headers and not start:
                         if not partial.whole:
                             raise NotModified
@@ -153,9 +189,9 @@ class _Transfer(NamedTuple):
         is_exempt = is_allowed_anyway(checked_url(url, self.trusted), self.trusted)
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector() if is_exempt else guarded_connector(),
-            timeout=aiohttp.ClientTimeout(connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS),
+            timeout=aiohttp.ClientTimeout(connect=self.limits.silence, sock_read=self.limits.silence),
             # Ranges count the bytes as sent, so a compressed reply could not be resumed.
-            headers={"User-Agent": "Hereabouts", "Accept-Encoding": "identity"},
+            headers={"User-Agent": "Hereabouts", "Accept-Encoding": "identity" if self.limits.resumes else "gzip"},
         )
 
     async def _save(self, reply: aiohttp.ClientResponse, start: int, deadline: asyncio.Timeout) -> Version:
@@ -167,24 +203,29 @@ class _Transfer(NamedTuple):
             raise Refusal(f"The disk has no room for the download's {(total or 0) / 1e6:,.0f} MB.")
         self.progress.start("Downloading (kB)", total and total // 1000)
         self.progress.advance(start // 1000)
-        size, began = start, asyncio.get_running_loop().time()
+        size, began, head = start, asyncio.get_running_loop().time(), b""
         if not start:
             discard(self.target)  # rather than overwritten, as a caller may have kept a link to it
         with self.target.open("ab", buffering=0) as file:
             self._note(UNKNOWN if is_compressed else version, whole=False)
             async for piece in reply.content.iter_any():
-                self._check_size(size + len(piece))
+                if self.sniff and not start and size < HEAD_BYTES:
+                    head += piece[: HEAD_BYTES - size]
+                    if stricter := self.sniff(head):
+                        self.limits, self.sniff = stricter, None
+                        self._note(UNKNOWN, whole=False)  # or the next run would go on with it, unsniffed
+                self._check_size(max(size + len(piece), total or 0))
                 file.write(piece)
                 self.progress.advance((size + len(piece)) // 1000 - size // 1000)
                 size += len(piece)
-                deadline.reschedule(began + GRACE_SECONDS + (size - start) / SLOWEST_BYTES_PER_SECOND)
+                deadline.reschedule(began + self.limits.grace + (size - start) / self.limits.slowest)
         self._note(version, whole=True)
         return version
 
     def _check_size(self, size: int) -> None:
-        if size > self.most_bytes:
+        if size > self.limits.most_bytes:
             discard(self.target)
-            raise Refusal(f"The download is larger than the limit of {self.most_bytes / 1e6:,.0f} MB.")
+            raise Refusal(f"The download is larger than the limit of {self.limits.most_bytes / 1e6:,.0f} MB.")
 
     def _partial(self) -> _Partial:
         with suppress(OSError, ValueError):

@@ -55,3 +55,12 @@ def shown(address: str) -> str:
     if _SCHEME.match(address) and (url := urlsplit(address)).password:
         return urlunsplit(url._replace(netloc=f"{url.username}:***@{url.netloc.rpartition('@')[2]}"))
     return address
+
+
+def site_name(url: str) -> str:
+    return (urlsplit(url).hostname or "").removeprefix("www.")
+
+
+def home_page(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.lower()}/"

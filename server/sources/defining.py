@@ -1,9 +1,11 @@
 """Makes and changes sources as the operator describes them, without fetching anything."""
 
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -13,8 +15,9 @@ from server.common.errors import Refusal
 from server.common.locks import writing
 from server.outbound.policy import leads_to_private_host
 from server.sources import addresses, options, schedule
+from server.sources.feeds.choices import check_choices
 from server.sources.geonames.layouts import is_postal
-from server.sources.names import EVENTS, checked_name, name_from, source_named
+from server.sources.names import EVENTS, LONGEST_NAME, checked_name, name_from, source_named
 from server.sources.types import TYPES, type_named
 from server.sources.vicinity import vicinity_of
 
@@ -33,6 +36,7 @@ class Wishes(NamedTuple):
 
 
 NO_WISHES = Wishes()
+_ANY_FEED = re.compile(r"(feeds?|rss2?|atom|index|default|main|basic|active)(\.(rss|atom|rdf|php|ics|html?))?", re.I)
 
 
 def add(address: str, name: str = "", wishes: Wishes = NO_WISHES) -> Source:
@@ -55,6 +59,7 @@ def change(name: str, wishes: Wishes, address: str | None = None) -> Source:
         reading = (source.address, source.type, source.options, source.live)
         source.address = addresses.checked_address(address) if address else source.address
         grant(source, wishes)
+        _pass_on_visibility(source, wishes.visibility)
         if reading != (source.address, source.type, source.options, source.live):
             source.memory, source.due = {}, time.time() if source.address else None
         elif wishes.interval is not None:
@@ -78,9 +83,20 @@ def grant(source: Source, wishes: Wishes) -> None:
         if value is not None and field != "options":
             setattr(source, field, value)
     source.options = options.merged(source.options, wishes.options)
-    vicinity_of(msgspec.convert(source.options, options.Options))
+    source.interval_is_fixed |= wishes.interval is not None
+    chosen = msgspec.convert(source.options, options.Options)
+    vicinity_of(chosen)
+    check_choices(chosen)
     if not source.visibility and addresses.is_web(source.address) and leads_to_private_host(source.address):
         source.visibility = Visibility.PRIVATE
+
+
+def _pass_on_visibility(source: Source, visibility: str | None) -> None:
+    """To the feeds that it found, except those that the operator has set otherwise."""
+    if visibility:
+        before = Source.objects.get(pk=source.pk).visibility
+        finds = Source.objects.filter(found_by=source, visibility=before)
+        finds.exclude(request=schedule.Request.REMOVE).update(visibility=visibility)
 
 
 def default_name(address: str) -> str:
@@ -88,5 +104,7 @@ def default_name(address: str) -> str:
     if address.startswith(addresses.GEOFABRIK):
         return address.removeprefix(addresses.GEOFABRIK)
     name = name_from(addresses.file_name(address))
+    if addresses.is_web(address) and _ANY_FEED.fullmatch(name):
+        return (addresses.site_name(address) + urlsplit(address).path.rstrip("/").rpartition("/")[0])[:LONGEST_NAME]
     holds_postcodes = is_postal(Path(address)) if addresses.is_path(address) else "/export/zip/" in address
     return f"{name}-postcodes" if holds_postcodes else name

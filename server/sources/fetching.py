@@ -13,6 +13,7 @@ from server.common.errors import Refusal
 from server.common.progress import Progress
 from server.outbound.download import UNKNOWN, Declined, Version, discard, download, fetch
 from server.sources import addresses, geofabrik
+from server.sources.feeds import dialects
 from server.sources.workspace import download_path, upload_path
 
 MOST_BYTES = 4_000_000_000
@@ -25,6 +26,7 @@ class Fetched(NamedTuple):
     path: Path
     version: Version = UNKNOWN
     note: str = ""
+    url: str = ""  # after redirects
 
 
 def fetch_source(source: Source, known: Version, checksum: str, progress: Progress) -> Fetched:
@@ -32,15 +34,24 @@ def fetch_source(source: Source, known: Version, checksum: str, progress: Progre
     checksum = checksum.lower().rpartition(":")[2]
     if checksum and not (len(checksum) in _ALGORITHM_BY_LENGTH and re.fullmatch("[0-9a-f]+", checksum)):
         raise Refusal("--checksum takes an MD5, SHA-1 or SHA-256 in hexadecimal digits.")
-    address, version = source.address, UNKNOWN
+    address, version, final_url = source.address, UNKNOWN, ""
     if addresses.is_remote(address):
-        url, trusted, path = address, address, download_path(source.name)
+        url, trusted, path = address, source.trusted_address, download_path(source.name)
         if address.startswith(addresses.GEOFABRIK):
             progress.start("Finding the region")
             url, trusted = geofabrik.extract_url(address.removeprefix(addresses.GEOFABRIK)), settings.GEOFABRIK_URL
         is_extract = addresses.file_name(url).endswith(".pbf")
         most_bytes = MOST_EXTRACT_BYTES if is_extract else MOST_BYTES
-        final_url, version = download(url, path, most_bytes=most_bytes, trusted=trusted, known=known, progress=progress)
+        final_url, version = download(
+            url,
+            path,
+            most_bytes=most_bytes,
+            trusted=trusted,
+            known=known,
+            progress=progress,
+            limits=dialects.LIMITS if source.type == "feed" else None,
+            sniff=None if source.type else dialects.limits_for,
+        )
         # The dated file's sum comes first, as "latest" may have moved on during the download.
         checksum = checksum or (_published_md5([final_url, url], trusted) if is_extract else "")
     elif address.startswith(addresses.UPLOAD):
@@ -50,7 +61,7 @@ def fetch_source(source: Source, known: Version, checksum: str, progress: Progre
     if checksum and digest_of(path, _ALGORITHM_BY_LENGTH[len(checksum)]) != checksum:
         discard(download_path(source.name))
         raise Refusal("The file does not match its checksum: it is damaged, or has just been replaced. Try again.")
-    return Fetched(path, version, "The checksum matches." if checksum else "")
+    return Fetched(path, version, "The checksum matches." if checksum else "", final_url)
 
 
 def digest_of(path: Path, algorithm: str = "sha256") -> str:

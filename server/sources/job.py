@@ -29,7 +29,18 @@ from server.sources.workspace import kept_files
 # An input that shares less than this with its source is probably cut short, or another file of the same name.
 LEAST_SHARE_KEPT = 0.5
 FEW_RESOURCES = 50  # a hand-made file of the same spot may well change that much
-DEFINITION = ["type", "address", "options", "visibility", "live", "interval", "credit", "credit_url", "licence"]
+DEFINITION = [
+    "type",
+    "address",
+    "options",
+    "visibility",
+    "live",
+    "interval",
+    "interval_is_fixed",
+    "credit",
+    "credit_url",
+    "licence",
+]
 
 
 class Mode(NamedTuple):
@@ -52,6 +63,7 @@ class Job:
         # Kept for the next run, if this one ends well.
         self.memory: dict[str, Any] = {} if mode.by_hand or mode.force else dict(source.memory)
         self.has_begun_to_write = False
+        self.fetched_url = ""  # after redirects
 
     @cached_property
     def path(self) -> Path:
@@ -59,6 +71,7 @@ class Job:
         known = Version(*self.memory.get("version", ()))
         fetched = fetching.fetch_source(self.source, known, self.options.checksum, self.progress)
         self.report.notes += filter(None, [fetched.note])
+        self.fetched_url = fetched.url
         earlier = self.memory.get("digest")
         self.memory |= {"version": fetched.version, "digest": fetching.digest_of(fetched.path)}
         if earlier == self.memory["digest"]:
@@ -73,7 +86,7 @@ class Job:
         """Of records with the same id the last counts, unless `keep_twins`."""
         (self.staging.add_every if keep_twins else self.staging.add)(self._wanted(records))
 
-    def commit(self, *, may_be_empty: bool = False, is_a_home: bool = True) -> None:
+    def commit(self, *, may_be_empty: bool = False, is_a_home: bool = True, may_lose_most: bool = False) -> None:
         """Makes the source hold what is staged, and returns once that is searchable. A dry run stops short of it."""
         source, report = self.source, self.report
         report.counts = self.staging.counts()
@@ -81,12 +94,11 @@ class Job:
             self._check_emptiness()
         if self.mode.dry:
             return
-        if source.pk and not (source.live or self.mode.force):
+        if source.pk and not (source.live or self.mode.force or may_lose_most):
             self._check_loss()
         self.save_definition()
-        is_a_home = (is_a_home and not source.live) or not Source.objects.exclude(pk=source.pk).exclude(
-            centre=None
-        ).exists()
+        is_alone = not Source.objects.exclude(pk=source.pk).exclude(centre=None).exists()
+        is_a_home = (is_a_home and not source.live) or is_alone
         with indexed_meanwhile(sum(report.counts.values()), self.progress):
             report.outcome = self.staging.apply(source, self.progress, is_a_home=is_a_home)
         indexer.catch_up(self.progress, changed=report.outcome.total() - report.outcome["unchanged"])

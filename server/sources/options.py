@@ -22,7 +22,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     layer: Annotated[str, "NAME", "the one layer, sheet or file of an archive to read (default: all)"] = ""
     encoding: Annotated[str, "NAME", "of a text file or a shapefile, as in cp1252"] = ""
     category: Annotated[str, "KIND", 'what every row is, as in "charging station"'] = ""
-    country: Annotated[str, "CODE", "the country of addresses that name none, as in DE"] = ""
+    country: Annotated[str, "CODE", "of a feed, or of addresses that name none, as in DE"] = ""
     order: Annotated[str, "lat,lon|lon,lat", "of two coordinates in one cell"] = ""
     id_column: Annotated[str, "COLUMN", "identifies a row from one version of the file to the next"] = ""
     name_column: Annotated[str, "COLUMN", "the name"] = ""
@@ -34,6 +34,13 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     postcode_column: Annotated[str, "COLUMN", "the postcode"] = ""
     town_column: Annotated[str, "COLUMN", "the town"] = ""
     category_column: Annotated[str, "COLUMN", "the kind of place"] = ""
+    area_codes: Annotated[str, "SCHEME=COLUMN", "the codes by which warnings name its areas, as in EMMA_ID=code"] = ""
+    home: Annotated[str, "PLACE", "the town, region, country or LAT,LON that a feed is about"] = ""
+    feed_type: Annotated[str, "TYPE", "news, blog, classifieds, warnings or events (default: told from it)"] = ""
+    keep: Annotated[str, "TIME", "how long an item stays after it has left its feed, as in 7d (default: 30d)"] = ""
+    budget: Annotated[str, "SITES", "how many sites a spider visits in one run (default: 50)"] = ""
+    search_service: Annotated[str, "URL", "a SearXNG or an OpenSearch description, which gives a spider seeds"] = ""
+    search_words: Annotated[str, "WORDS", 'what it is asked for, as in "Cagliari news; Sardinia blog"'] = ""
 
 
 def described() -> dict[str, tuple[str, str]]:

@@ -1,3 +1,4 @@
+from server.catalog.models import Source
 from server.catalog.writing import remove_source
 from server.common.progress import SILENT, Progress
 from server.index import indexer
@@ -8,9 +9,10 @@ from server.sources.workspace import download_path, kept_files, upload_path, wor
 
 
 def remove(name: str, progress: Progress = SILENT) -> int:
-    """Removes a source with its resources, map and kept file. Returns how many resources it had."""
+    """Removes a source with its resources, map, kept file and the feeds it found. Returns how many resources it had."""
     with workspace(name, waiting=progress):
         source = source_named(name)
+        of_finds = sum(remove(found.name, progress) for found in list(Source.objects.filter(found_by=source)))
         count = source.resources.count()
         files = [tiles_path(source.pk), upload_path(source.pk), *kept_files(source.pk)]
         discard(download_path(name))
@@ -18,4 +20,4 @@ def remove(name: str, progress: Progress = SILENT) -> int:
         for path in files:
             path.unlink(missing_ok=True)
     indexer.catch_up(progress, changed=count)
-    return count
+    return count + of_finds

@@ -57,9 +57,9 @@ def run(name: str, progress: Progress = SILENT, *, force: bool = False) -> Repor
             return _perform(source, folder, Mode(force=force or source.request == Request.FORCE), activity)
 
 
-def run_next_due() -> bool:
+def run_next_due(*, urgent_only: bool = False) -> bool:
     """Returns whether there was one. Whatever goes wrong is that source's own affair."""
-    source = schedule.claim()
+    source = schedule.claim(urgent_only=urgent_only)
     if source is None:
         return False
     try:
@@ -78,12 +78,12 @@ def run_next_due() -> bool:
 def _point_at(source: Source, address: str) -> None:
     """Forgets what belonged to the old address and its type. The next version of a table keeps its options."""
     if addresses.is_remote(source.address) or addresses.is_remote(address):
-        source.interval = None
+        source.interval, source.interval_is_fixed = None, False
     if Path(addresses.file_name(source.address)).suffix != Path(addresses.file_name(address)).suffix:
         source.options = {}
     if (old_type := types.TYPES.get(source.type)) and source.credit == old_type.credit != "":
         source.credit = source.credit_url = source.licence = ""
-    source.address, source.type = address, ""
+    source.address, source.type, source.urgent = address, "", False
 
 
 @contextmanager

@@ -8,11 +8,11 @@ from enum import StrEnum
 from typing import Any
 
 from django.db import connection
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from server.accounts.viewers import Visibility
-from server.catalog.models import Source
+from server.catalog.models import Origin, Source
 from server.common.locks import writing
 from server.common.progress import Progress
 
@@ -20,6 +20,7 @@ LEASE_SECONDS = 30
 HEARTBEAT_SECONDS = 3
 FIRST_RETRY_SECONDS = 60
 LONGEST_RETRY_SECONDS = 6 * 3_600
+LONGEST_URGENT_RETRY_SECONDS = 300
 LONGEST_RETRY_AFTER = 86_400
 
 
@@ -36,19 +37,23 @@ def ask(sources: QuerySet[Source], request: Request) -> int:
     with writing():
         sources = sources.exclude(request=Request.REMOVE)
         if request is Request.REMOVE:
+            Source.objects.filter(found_by__in=sources).update(visibility=Visibility.PRIVATE)
             return sources.update(request=request, due=time.time(), visibility=Visibility.PRIVATE)
         return sources.exclude(address="").update(request=request, due=time.time())
 
 
-def waiting(since: float) -> QuerySet[Source]:
-    return Source.objects.filter(due__lte=since, leased_until__lte=time.time()).order_by("due")
+def waiting(since: float, *, urgent_only: bool = False) -> QuerySet[Source]:
+    """Warnings go first, and last what the operator did not choose. A failing feed of warnings loses its urgency."""
+    is_urgent = Q(urgent=True, failures=0)
+    due = Source.objects.filter(is_urgent if urgent_only else Q(), due__lte=since, leased_until__lte=time.time())
+    return due.order_by(Case(When(is_urgent, then=0), When(origin=Origin.OPERATOR, then=1), default=2), "due")
 
 
-def claim() -> Source | None:
-    if not waiting(time.time()).exists():
+def claim(*, urgent_only: bool = False) -> Source | None:
+    if not waiting(time.time(), urgent_only=urgent_only).exists():
         return None
     with writing():
-        if source := waiting(time.time()).first():
+        if source := waiting(time.time(), urgent_only=urgent_only).first():
             _update(source, leased_until=time.time() + LEASE_SECONDS)
     return source
 
@@ -63,13 +68,20 @@ def next_due(source: Source) -> float | None:
     return _after(source.succeeded_at, source.interval, source.interval or 0)
 
 
+def adapt(source: Source, interval: int, *, urgent: bool) -> None:
+    """An interval that the operator chose stays."""
+    with writing():
+        Source.objects.filter(pk=source.pk, interval_is_fixed=False).exclude(interval=0).update(interval=interval)
+        _update(source, urgent=urgent)
+
+
 def begin(source: Source) -> None:
     """Counts the run as failed until it has succeeded, so that one that kills its process backs off too."""
     now = time.time()
     with writing():
         source.refresh_from_db(fields=["request", "failures"])
         if source.request != Request.REMOVE:
-            wait = _back_off(source.failures, source.interval)
+            wait = _back_off(source.failures, source)
             due = now + wait if source.interval != 0 or not source.failures else None
             since = Coalesce("failing_since", now)
             _update(source, request="", ran_at=now, failures=F("failures") + 1, failing_since=since, due=due)
@@ -94,7 +106,7 @@ def fail(source: Source, error: str, *, held: bool = False, retry_after: float =
     with writing():
         stored = Source.objects.get(pk=source.pk)
         # A file that was fetched and held back will be no different in a minute.
-        wait = (stored.interval or 0) if held else _back_off(stored.failures - 1, stored.interval)
+        wait = (stored.interval or 0) if held else _back_off(stored.failures - 1, stored)
         due = _after(now, stored.interval, max(wait, min(retry_after, LONGEST_RETRY_AFTER)))
         _update(source, error=error, held=held or stored.held, due=now if stored.request else due)
 
@@ -141,9 +153,10 @@ def _after(moment: float, interval: int | None, wait: float) -> float | None:
     return None if interval == 0 else moment + wait
 
 
-def _back_off(earlier_failures: int, interval: int | None) -> float:
-    first = min(interval or FIRST_RETRY_SECONDS, FIRST_RETRY_SECONDS)
-    return float(min(first * 2 ** min(max(earlier_failures, 0), 20), LONGEST_RETRY_SECONDS))
+def _back_off(earlier_failures: int, source: Source) -> float:
+    first = min(source.interval or FIRST_RETRY_SECONDS, FIRST_RETRY_SECONDS)
+    longest = LONGEST_URGENT_RETRY_SECONDS if source.urgent else LONGEST_RETRY_SECONDS
+    return float(min(first * 2 ** min(max(earlier_failures, 0), 20), longest))
 
 
 def _update(source: Source, **fields: Any) -> None:

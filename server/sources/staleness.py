@@ -3,7 +3,7 @@
 import time
 
 from server.alerts.notices import notify_operators
-from server.catalog.models import Source
+from server.catalog.models import Origin, Source
 from server.common.locks import writing
 from server.common.times import duration
 from server.sources import schedule
@@ -23,7 +23,7 @@ def is_stale(source: Source) -> bool:
 
 def report_stale_sources() -> None:
     """Once for each spell. A source that is held has been reported as that."""
-    unreported = Source.objects.filter(failures__gt=0, reported_stale=False, held=False)
+    unreported = Source.objects.filter(failures__gt=0, reported_stale=False, held=False, origin=Origin.OPERATOR)
     for source in filter(is_stale, unreported):
         age = f"was last up to date {duration(time.time() - source.succeeded_at)} ago" if source.succeeded_at else ""
         with writing():
@@ -34,6 +34,16 @@ def report_stale_sources() -> None:
 
 def report_held(source: Source, question: str) -> None:
     notify_operators(f'The source "{source.name}" is waiting for you', f"A refresh was stopped. {question}")
+
+
+def report_unplaced(source: Source, count: int) -> None:
+    advice = f"`hereabouts source show {source.name}` lists them. Load boundaries for their codes, or give it a --home."
+    notify_operators(f'Warnings from "{source.name}" could not be placed', f"{count:,} will reach nobody. {advice}")
+
+
+def problem_of(source: Source) -> str:
+    unplaced = source.memory.get("unplaced")
+    return source.error or (f"Warnings that could not be placed: {unplaced:,}." if unplaced else "")
 
 
 def state_of(source: Source) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from server.accounts.viewers import Visibility
 from server.common.errors import Refusal
 from server.sources import formats
+from server.sources.feeds.detection import is_feed
 from server.sources.geonames.layouts import is_geonames
 from server.sources.job import Job
 from server.sources.live.detection import is_gbfs, is_live_geojson
@@ -51,6 +52,8 @@ TYPES = {
         credit_url="https://www.geonames.org",
         licence="CC BY 4.0",
     ),
+    "feed": SourceType("server.sources.feeds.loading", is_feed, interval=30 * MINUTE),
+    "spider": SourceType("server.sources.spider.hopping", lambda job: False, interval=7 * DAY),
     "gbfs": SourceType("server.sources.live.gbfs", is_gbfs, interval=MINUTE, live=True),
     "live-geojson": SourceType("server.sources.live.geojson", is_live_geojson, interval=MINUTE, live=True),
     "file": SourceType("server.sources.files.loading", lambda job: True),

@@ -8,7 +8,8 @@ from django.urls import URLPattern, URLResolver, path, reverse
 
 from server.api.admin.gate import ROOT
 from server.api.admin.sources import SourceAdmin
-from server.catalog.models import Source
+from server.api.admin.submissions import SubmissionAdmin
+from server.catalog.models import Source, Submission
 
 # The app signs people in and out, and changes their passwords.
 _ACCOUNT_PAGES = {"login", "logout", "password_change", "password_change_done"}
@@ -33,5 +34,6 @@ class Site(AdminSite):
 site = Site()
 site.disable_action("delete_selected")
 site.register(Source, SourceAdmin)
+site.register(Submission, SubmissionAdmin)
 
 urlpatterns = [path(ROOT.lstrip("/"), site.urls)]

@@ -19,7 +19,7 @@ from server.common.times import minute
 from server.sources import addresses, catalogues, schedule
 from server.sources.options import interval_text
 from server.sources.schedule import Request
-from server.sources.staleness import state_of
+from server.sources.staleness import problem_of, state_of
 
 _STATUS = ("state", "problem", "comes_from", "resources_loaded", "last_run", "last_success", "next_run", "last_report")
 _BUTTONS = {"_run": Request.RUN, "_force": Request.FORCE}
@@ -32,6 +32,7 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         *("name", "type", "visibility", "resources_loaded", "state", "last_run", "refreshed_every", "licence"),
         "problem",
     ]
+    list_filter = ["type", "origin"]
     search_fields = ["name"]
     actions = ["run_now", "accept"]
     readonly_fields = _STATUS
@@ -106,7 +107,7 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return state_of(source)
 
     def problem(self, source: Source) -> str:
-        return source.error or "-"
+        return problem_of(source) or "-"
 
     def comes_from(self, source: Source) -> str:
         return addresses.shown(source.address) or "-"

@@ -19,7 +19,8 @@ class Command(HereaboutsCommand):
         parser.add_argument(
             "input",
             metavar="FILE|URL|geofabrik:REGION",
-            help="OpenStreetMap, GeoNames, CSV, a spreadsheet, GeoJSON, GeoPackage, shapefile, KML, GPX, Parquet, GTFS",
+            help="OpenStreetMap, GeoNames, CSV, a spreadsheet, GeoJSON, GeoPackage, shapefile, KML, GPX, Parquet, GTFS,"
+            " a feed, a warning, a calendar, OPML",
         )
         parser.add_argument("--name", default="", help="the source's name (default: the file's, without its ending)")
         parser.add_argument("--dry-run", action="store_true", help="show what would be loaded, and change nothing")

@@ -15,7 +15,7 @@ from server.sources import addresses, catalogues, defining, running
 from server.sources.names import source_named
 from server.sources.options import flag, interval_text
 from server.sources.removal import remove
-from server.sources.staleness import state_of
+from server.sources.staleness import problem_of, state_of
 
 
 class Command(HereaboutsCommand):
@@ -24,7 +24,11 @@ class Command(HereaboutsCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         add = actions.add_parser("add", help="add a source, which the server then fetches and keeps fresh")
-        add.add_argument("address", metavar="URL", help="or geofabrik:REGION, or a file on this machine")
+        add.add_argument(
+            "address",
+            metavar="URL",
+            help="of a file, a feed or a home page; or geofabrik:REGION, or a file on this machine",
+        )
         add.add_argument("--name", default="", help="default: the file's, without its ending")
         add_wishes(add)
         actions.add_parser("list", help="show every source")
@@ -53,8 +57,8 @@ class Command(HereaboutsCommand):
         if sources := list(Source.objects.order_by("name")):
             headings = ("Name", "Type", "Visibility", "Resources", "Last run", "Every", "State", "Licence")
             print_table(headings, map(_row, sources), ["Resources"])
-            for source in filter(lambda source: source.error, sources):
-                self.say(printable(f"{source.name}: {source.error}"))
+            for source in filter(problem_of, sources):
+                self.say(printable(f"{source.name}: {problem_of(source)}"))
         else:
             self.say("Nothing is loaded. `hereabouts load FILE` loads an extract, a table or a map file.")
 
@@ -64,6 +68,7 @@ class Command(HereaboutsCommand):
             "Name": source.name,
             "Address": addresses.shown(source.address),
             "Type": source.type + (", a live list" if source.live else ""),
+            "Found by": source.found_by.name if source.found_by else "",
             "Visibility": source.visibility,
             "Options": " ".join(f"{flag(name)} {shlex.quote(value)}" for name, value in source.options.items()),
             "Credit": f"{source.credit} {source.credit_url}".strip(),
@@ -81,10 +86,21 @@ class Command(HereaboutsCommand):
 
     def _run(self, options: dict[str, Any]) -> None:
         if options["name"]:
-            return self._run_one(options["name"], options["force"])
+            self._run_one(options["name"], options["force"])
+            self._run_each(_new_finds_of([options["name"]]))
+            return
         if options["force"]:
             raise Refusal("--force needs the name of a source.")
         names = [each.name for each in Source.objects.order_by("name") if each.due or addresses.is_remote(each.address)]
+        failed = self._run_each(names)
+        self._run_each(_new_finds_of(names))
+        if failed:
+            raise Refusal(f"{failed} of {len(names)} sources failed.")
+        if not names:
+            self.say("No source is scheduled or has a web address.")
+
+    def _run_each(self, names: list[str]) -> int:
+        """Returns how many failed."""
         failed = 0
         for name in names:
             try:
@@ -93,9 +109,7 @@ class Command(HereaboutsCommand):
                 failed += 1
                 self.progress.finish()
                 print(printable(f"{name}: {refusal}"), file=sys.stderr)
-        if failed:
-            raise Refusal(f"{failed} of {len(names)} sources failed.")
-        return None if names else self.say("No source is scheduled or has a web address.")
+        return failed
 
     def _run_one(self, name: str, force: bool) -> None:
         started = time.monotonic()
@@ -119,6 +133,12 @@ class Command(HereaboutsCommand):
             self.say(printable(f"    hereabouts source add {shlex.join(arguments)}"))
         if not found:
             self.say("No data set fits those words and has a file that can be loaded.")
+
+
+def _new_finds_of(names: list[str]) -> list[str]:
+    """The feeds that these have added and that have yet to load. Any list has dead ones, which do not fail it."""
+    unloaded = Source.objects.filter(found_by__name__in=names, loaded_at=None, error="")
+    return list(unloaded.order_by("name").values_list("name", flat=True))
 
 
 def _row(source: Source) -> list[str]:

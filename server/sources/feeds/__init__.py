@@ -1,0 +1,1 @@
+"""Feeds: news, warnings, incidents, calendars and programme guides."""

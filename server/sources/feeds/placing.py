@@ -1,0 +1,146 @@
+"""Where an item is. What it states beats what is inferred."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from server.accounts.viewers import Viewer
+from server.catalog.models import Source
+from server.catalog.records import Address
+from server.enrich.geocoding import SAME_TOWN_METRES, Geocoder, NotFound
+from server.enrich.locating import CHARACTERS_READ, Geoparsed, geoparse, geoparser, locate_area, with_title
+from server.geo.box import Point
+from server.geo.geodesic import distance
+from server.geo.location import Location
+from server.sources.feeds.area_codes import Boundaries, country_in, states_in
+from server.sources.feeds.choices import Home
+from server.sources.feeds.items import Area, Item
+from server.sources.feeds.profile import country_of_domain, country_of_language
+
+Locations = tuple[Location, ...]
+
+IN_PART = " (in part)"
+MOST_PARTS_OF_A_VENUE = 4
+WIDEST_VENUE_METRES = 50_000
+CITY_POPULATION = 100_000
+MOST_VENUES_JUDGED = 30
+LEAST_SHARE_AT_HOME = 0.75
+LEAST_HOME_METRES = 2_000
+
+
+class Placer:
+    """It uses no source that the feed's own readers may not see."""
+
+    def __init__(self, source: Source, home: Home) -> None:
+        self._viewer = viewer_of(source)
+        self.boundaries, self._home = Boundaries(self._viewer), home
+        self._hint = home.centre or home.country_code or None
+        self._geocoder = Geocoder(source, home.country_code, home.centre.point if home.centre else None)
+        # The occurrences of an event share their text, and warnings their areas.
+        self.geoparsed = lru_cache(maxsize=256)(self._geoparse)
+        self._venue, self._area = lru_cache(maxsize=1_024)(self._at_venue), lru_cache(maxsize=1_024)(self._in_area)
+
+    def place(self, item: Item, language: str) -> tuple[Locations, str]:
+        """Also says how it was found."""
+        if item.locations:
+            return item.locations, "coordinates"
+        if any(area.name or area.codes or area.shapes for area in item.areas):
+            return self._of_warning(item)
+        if item.venue and (found := self._venue(item.venue, language)):
+            return found, "venue"
+        # A broadcast is where it can be received, and an event at a room's name where its calendar is.
+        is_at_home = "channel" in item.tags or (item.venue and self._home.centre)
+        if not is_at_home and (found := self.geoparsed(item.title, item.text, language).focus):
+            return found, "text"
+        covered = self._home.area if "channel" in item.tags or item.severity else ()
+        at_home = (covered or self._home.spot) if item.is_event and "://" not in item.venue else ()
+        return at_home, "home" if at_home else ""
+
+    def usual_spot(self, events: Sequence[Item], language: str) -> Locations:
+        """The town in which most of a calendar's events are, if there is one."""
+        stated = Counter((event.locations, event.venue) for event in events if event.locations or event.venue)
+        spots = Counter[Location]()
+        for (locations, venue), count in stated.most_common(MOST_VENUES_JUDGED):
+            for spot in (locations or self._venue(venue, language))[:1]:
+                spots[spot] += count
+        near = {
+            spot: sum(count for other, count in spots.items() if distance(spot.point, other.point) <= SAME_TOWN_METRES)
+            for spot, _ in spots.most_common()
+            if spot.wkb is None
+        }
+        best = max(near, key=near.__getitem__, default=None)
+        if best is None or near[best] < max(LEAST_SHARE_AT_HOME * spots.total(), 2):
+            return ()
+        return (Location(best.lon, best.lat, max(best.precision, LEAST_HOME_METRES)),)
+
+    def _geoparse(self, title: str, text: str, language: str) -> Geoparsed:
+        return geoparse(with_title(title, text), self._hint, language, self._viewer)
+
+    def _of_warning(self, item: Item) -> tuple[Locations, str]:
+        hints = (self._home.country_code, country_of_domain(item.tags["sender"]), country_of_language(item.language))
+        placed = [self._area(area, _first_country((country_in(area.codes), *hints))) for area in item.areas]
+        found = tuple(dict.fromkeys(location for locations, _ in placed for location in locations))
+        if found:
+            ways = ", ".join(dict.fromkeys(way for locations, way in placed if locations))
+            return found, ways if all(locations for locations, _ in placed) else ways.removesuffix(IN_PART) + IN_PART
+        return self._home.area, "home" if self._home.area else ""
+
+    def _in_area(self, area: Area, country_code: str) -> tuple[Locations, str]:
+        if area.shapes:
+            return area.shapes, "coordinates"
+        outline, is_complete = self.boundaries.outline(area.codes) if area.codes else ((), False)
+        if is_complete:
+            return outline, "code"
+        name = area.name[:CHARACTERS_READ]
+        if country_code:
+            named = locate_area(name, country_code, self._home.centre, self._viewer, states_in(area.codes))
+        else:
+            named = self._geoparse("", name, "").focus
+        way = " and ".join(way for way, found in (("code", outline), ("name", named)) if found)
+        parts = min(Counter(scheme for scheme, _ in area.codes).values(), default=1)
+        return outline + named, way if named and len(named) >= parts else way + IN_PART
+
+    def _at_venue(self, venue: str, language: str) -> Locations:
+        """Its address may follow the name of a building or a room."""
+        if "://" in venue:
+            return ()
+        parts = venue[:300].replace("@", ",").replace("(", ",").replace(")", "").split(",")
+        addresses = [Address(",".join(parts[start:]).strip()) for start in range(len(parts))][:MOST_PARTS_OF_A_VENUE]
+        if exact := self._geocoded(addresses, exactly=True):
+            return exact
+        named = self._named_in(f"In {venue}.", language)
+        if named and named[0].precision <= WIDEST_VENUE_METRES:
+            return named
+        # With a number in it, it is an address, and ends in a town rather than a word that some town is called.
+        return (
+            self._geocoded([each for each in addresses if any(map(str.isdigit, each.street))], exactly=False) or named
+        )
+
+    def _named_in(self, venue: str, language: str) -> Locations:
+        """Halls are called after anything, so a name within a longer one must be near home, or a city."""
+        found, home = geoparse(venue, self._hint, language, self._viewer), self._home
+        for place, _ in found.parse.focus[:1]:
+            ends = [each.end for each in found.parse.mentions if each.referent == place]
+            stands_alone = any(not re.match(r"[ -]?[^\W\d]", venue[end:]) for end in ends)
+            is_near = home.centre and home.centre.distance_from(Point(place.lon, place.lat)) <= WIDEST_VENUE_METRES
+            is_a_city = place.population >= CITY_POPULATION and home.country_code in ("", place.country_code)
+            if stands_alone or is_near or is_a_city or place.local_id is not None:
+                return found.locations_of(place)
+        return ()
+
+    def _geocoded(self, addresses: Sequence[Address], *, exactly: bool) -> Locations:
+        for address in addresses:
+            with suppress(NotFound):
+                return (self._geocoder.locate(address, exactly=exactly).location,)
+        return ()
+
+
+def viewer_of(source: Source) -> Viewer:
+    """The least trusted of its readers."""
+    return next((viewer for viewer in Viewer if viewer.sees(source.visibility)), Viewer.ANONYMOUS)
+
+
+def _first_country(codes: Sequence[str]) -> str:
+    return next((code for code in codes if code and geoparser().toponyms.country(code)), "")

@@ -1,0 +1,1 @@
+"""The jumping spider, which hops from home page to home page in search of feeds."""
