@@ -34,7 +34,7 @@ def mentions_in(text: str, places: list[Mention], language: str) -> tuple[str, .
             names[full] += names.pop(short)
         elif names[short] == 1 and lexicon_for("", language).usage(short.casefold()).is_ordinary:
             del names[short]  # a label or a heading, more likely than a name
-    names.update(each.referent.name for each in sure if each.part == "named")
+    names.update(each.referent.name for each in sure if each.part in ("setting", "named"))
     return tuple(name for name, _ in names.most_common(MOST_MENTIONS))
 
 

@@ -24,7 +24,7 @@ from server.sources.feeds.holdings import Holdings, Ledger
 from server.sources.feeds.items import MALFORMED, Document, digest
 from server.sources.feeds.linked import Fetched, follow_links
 from server.sources.feeds.placing import IN_PART, Placer, viewer_of
-from server.sources.feeds.records import FEED_ID, RecordMaker, feed_record
+from server.sources.feeds.records import FEED_ID, RecordMaker, address_of, feed_record
 from server.sources.feeds.succession import listing_of
 from server.sources.job import Job
 
@@ -126,8 +126,8 @@ class _Reading:
             spot=home.spot or document.locations[:1],
         )
         if document.type == "events" and not home.spot:
-            return home._replace(spot=Placer(self._source, home).usual_spot(document.items, language))
-        return home
+            home = home._replace(spot=Placer(self._source, home).usual_spot(document.items, language))
+        return home._replace(country_code=home.country_code or address_of(home.spot).country_code)
 
     def _records(self, stored: dict[str, Record], home: Home, language: str) -> list[Record]:
         job, document, source = self._job, self._document, self._source

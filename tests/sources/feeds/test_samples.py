@@ -5,6 +5,7 @@ import pytest
 from server.catalog.models import Source
 from server.geo.box import Point
 from server.sources import running
+from server.sources.removal import remove
 from tests.support.feeds import Followed
 from tests.support.people import Caller
 
@@ -12,11 +13,31 @@ pytestmark = [pytest.mark.samples, pytest.mark.usefixtures("catalogue")]
 
 # Counted in the files themselves.
 GENERAL = {
-    "489.rss": 10, "4fsodonline.atom": 25, "DaringFireball.atom": 48, "DaringFireball.json": 48, "EMarley.rss": 10,
-    "KatieFloyd.rss": 20, "OneFootTsunami.atom": 25, "aktuality.rss": 30, "allthis.atom": 12, "atp.rss": 100,
-    "bio.rdf": 30, "donthitsave.xml": 10, "expertopinionent.atom": 43, "inessential.json": 20, "kc0011.rss": 20,
-    "livemint.xml": 25, "macworld.rss": 30, "manton.rss": 10, "monkeydom.rss": 13, "natasha.xml": 10,
-    "phpxml.rss": 20, "pxlnv.json": 20, "rubenerd.rss": 10, "scriptingNews.rss": 50, "theomnishow.rss": 4,
+    "489.rss": 10,
+    "4fsodonline.atom": 25,
+    "DaringFireball.atom": 48,
+    "DaringFireball.json": 48,
+    "EMarley.rss": 10,
+    "KatieFloyd.rss": 20,
+    "OneFootTsunami.atom": 25,
+    "aktuality.rss": 30,
+    "allthis.atom": 12,
+    "atp.rss": 100,
+    "bio.rdf": 30,
+    "donthitsave.xml": 10,
+    "expertopinionent.atom": 43,
+    "inessential.json": 20,
+    "kc0011.rss": 20,
+    "livemint.xml": 25,
+    "macworld.rss": 30,
+    "manton.rss": 10,
+    "monkeydom.rss": 13,
+    "natasha.xml": 10,
+    "phpxml.rss": 20,
+    "pxlnv.json": 20,
+    "rubenerd.rss": 10,
+    "scriptingNews.rss": 50,
+    "theomnishow.rss": 4,
 }
 LANGUAGES = {"aktuality.rss": "sk", "kc0011.rss": "zh", "phpxml.rss": "nl"}
 PODCASTS = {"atp.rss", "expertopinionent.atom", "theomnishow.rss"}
@@ -113,3 +134,5 @@ def test_fires_that_leave_the_list_end(read, samples):
 def test_opml(read, name):
     read(f"opml/{name}")
     assert Source.objects.exclude(found_by=None).count() == 207
+    remove(name)
+    assert not Source.objects.exists()

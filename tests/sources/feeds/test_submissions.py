@@ -9,7 +9,7 @@ from tests.support.feeds import alert, held_by, home_page, info, item, rss
 from tests.support.worlds import HERE, names
 
 BAKERY = {"name": "Ana's <b>", "lon": HERE[0], "lat": HERE[1], "category": "bakery"}
-ARTICLE = "<nav>Sassari</nav><article><p>Heavy rain flooded the streets of Cagliari.</p></article>"
+ARTICLE = "<nav>Sassari</nav><article><p>Heavy rain flooded streets in Cagliari.</p></article>"
 
 
 @pytest.fixture
