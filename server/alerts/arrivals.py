@@ -78,6 +78,8 @@ class Arrivals:
     def _concerns(self, subscription: Armed, news: News) -> bool:
         if subscription.after_change >= news.change or not subscription.definition.is_active(news.at):
             return False
+        if news.entry.record.kind == "feed" and "feed" not in subscription.target.kinds:
+            return False  # its topics follow its items, which alert by themselves
         return news.edit is not None or bool(self._questions.live_conditions(subscription))
 
     def _news_in(self, area: Area, subscription: Armed, news: News, watch: tuple[int, str, int]) -> Match | None:

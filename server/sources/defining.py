@@ -61,6 +61,7 @@ def change(name: str, wishes: Wishes, address: str | None = None) -> Source:
         grant(source, wishes)
         _pass_on_visibility(source, wishes.visibility)
         if reading != (source.address, source.type, source.options, source.live):
+            source.urgent = False
             source.memory, source.due = {}, time.time() if source.address else None
         elif wishes.interval is not None:
             source.due = schedule.next_due(source)

@@ -14,6 +14,7 @@ from server.catalog.records import decode
 from server.common.locks import writing
 from server.geo.location import Location
 from server.sources.feeds.dialects import plain_key
+from server.sources.feeds.items import digest
 
 Code = tuple[str, str]
 
@@ -56,11 +57,15 @@ class Boundaries:
 
     @cached_property
     def version(self) -> str:
-        return str(list(self._sources.order_by("pk").values_list("pk", "loaded_at")))
+        return digest([(source.pk, source.loaded_at) for source in self._by_source])
+
+    @cached_property
+    def _by_source(self) -> dict[Source, dict[str, list[int]]]:
+        return {source: codes for source in self._sources.order_by("loaded_at") if (codes := _codes_of(source))}
 
     @cached_property
     def _resources(self) -> dict[str, list[int]]:
-        return {key: ids for source in self._sources.order_by("loaded_at") for key, ids in _codes_of(source).items()}
+        return {key: ids for codes in self._by_source.values() for key, ids in codes.items()}
 
     def outline(self, codes: Sequence[Code]) -> tuple[tuple[Location, ...], bool]:
         """By the scheme that covers most of the area, and whether that is all of it."""

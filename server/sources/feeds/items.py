@@ -15,7 +15,7 @@ from server.geo.location import Location
 
 MOST_ITEMS = 50_000
 # What the libraries raise over a value that makes no sense.
-MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ShapelyError)
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, ShapelyError)
 
 
 class Area(NamedTuple):

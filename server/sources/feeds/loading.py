@@ -21,7 +21,7 @@ from server.sources.feeds.choices import Home, home_of, seconds_kept
 from server.sources.feeds.finding import add_finds
 from server.sources.feeds.getting import get_document
 from server.sources.feeds.holdings import Holdings, Ledger
-from server.sources.feeds.items import MALFORMED, Document, digest
+from server.sources.feeds.items import MALFORMED, Document
 from server.sources.feeds.linked import Fetched, follow_links
 from server.sources.feeds.placing import IN_PART, Placer, viewer_of
 from server.sources.feeds.records import FEED_ID, RecordMaker, address_of, feed_record
@@ -62,7 +62,7 @@ def run(job: Job) -> None:
 def _forget_what_is_outdated(job: Job) -> None:
     """A feed that has not changed is still read when items are due to go or to recur, or boundaries have come."""
     memory = job.memory
-    has_new_boundaries = memory.get("boundaries") not in (None, digest(Boundaries(viewer_of(job.source)).version))
+    has_new_boundaries = "boundaries" in memory and memory["boundaries"] != Boundaries(viewer_of(job.source)).version
     has_new_readers = memory.get("visibility", job.source.visibility) != job.source.visibility
     if has_new_boundaries or has_new_readers:
         memory.pop("linked", None)
@@ -148,8 +148,8 @@ class _Reading:
         holdings.keep_the_rest(listing, document, kept := seconds_kept(job.options))
         self._read_again += [since + kept for since in holdings.ledger.left.values()]
         job.memory |= {"ledger": msgspec.to_builtins(holdings.ledger), "visibility": source.visibility}
-        if document.type == "warnings":
-            job.memory["boundaries"] = digest(placer.boundaries.version)
+        if document.messages or "boundaries" in job.memory:
+            job.memory["boundaries"] = placer.boundaries.version
         return list(holdings.records.values())
 
     def _with_their_feed(self, records: Sequence[Record], own: Record, feed: Feed) -> Iterator[Record]:

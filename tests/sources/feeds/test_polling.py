@@ -60,8 +60,8 @@ def test_a_private_source_locates_no_public_item(publisher):
 
 
 def test_what_has_not_changed_is_neither_fetched_nor_geoparsed_nor_alerted(publisher, owner, monkeypatch):
-    owner.subscribe("match", **circle(5_000, CAGLIARI))
-    feed, parsed, geoparse = Followed(publisher), [], placing.geoparse
+    owner.subscribe("match", q="flood", **circle(5_000, CAGLIARI))
+    feed, parsed, geoparse = Followed(publisher, home="Cagliari"), [], placing.geoparse
     feed.says(rss())
     feed.says(rss(item("Floods", STORY)))
     assert owner.new("title") == ["Floods"]

@@ -26,6 +26,7 @@ from server.sources.feeds.readers.markup import (
 )
 
 USUAL_LIFETIME = timedelta(days=1)  # of a warning that states no end
+MOST_BLOCKS = 500
 _SEVERITIES: dict[str, Severity] = {each: each for each in get_args(Severity)}
 
 
@@ -56,6 +57,8 @@ def message_in(alert: Element, url: str = "") -> Message:
         block = _block(info, Item(identifier, "", url=url, published=sent, sender=child_text(alert, "sender")), areas)
         by_language.setdefault(block.language.lower().partition("-")[0] or "en", []).append(block)
     blocks, *others = by_language.values() or [[]]
+    if len(blocks) > MOST_BLOCKS:
+        raise Unfit(f"with more than {MOST_BLOCKS} blocks")
     translated = tuple(
         block._replace(translations=tuple(each[number].title for each in others if len(each) == len(blocks)))
         for number, block in enumerate(blocks)

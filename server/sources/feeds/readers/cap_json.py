@@ -23,7 +23,7 @@ def read(content: Any, url: str) -> Document:
     for number, each in enumerate(listed if isinstance(listed, list) else [whole], start=1):
         with document.reading(f"warning {number}"):
             alert = each.get("alert") or each.get("properties") or each
-            is_flat = "info" not in alert and "areaDesc" in alert
+            is_flat = "info" not in alert and "identifier" not in alert
             document.messages.append(
                 _flat(alert, each.get("geometry")) if is_flat else message_in(_xml("alert", alert))
             )
@@ -36,8 +36,8 @@ def _flat(alert: dict[str, Any], geometry: Any) -> Message:
     info = {**alert, "responseType": alert.get("response")}
     fields = {**alert, "identifier": alert.get("id"), "references": references, "info": info}
     message = message_in(_xml("alert", fields), alert.get("@id") or "")
-    codes = tuple((scheme, str(code)) for scheme, listed in (alert.get("geocode") or {}).items() for code in listed)
-    area = Area(one_line(alert["areaDesc"] or ""), codes=codes)
+    codes = [(scheme, str(code)) for scheme, listed in (alert.get("geocode") or {}).items() for code in listed]
+    area = Area(one_line(alert.get("areaDesc") or ""), codes=tuple(sorted(codes)))
     with suppress(*MALFORMED):
         stated = shapes.located(shapely.from_wkt(geometry)) if isinstance(geometry, str) else None
         area = area._replace(shapes=stated or shapes.from_geojson(geometry))
