@@ -7,12 +7,11 @@ export const SHORTCUTS = [
   ["shopping-cart", t("Groceries"), "supermarket", /supermarket|convenience|greengrocer/],
   ["pill", t("Pharmacy"), "pharmacy", /pharmacy|chemist/],
   ["toilet", t("Toilets"), "toilets", /toilets/],
-  ["bus", t("Transport"), "bus stop OR tram stop OR station", /public_transport|railway|bus_st/],
+  ["bus", t("Transport"), "bus stop OR tram stop OR train station", /public_transport|railway|bus_st/],
   ["banknote", t("Cash"), "cash machine", /atm|bank/],
   ["square-parking", t("Parking"), "parking", /parking/],
   ["fuel", t("Fuel"), "fuel OR charging station", /fuel|charging/],
   ["bed", t("Hotels"), "hotel", /hotel|hostel|guest_house/],
-  ["calendar", t("Events"), "events"],
 ];
 
 const OTHERS = [
@@ -23,10 +22,17 @@ const OTHERS = [
   ["landmark", /museum|historic|tourism|theatre|library|worship/],
   ["shopping-bag", /^shop/],
 ];
-const OF_KINDS = { event: "calendar", locality: "building-2", street: "signpost", address: "house", page: "newspaper" };
+const OF_KINDS = {
+  event: "calendar",
+  locality: "building-2",
+  street: "signpost",
+  address: "house",
+  page: "newspaper",
+  feed: "rss",
+};
 
 export function symbolOf({ kind, categories, severity }) {
   if (severity) return "triangle-alert";
-  const found = [...SHORTCUTS, ...OTHERS].find((entry) => entry.at(-1).test?.(categories[0] ?? ""));
+  const found = [...SHORTCUTS, ...OTHERS].find((entry) => entry.at(-1).test(categories[0] ?? ""));
   return OF_KINDS[kind] ?? found?.[0] ?? "map-pin";
 }
