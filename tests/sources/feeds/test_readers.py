@@ -75,6 +75,16 @@ def test_broken_markup_costs_neither_text_nor_other_items():
     ]
 
 
+def test_a_stray_end_tag_costs_no_item():
+    document = read(rss(item("First"), item("Second"), more="<image>88</width></image>"))
+    assert [each.title for each in document.items] == ["First", "Second"]
+
+
+def test_spaces_at_the_ends_of_a_calendars_lines():
+    (event,) = read(calendar("UID:a\nDTSTART:20200101T090000Z").replace("\n", "  \r\n")).items
+    assert event.starts == utc(2020, 1, 1, 9)
+
+
 def test_text_is_plain_and_links_lead_to_the_web():
     markup = "<description><![CDATA[<p>A <b>bold</b>\nmove</p><script>x()</script><p>1 &lt; 2</p>]]></description>"
     first, second = read(rss(item("A", f"{markup}<link>javascript:x()</link>"), item("B", "<link>/b</link>"))).items

@@ -29,6 +29,7 @@ _HAS_MARKUP = re.compile(r"</\w+>|<br ?/?>")
 def read(text: str, url: str) -> Document:
     """Components are parsed one by one, as the library gives up on a calendar over one broken line."""
     text = re.sub(r"\n[ \t]", "", re.sub(r"\r+\n?", "\n", text))
+    text = "\n".join(line.rstrip() for line in text.split("\n"))
     components = list(_COMPONENT.finditer(text))
     check_count(len(components))
     document = Document(

@@ -8,12 +8,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import feedparser
+from lxml import etree
 
-from server.sources.feeds.items import Document, Item, Link, Unfit, check_count, digest
+from server.common.errors import Refusal
+from server.sources.feeds.items import MALFORMED, Document, Item, Link, Unfit, check_count, digest
 from server.sources.feeds.readers import cap, georss
 from server.sources.feeds.readers.dates import EARLIEST_YEAR, LATEST_YEAR, instant, written_date
 from server.sources.feeds.readers.markup import (
     Element,
+    Xml,
     child_text,
     children,
     descendants,
@@ -37,12 +40,7 @@ def read(text: str, url: str) -> Document:
     xml = parse_xml(text)
     elements = list(descendants(xml.root, "entry" if name_of(xml.root) == "feed" else "item"))
     check_count(len(elements))
-    parsed = feedparser.parse(
-        io.BytesIO(_GEO_NAMESPACE.sub("unread:", _GEO_PREFIX.sub(r"\1unread", xml.text)).encode()),
-        response_headers={"content-type": "application/xml; charset=utf-8"},
-        sanitize_html=False,
-        resolve_relative_uris=False,
-    )
+    parsed = _parsed(xml)
     feed, channel = parsed.feed, next(iter(children(xml.root, "channel")), xml.root)
     document = Document(
         title=one_line(_text(feed.get("title_detail"))),
@@ -63,6 +61,25 @@ def read(text: str, url: str) -> Document:
     if document.messages or (is_an_index and (document.links or not parsed.entries)):
         document.type, document.is_live = "warnings", True
     return document
+
+
+def _parsed(xml: Xml) -> Any:
+    """A stray end tag can make feedparser raise. It is then given the tree that the other parser has recovered."""
+    with suppress(*MALFORMED):
+        return _by_feedparser(xml.text)
+    try:
+        return _by_feedparser(etree.tostring(xml.root, encoding="unicode"))
+    except MALFORMED as error:
+        raise Refusal("Its markup is too broken to be read.") from error
+
+
+def _by_feedparser(text: str) -> Any:
+    return feedparser.parse(
+        io.BytesIO(_GEO_NAMESPACE.sub("unread:", _GEO_PREFIX.sub(r"\1unread", text)).encode()),
+        response_headers={"content-type": "application/xml; charset=utf-8"},
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
 
 
 def _paired(entries: list[Any], elements: list[Element]) -> list[tuple[Any, Element | None]]:
