@@ -75,6 +75,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     language: str = ""  # ISO 639-1
     mentions: tuple[str, ...] = ()  # the people, bodies and places that its text names
     feed: Feed | None = None
+    categories_are_guessed: bool = False  # as from the name of its file
 
     @property
     def is_severe(self) -> bool:

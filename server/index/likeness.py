@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
+from msgspec.structs import replace
 from rapidfuzz.distance import OSA, Indel
 
 from server.catalog.records import Kind, Record
@@ -38,6 +39,7 @@ SHORTEST_WITH_A_SLIP, SHORTEST_WITH_TWO_SLIPS = 5, 12
 SHORTEST_WITH_ANOTHER_START = 8  # "Mozza" and "Cozza" are two restaurants
 SHORTEST_LACKING_A_LETTER = 8
 CLUE_LETTERS = 3
+_BROAD_KINDS = frozenset({"shop", "office", "craft", "healthcare"})
 # Words that one source writes and another leaves out.
 _IDLE = frozenset(
     {"the", "and", "of", "und", "et", "ja", "de", "del", "da", "do", "di", "du", "la", "le", "les", "el", "il", "der"}
@@ -74,6 +76,14 @@ class Traits:
         return frozenset[str]().union(*(families_named(word) for name in self.names[:1] for word in name))
 
     @cached_property
+    def for_certain(self) -> "Traits":
+        """Without a kind that is a guess, or as broad as "shop"."""
+        record = self.record
+        is_broad = all(kind.removesuffix("/yes") in _BROAD_KINDS for kind in record.categories)
+        is_unsure = record.categories and (record.categories_are_guessed or is_broad)
+        return Traits(replace(record, categories=())) if is_unsure else self
+
+    @cached_property
     def bare_name(self) -> str:
         """Without the form of company, and without the town at its end."""
         name, town = [word for word in self.names[0] if word not in _IDLE], list(words(self.record.address.town))
@@ -103,7 +113,7 @@ def likeness(one: Traits, other: Traits) -> float | None:
     if first.kind != "place":  # their clues are whole names
         is_alike = first.kind == "address" or _is_settlement(first) == _is_settlement(second)
         return SAME_NAME - metres / FARTHEST_METRES[first.kind] / 2 if is_alike else None
-    if (agreement := _agreement_of_places(one, other)) is None:
+    if (agreement := _agreement_of_places(one, other) or _agreement_of_what_is_certain(one, other)) is None:
         return None
     reach, points = _by_address(first, second)
     if agreement == SAME_KIND_ONLY:
@@ -136,6 +146,13 @@ def _agreement_of_places(one: Traits, other: Traits) -> float | None:
         if own[0] in others or others[0] in own or (set(own) & set(others) and not _start_alike(one, other)):
             return SAME_NAME - OTHER_NAME_COST
     return SAME_KIND_ONLY if _share_only_a_kind(one, other) else None
+
+
+def _agreement_of_what_is_certain(one: Traits, other: Traits) -> float | None:
+    """A list of "shops" has pharmacies too. A list of car parks or stops is still not what they are called after."""
+    if (one.for_certain is one and other.for_certain is other) or (one.families | other.families) & BORROWING_NAMES:
+        return None
+    return _agreement_of_places(one.for_certain, other.for_certain)
 
 
 def _share_only_a_kind(one: Traits, other: Traits) -> bool:

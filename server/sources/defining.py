@@ -1,4 +1,4 @@
-"""Makes and changes sources as the operator describes them, without fetching anything."""
+"""Makes and changes sources as the operator describes them, without fetching their data."""
 
 import re
 import time
@@ -14,7 +14,7 @@ from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.outbound.policy import leads_to_private_host
-from server.sources import addresses, options, schedule
+from server.sources import addresses, geofabrik, options, schedule
 from server.sources.feeds.choices import check_choices
 from server.sources.geonames.layouts import is_postal
 from server.sources.names import EVENTS, LONGEST_NAME, checked_name, name_from, source_named
@@ -41,7 +41,7 @@ _ANY_FEED = re.compile(r"(feeds?|rss2?|atom|index|default|main|basic|active)(\.(
 
 def add(address: str, name: str = "", wishes: Wishes = NO_WISHES) -> Source:
     """It is due at once."""
-    address = addresses.checked_address(address)
+    address = usual_address(address)
     source = Source(name=checked_name(name or default_name(address)), address=address, due=time.time())
     grant(source, wishes)
     with writing():
@@ -98,6 +98,14 @@ def _pass_on_visibility(source: Source, visibility: str | None) -> None:
         before = Source.objects.get(pk=source.pk).visibility
         finds = Source.objects.filter(found_by=source, visibility=before)
         finds.exclude(request=schedule.Request.REMOVE).update(visibility=visibility)
+
+
+def usual_address(text: str) -> str:
+    """A region is one source by whichever of its names it is asked for: "geofabrik:MC" is "geofabrik:monaco"."""
+    address = addresses.checked_address(text)
+    if not address.startswith(addresses.GEOFABRIK) or Source.objects.filter(address=address).exists():
+        return address
+    return addresses.GEOFABRIK + geofabrik.region_id(address.removeprefix(addresses.GEOFABRIK))
 
 
 def default_name(address: str) -> str:

@@ -1,5 +1,7 @@
 """Finds a region's extract in Geofabrik's index."""
 
+import re
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -14,6 +16,7 @@ from server.outbound.download import Declined, fetch
 SUGGESTIONS = 5
 LEAST_LIKENESS = 72
 _OWN_HOST = "download.geofabrik.de"
+_LIKE_AN_ID = re.compile("[a-z]{3}[a-z-]+")  # and not like a code or a path
 
 
 class _Region(msgspec.Struct):
@@ -43,6 +46,20 @@ class _Index(msgspec.Struct):
 
 
 def extract_url(wanted: str) -> str:
+    url = urlsplit(urljoin(f"{settings.GEOFABRIK_URL}/", _region(wanted).urls["pbf"]))
+    # A mirror serves Geofabrik's index as it is.
+    return f"{settings.GEOFABRIK_URL}{url.path}" if url.hostname == _OWN_HOST else url.geturl()
+
+
+def region_id(wanted: str) -> str:
+    """The index is not fetched for what looks like an id, nor needed: loading will say what is wrong."""
+    if not _LIKE_AN_ID.fullmatch(wanted):
+        with suppress(Refusal):
+            return _region(wanted).id
+    return wanted
+
+
+def _region(wanted: str) -> _Region:
     regions = [feature.properties for feature in _index().features if feature.properties.urls.get("pbf")]
     key = name_key(wanted)
     found = [each for each in regions if each.id == wanted] or [each for each in regions if key and key in each.keys]
@@ -55,9 +72,7 @@ def extract_url(wanted: str) -> str:
         raise Refusal(
             f'Geofabrik has no region "{wanted}". {hint if alike else f"{settings.GEOFABRIK_URL} lists them."}'
         )
-    url = urlsplit(urljoin(f"{settings.GEOFABRIK_URL}/", found[0].urls["pbf"]))
-    # A mirror serves Geofabrik's index as it is.
-    return f"{settings.GEOFABRIK_URL}{url.path}" if url.hostname == _OWN_HOST else url.geturl()
+    return found[0]
 
 
 def _listed(regions: list[_Region]) -> str:

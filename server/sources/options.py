@@ -23,7 +23,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     encoding: Annotated[str, "NAME", "of a text file or a shapefile, as in cp1252"] = ""
     category: Annotated[str, "KIND", 'what every row is, as in "charging station"'] = ""
     country: Annotated[str, "CODE", "of a feed, or of addresses that name none, as in DE"] = ""
-    order: Annotated[str, "lat,lon|lon,lat", "of two coordinates in one cell"] = ""
+    order: Annotated[str, "lat,lon|lon,lat", "of two coordinates; lat,-lon turns a sign"] = ""
     id_column: Annotated[str, "COLUMN", "identifies a row from one version of the file to the next"] = ""
     name_column: Annotated[str, "COLUMN", "the name"] = ""
     lat_column: Annotated[str, "COLUMN", "the latitude, Y or northing"] = ""

@@ -27,7 +27,7 @@ def load(
     address: str | Path, name: str = "", wishes: Wishes = NO_WISHES, progress: Progress = SILENT, *, dry: bool = False
 ) -> Report:
     """Makes a source, or makes the one of that name match the input. A failure leaves no trace."""
-    address = addresses.checked_address(str(address))
+    address = defining.usual_address(str(address))
     source_name = checked_name(name or defining.default_name(address))
     with workspace(source_name) as folder, ExitStack() as stack:
         source = Source.objects.filter(name=source_name).first() or Source(name=source_name)

@@ -61,7 +61,8 @@ def test_a_region_is_downloaded_checked_and_refreshed(publish, publisher):
 @pytest.mark.parametrize("wanted", ["europe/finland", "FI"])
 def test_a_region_has_other_names(publish, wanted):
     publish(260101, cafe(1, "A"))
-    assert running.load(f"geofabrik:{wanted}", dry=True).counts["place"] == 1
+    assert load(f"geofabrik:{wanted}").source.name == "finland"
+    assert load("geofabrik:finland").outcome["unchanged"] == 1
 
 
 @pytest.mark.parametrize(("wanted", "meant"), [("finnland", "finland"), ("vermnt", "us/vermont")])

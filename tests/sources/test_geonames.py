@@ -64,3 +64,20 @@ def test_names_and_codes_complete_a_dump_in_either_order(tmp_path, dump_first):
     assert +load(dump).outcome == {"unchanged": 5}
     remove("alternateNamesV2")
     assert +load(dump).outcome == {"unchanged": 4, "changed": 1}
+
+
+def test_landforms_are_found_by_their_everyday_words(tmp_path):
+    words = {
+        "T.MT": ("mountain", "hills", "summit"),
+        "H.LK": ("lakes", "lagoon"),
+        "T.ISL": ("island", "isle"),
+        "H.STM": ("river",),
+        "H.FJD": ("fjord", "bay"),
+        "V.FRST": ("forest", "woods"),
+        "H.SWMP": ("swamp",),
+        "S.CAVE": ("cave",),
+        "T.GRGE": ("gorge",),
+    }
+    load(saved(tmp_path / "FI.txt", "".join(row(id, f"Q{id}", 60.18, 24.9, code) for id, code in enumerate(words, 1))))
+    found = {word: names(f"{word} near Helsinki")[:1] for some in words.values() for word in some}
+    assert found == {word: [f"Q{id}"] for id, some in enumerate(words.values(), 1) for word in some}

@@ -58,7 +58,7 @@ def run(job: Job) -> None:
     succession = Succession(job)
     job.stage(succession.watched(_Reading(job).records()), keep_twins=True)
     succession.check()
-    job.commit()
+    job.commit(may_lose_most=succession.is_hand_made)
 
 
 def _why_nothing_is_located(names: Sequence[str]) -> str:

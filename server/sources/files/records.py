@@ -71,13 +71,15 @@ class RecordMaker:
         if hours := cells.get(self._hours):
             cells["opening_hours"] = hours
         other_names = dict.fromkeys(cells[column] for column in self._other_names if column in cells)
+        stated_kinds = self._categories(cells, address.country_code)
         return Record(
             source_id=own_id,
             kind="place",
             name=name,
             other_names=tuple(other for other in other_names if other != name) if other_names else (),
             text=" ".join([cells[column] for column in self._texts if _is_prose(cells.get(column, ""))])[:LONGEST_TEXT],
-            categories=self._categories(cells, address.country_code),
+            categories=stated_kinds or self._likely_kinds,
+            categories_are_guessed=bool(self._likely_kinds) and not stated_kinds,
             tags=cells,
             address=address,
             url=url_of({"url": cells[self._url]}) if self._url in cells else "",
@@ -89,12 +91,12 @@ class RecordMaker:
         own = ontology().categories_of(cells) if self._has_osm_tags else ()
         for column in (self._category, self._symbol):
             own = own or (categories.kinds_called(cells[column], country_code) if column in cells else ())
-        return _joined(self._kinds_of_all, own, self._likely_kinds)
+        return _joined(self._kinds_of_all, own)
 
 
 @lru_cache(maxsize=4_096)
-def _joined(kinds_of_all: tuple[str, ...], own: tuple[str, ...], likely: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*kinds_of_all, *own))) or likely
+def _joined(kinds_of_all: tuple[str, ...], own: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*kinds_of_all, *own)))
 
 
 def _ungrouped(postcode: str) -> str:

@@ -29,6 +29,7 @@ class Succession:
             before = Source.objects.get(pk=source.pk)
             self._is_same_file = job.mode.by_hand and before.address == source.address
             self._is_reread = self._is_same_file and before.options != source.options
+        self.is_hand_made = job.mode.by_hand and 0 < len(self._stored) <= FEW_RESOURCES
         self._names = {record.name for record in self._stored.values()} - {""}
         self._first: list[Record] = []
         self._count = self._rough = 0
@@ -67,7 +68,7 @@ class Succession:
                     " --id-column names a better column, or none."
                 )
             raise self._refusal(f'Its ids stand for other places than in "{name}": it seems to be another table.')
-        if self._job.mode.by_hand and len(self._stored) <= FEW_RESOURCES and not self._has_enough_in_common():
+        if self.is_hand_made and not self._has_enough_in_common():
             raise self._refusal(f'It has next to nothing in common with "{name}": it seems to be another table.')
 
     def _has_enough_in_common(self) -> bool:

@@ -12,7 +12,8 @@ from server.language.needs import TAGS_MEETING
 from server.language.ontology import ontology
 from server.language.status_words import key_meaning
 from server.sources.files import columns, layout
-from server.sources.files.loading import GEOCODED, _Reading
+from server.sources.files.loading import _Reading
+from server.sources.files.records import GEOCODED
 from server.sources.job import Job
 from server.sources.live import polling
 
