@@ -22,7 +22,7 @@ class Turn(NamedTuple):
     north: int = 1
 
     def of(self, points: NDArray[Any]) -> NDArray[Any]:
-        return (points[:, ::-1] if self.swaps else points) * np.array([self.east, self.north])
+        return np.asarray((points[:, ::-1] if self.swaps else points) * (self.east, self.north))
 
     def then(self, other: "Turn") -> "Turn":
         east, north = (self.north, self.east) if other.swaps else (self.east, self.north)

@@ -35,8 +35,18 @@ def is_a_feed(names: set[str]) -> bool:
 
 
 def read(files: Mapping[str, Path], options: Options) -> Iterator[Table]:
-    stops = next(delimited.read(files["stops.txt"], "", options))
+    stops = _table(files["stops.txt"], options)
     yield stops._replace(rows=_with_kinds(stops.rows, _kinds_by_stop(files, options)), roles=ROLES, crs="EPSG:4326")
+
+
+def _table(path: Path, options: Options) -> Table:
+    """A feed that has been through a spreadsheet may have "Stop Id" for "stop_id"."""
+    table = next(delimited.read(path, "", options))
+    names = {column: column.lower().replace(" ", "_") for column in table.columns}
+    if tuple(names.values()) == table.columns:
+        return table
+    rows = (row._replace(cells={names[column]: text for column, text in row.cells.items()}) for row in table.rows)
+    return table._replace(columns=tuple(names.values()), rows=rows)
 
 
 def _with_kinds(stops: Iterator[Row], kinds: Mapping[str, set[str]]) -> Iterator[Row]:
@@ -52,7 +62,7 @@ def _with_kinds(stops: Iterator[Row], kinds: Mapping[str, set[str]]) -> Iterator
 def _kinds_by_stop(files: Mapping[str, Path], options: Options) -> dict[str, set[str]]:
     def rows(name: str) -> Iterator[Cells]:
         if name in files:
-            yield from (row.cells for row in next(delimited.read(files[name], "", options)).rows)
+            yield from (row.cells for row in _table(files[name], options).rows)
 
     routes = {each.get("route_id"): _kind(each.get("route_type", "")) for each in rows("routes.txt")}
     trips = {each.get("trip_id"): routes.get(each.get("route_id")) for each in rows("trips.txt")}

@@ -26,6 +26,7 @@ from server.sources.job import Job
 from server.sources.names import name_from
 
 SAME_SPOT_METRES = 10
+_A_COORDINATE = re.compile(r"-?\d+[.,]\d{3,}")
 _GEOCODABLE = {"address", "postcode", "town"}
 
 
@@ -62,7 +63,7 @@ def run(job: Job) -> None:
 
 
 def _why_nothing_is_located(names: Sequence[str]) -> str:
-    if any(re.search(r"\d[.,]\d{3}", name) for name in names):
+    if any(map(_A_COORDINATE.search, names)):
         return f"It has no row of column names above its data, which starts {columns.listed(names)}. Add one."
     return (
         f"No column holds coordinates or an address. The columns are {columns.listed(names)}. Name the right ones"
@@ -136,6 +137,8 @@ class _Reading:
             getattr(self._options, f"{role}_column").lower() for role in layout.LOCATING
         }
         if not (has_coordinates or is_declined):
+            if sum(bool(_A_COORDINATE.fullmatch(name)) for name in names) > 1:  # beside a cell such as "Town Hall"
+                raise NothingToLocate(_why_nothing_is_located(names))
             leftovers.check(sound, names, roles)
         glimpse = _Glimpse(
             table.name,

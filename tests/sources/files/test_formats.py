@@ -150,7 +150,7 @@ def test_gtfs_stops_are_of_the_kind_that_calls_there(tmp_path):
     feed = {
         "stops.txt": "stop_id,stop_name,stop_lat,stop_lon,location_type\n"
         "1,Rails,60.17,24.94,\n2,Road,60.2,24.9,0\n3,,,,3",
-        "routes.txt": "route_id,route_type\nt,0\nb,700",
+        "routes.txt": "Route Id,ROUTE_TYPE\nt,0\nb,700",
         "trips.txt": "route_id,trip_id\nt,t1\nb,b1",
         "stop_times.txt": "trip_id,stop_id\nt1,1\nb1,2",
         "shapes.txt": "shape_id,shape_pt_lat,shape_pt_lon\n1,60,24",

@@ -70,6 +70,11 @@ def test_other_numbers_are_not_taken_for_coordinates(tmp_path, header, one, othe
     assert distance(where(tmp_path, f"name;town;{header}\nA;Madrid;{one}\nB;Madrid;{other}"), MADRID) < 1_000
 
 
+def test_a_first_row_of_data_is_not_taken_for_the_header(tmp_path):
+    with pytest.raises(Refusal, match="no row of column names"):
+        where(tmp_path, "Town Hall;40.4201;-3.7001\nMadrid;40.4301;-3.7101")
+
+
 def test_a_crs_is_not_ignored(tmp_path):
     with pytest.raises(Refusal, match="--crs would go unused"):
         where(tmp_path, "name;town\nA;Madrid", crs="25830")
