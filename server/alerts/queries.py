@@ -19,9 +19,10 @@ from server.search.engine import results_of
 from server.search.features import View, result_feature
 from server.search.interpretation import Live
 from server.search.listings import Listing, Listings
-from server.search.planning import Plan, interpret
+from server.search.planning import Plan
 from server.search.query import Match, Request
 from server.search.status_conditions import fit_of
+from server.search.vocabulary import interpret
 
 # A device that comes to a town is not told all that was ever written about it.
 NEWS_LASTS = timedelta(days=3)

@@ -20,7 +20,7 @@ from server.api.schemas import OBJECT
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.common.times import iso
-from server.sources import events
+from server.sources import events, submissions
 
 
 def password(**options: bool) -> serializers.CharField:
@@ -63,6 +63,7 @@ def delete_account(user: User) -> None:
         raise Refusal("This is the only administrator. Make someone else one first.")
     events.remove_all_by(user.pk)
     lifecycle.delete_user(user)
+    submissions.remove_orphans()
 
 
 def signed_out() -> Response:

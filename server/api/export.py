@@ -16,8 +16,9 @@ from server.accounts.profiles import profile_of
 from server.accounts.tokens import Caller
 from server.alerts import inbox
 from server.alerts.models import Channel, Subscription
-from server.api import accounts, channels, devices, subscriptions
+from server.api import accounts, channels, devices, submissions, subscriptions
 from server.api.access import UserView
+from server.catalog.models import Submission
 from server.catalog.reading import sources_for
 from server.search.features import View, full_feature
 from server.sources import events
@@ -56,6 +57,7 @@ def _contents(caller: Caller) -> Iterator[tuple[str, Iterable[str | bytes]]]:
         "channels.json": list(map(channels.describe, Channel.objects.filter(user=user))),
         "devices.json": list(map(devices.describe, own)),
         "shares.json": [{"device": share.device.pk, **devices.describe_share(share)} for share in shares],
+        "submissions.json": list(map(submissions.describe, Submission.objects.filter(user=user))),
         "events.geojson": {"type": "FeatureCollection", "features": published},
     }
     for name, content in documents.items():

@@ -58,7 +58,7 @@ class Submissions(UserView):
     @extend_schema(parameters=[PageParameters], responses={200: _LIST})
     def get(self, request: Request) -> Response:
         """Your own, oldest first."""
-        return page_of(request, submissions.everybodys().filter(user=self.caller.user), _described)
+        return page_of(request, submissions.everybodys().filter(user=self.caller.user), describe)
 
     @extend_schema(request=NewSubmission, responses={201: SubmissionState, 200: SubmissionState, **schemas.REFUSED})
     def post(self, request: Request) -> Response:
@@ -68,13 +68,13 @@ class Submissions(UserView):
             submission, is_new = submissions.submit_place(self.caller, submissions.Place(**given))
         else:
             submission, is_new = submissions.submit_url(self.caller, given["url"])
-        return Response(_described(submission), 201 if is_new else 200)
+        return Response(describe(submission), 201 if is_new else 200)
 
 
 class OneSubmission(UserView):
     @extend_schema(responses={200: SubmissionState})
     def get(self, request: Request, id: int) -> Response:
-        return Response(_described(get_object_or_404(Submission, pk=id, user=self.caller.user)))
+        return Response(describe(get_object_or_404(Submission, pk=id, user=self.caller.user)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
@@ -83,7 +83,7 @@ class OneSubmission(UserView):
         return Response(status=204)
 
 
-def _described(submission: Submission) -> dict[str, Any]:
+def describe(submission: Submission) -> dict[str, Any]:
     return {
         "id": submission.pk,
         "state": submissions.state_of(submission),

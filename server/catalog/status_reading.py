@@ -47,5 +47,14 @@ def holders(source: int, keys: Collection[str]) -> set[int]:
     return {resource for (resource,) in rows_among(query, keys, source)}
 
 
+def some_holders(source: int, keys: Collection[str], people_since: float | None, most: int) -> list[int]:
+    """By a sensor's value, or by a person's that still held at `people_since`."""
+    query = (
+        "SELECT resource FROM catalog_livevalue WHERE source = %s AND (reporter = 'sensor' OR expires > %s)"
+        f" AND key IN ({{}}) LIMIT {most:d}"
+    )
+    return [resource for (resource,) in rows_among(query, keys, source, people_since)]
+
+
 def pending_edits(limit: int) -> list[StatusEdit]:
     return [StatusEdit(*row) for row in rows(f"SELECT id, at, resource {_QUEUED} ORDER BY id LIMIT %s", limit)]

@@ -15,6 +15,7 @@ Hereabouts: search what is around you.
   hereabouts load FILE|URL|geofabrik:REGION             load or update a region, a table or a map file
   hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
   hereabouts source add URL | list | run | ...          manage what is loaded, and keep it fresh
+  hereabouts submission list | accept | remove          review what users have submitted
   hereabouts user add NAME [--admin] | invite | ...     manage accounts
   hereabouts sensor add NAME --source SOURCE | ...      manage the tokens that report live status
   hereabouts backup FILE                                write all data to one file, while serving

@@ -57,6 +57,7 @@ class StatusWords:
         self.triggers = frozenset[str]().union(*(each.cues | each.markers for each in self.languages))
         self.units = {unit: minutes for key, minutes in MINUTES_IN.items() for unit in self._phrases(key)}
         self.explicit = _last_words(self._phrases("available", "free", "in_stock", "key_available"))
+        self.states = self._phrases("key_state")
         self.other = self._phrases("key_other")
         self.idle = self._phrases("key_filler", "joining") | self.explicit | self.units.keys()
         self.truths = dict.fromkeys(self._phrases("yes", "available", "free", "in_stock"), 1.0)

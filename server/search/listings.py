@@ -65,7 +65,7 @@ class Listings:
 
     def __init__(self, sources: Sources, now: float | None = None, as_of_change: int | None = None) -> None:
         self._sources, self._as_of_change = sources.by_id, as_of_change
-        self._now = time.time() if now is None else now
+        self.now = time.time() if now is None else now
         self.may_merge = len(self._sources) > 1 and sum(each.type != "events" for each in self._sources.values()) > 1
 
     def of(self, entries: Sequence[Entry], *, with_status: bool = True) -> list[Listing]:
@@ -87,7 +87,7 @@ class Listings:
         ids = {entry.id for listing in listings for entry in listing.entries if entry.source in reporting}
         stored = status_reading.statuses(ids, self._as_of_change)
         return [
-            Listing(entries, current((stored.get(entry.id, {}) for entry in entries), self._now))
+            Listing(entries, current((stored.get(entry.id, {}) for entry in entries), self.now))
             for entries, _ in listings
         ]
 

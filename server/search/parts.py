@@ -8,8 +8,8 @@ from server.common.errors import Refusal
 from server.language.ontology import ontology
 from server.search.interpretation import Interpretation
 from server.search.listings import Listings
-from server.search.planning import interpret
 from server.search.understanding import Understanding
+from server.search.vocabulary import interpret
 
 LONGEST_PART_IN_WORDS = 8
 LONGEST_DIVIDED_QUERY_IN_WORDS = 16  # the work grows with the square of the length

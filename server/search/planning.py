@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
 
 from server.catalog.reading import Sources
 from server.catalog.records import Kind
@@ -23,16 +22,15 @@ from server.search.geography import geography_of
 from server.search.interpretation import Interpretation, Words
 from server.search.listings import Listing, Listings
 from server.search.matching import matches
-from server.search.parse import MAX_CHARACTERS, parse
 from server.search.preferences import Preferences
 from server.search.query import Match, Query, Request, Way
 from server.search.references import Reference, resolve
 from server.search.retrieval import Retrieval, clauses_for
 from server.search.shortlist import Ranked
 from server.search.status_order import Contender, contenders
-from server.search.status_parsing import reported_in
 from server.search.text_planning import is_only_for_texts, is_question, with_texts
 from server.search.text_shortlist import TextSearch
+from server.search.vocabulary import interpret
 from server.search.ways import Subject, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
@@ -295,12 +293,6 @@ class Plan:
     def _languages(self) -> frozenset[str]:
         asked_for = (self.request.language or self.request.profile.language)[:2].lower()
         return WIDESPREAD | world.languages_at(self._here) | {asked_for}
-
-
-def interpret(text: str, listings: Listings) -> tuple[Interpretation, ...]:
-    """Only where oat milk has been reported on is "with oat milk" a condition on live status."""
-    reported = reported_in(text[:MAX_CHARACTERS], lambda: chain.from_iterable(listings.keys.values()))
-    return parse(text, reported)
 
 
 def _is_implied_by_the_status(asked: Interpretation, subjects: list[Subject]) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from server.catalog.status import Status
 from server.language.status_words import KINDS_OF_TOPIC, amount_in, key_meaning, status_words
+from server.language.tokens import words
 from server.search.interpretation import Live
 
 _TESTS = {"at_least": operator.ge, "at_most": operator.le, "above": operator.gt, "below": operator.lt}
@@ -30,7 +31,17 @@ def amount_of(about: str, status: Status, categories: Sequence[str]) -> float | 
         if (fit := fit_of(key, about)) and (fit != BY_KIND_OF_PLACE or is_of_the_kind)
         if (amount := amount_in(report.value, key_meaning(key).minutes)) is not None and amount >= 0
     ]
+    if found and about in KINDS_OF_TOPIC and _is_out_of_service(status):
+        return 0  # a closed car park is empty
     return max(found)[-1] if found else None
+
+
+def _is_out_of_service(status: Status) -> bool:
+    return any(
+        report.by == "sensor" and isinstance(report.value, str | bool) and amount_in(report.value) == 0
+        for key, report in status.items()
+        if "".join(words(key)) in status_words().states
+    )
 
 
 @lru_cache(maxsize=4_096)

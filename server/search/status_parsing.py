@@ -162,7 +162,7 @@ def _ends_here(rest: str, language: Language) -> bool:
     left = take_conditions(rest)[0].strip(" ")
     following: Words = words(left)
     return (
-        not following
+        phrasebook().filler.issuperset(following)
         or left[0] in f",{ALTERNATIVE}"
         or following[0] in map(phrase, language.listed("also", "having"))
         or any(expression(key).match(left) for key in ("near", "inside"))

@@ -64,6 +64,7 @@ class Understanding(NamedTuple):
         if reference and asked.where:
             relation = "near" if asked.where.relation == "near" else "in"
             where = {"relation": relation, "name": reference.name, "point": list(reference.point)}
+            where |= {"bbox": list(reference.area.box)} if reference.area and relation == "in" else {}
         return {
             "what": " OR ".join(map(" ".join, asked.subjects)),
             "kinds": [{"category": kind, "label": ontology().labels.get(kind, kind)} for kind in self.kinds],

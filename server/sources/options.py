@@ -34,6 +34,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     postcode_column: Annotated[str, "COLUMN", "the postcode"] = ""
     town_column: Annotated[str, "COLUMN", "the town"] = ""
     category_column: Annotated[str, "COLUMN", "the kind of place"] = ""
+    status_keys: Annotated[str, "PROPERTY=KEY", "what a live list's properties say, as in libres=free_spaces"] = ""
     area_codes: Annotated[str, "SCHEME=COLUMN", "the codes by which warnings name its areas, as in EMMA_ID=code"] = ""
     home: Annotated[str, "PLACE", "the town, region, country or LAT,LON that a feed is about"] = ""
     feed_type: Annotated[str, "TYPE", "news, blog, classifieds, warnings or events (default: told from it)"] = ""

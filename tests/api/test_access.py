@@ -37,6 +37,9 @@ API = {
     ("schema", "GET"): ("schema", None, ANYONE),
     ("docs", "GET"): ("docs", None, ANYONE),
     ("events", "POST"): ("events", {"name": "x", "lat": 0, "lon": 0}, USERS),
+    ("submissions", "GET"): ("submissions", None, USERS),
+    ("submissions", "POST"): ("submissions", {"name": "x", "lat": 0, "lon": 0}, USERS),
+    ("submissions/<id:id>", "GET"): ("submissions/{submission}", None, OWN),
     ("session", "GET"): ("session", None, OPEN),
     ("session", "POST"): ("session", {}, WAY_IN),
     ("session", "DELETE"): ("session", None, OPEN),
@@ -82,6 +85,7 @@ API = {
     ("channels/<id:id>", "DELETE"): ("channels/{channel}", None, OWN),
     ("subscriptions/<id:id>", "DELETE"): ("subscriptions/{subscription}", None, OWN),
     ("tokens/<id:id>", "DELETE"): ("tokens/{token}", None, OWN),
+    ("submissions/<id:id>", "DELETE"): ("submissions/{submission}", None, OWN),
     ("events/<path:key>", "DELETE"): ("events/keyed", None, OWN),
     ("resources/<str:id>", "DELETE"): ("resources/{event}", None, (401, 403, 403, 403, OK, 404)),
     ("devices/<id:id>/positions", "DELETE"): ("devices/{device}/positions", None, OWN_DEVICE),
@@ -144,6 +148,7 @@ def test_every_route_and_socket_as_every_caller(installation, receiver):
             "event": owner.post("events", name="Public", lat=0, lon=0)["id"],
             "subscription": owner.post("subscriptions", on="enter", name="Hidden", device=device.id, **circle())["id"],
             "channel": owner.post("channels", type="webhook", url=f"{receiver.url}/Hidden")["id"],
+            "submission": owner.post("submissions", name="Public", lat=0, lon=0)["id"],
             "token": owner.post("tokens", name="Hidden")["id"],
         }
         device.post("positions", fix(0))

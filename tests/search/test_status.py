@@ -161,3 +161,32 @@ def test_status_is_not_indexed_outlives_a_reload_and_goes_with_its_source():
     assert found("posti")[0]["status"] == {"wait_minutes": 4}
     remove("test")
     assert not LiveValue.objects.exists()
+
+
+def test_a_persons_report_changes_the_meaning_of_words_only_for_that_kind_and_for_a_while(owner, clock):
+    pizzeria = place("Napoli", 10, "amenity/restaurant", "cuisine/pizza")
+    store([pizzeria, gym := place("Sali", 20, "leisure/fitness_centre"), place("Harbour View", 30, "tourism/hotel")])
+    for record, values in ((gym, {"view": False}), (pizzeria, {"pizza": False})):
+        owner.post(f"resources/{id_of(record)}/status", values=values, ttl=60)
+    assert names_found("hotel with view") == ["Harbour View"]
+    assert names_found("restaurant with pizza") == ["Napoli"]
+    assert reply_to("gym with view")["understood"]["status"] == ["view available"]
+    clock(2 * 3_600)
+    assert reply_to("gym with view")["understood"]["status"] == []
+
+
+@pytest.mark.parametrize("text", ["supermarket that sells oat milk", "supermarket with oat milk please"])
+def test_other_ways_to_ask_for_stock(text):
+    sensor = Sensor()
+    for record, value in zip(stored("shop/supermarket", Out=10, Stocked=500), (False, True), strict=True):
+        sensor.set(record, oat_milk=value)
+    assert names_found(text) == ["Stocked"]
+
+
+def test_a_closed_car_park_has_no_free_spaces_whatever_a_person_says(owner):
+    closed, in_use = stored("amenity/parking", Closed=10, Open=500)
+    sensor = Sensor()
+    sensor.set(closed, free=700, status="geschlossen")
+    sensor.set(in_use, free=3, status="open")
+    assert owner.post(f"resources/{id_of(closed)}/status", values={"free_spaces": 30})["ignored"] == ["free_spaces"]
+    assert names_found("parking with free spaces") == ["Open"]

@@ -26,7 +26,7 @@ def missing(reason):
 
 
 def empty_catalogue():
-    for name in Source.objects.values_list("name", flat=True):
+    for name in Source.objects.filter(found_by=None).values_list("name", flat=True):
         remove(name)
 
 

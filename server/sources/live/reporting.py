@@ -16,7 +16,7 @@ from server.catalog.status import Status, Value, current
 from server.catalog.status_writing import Update
 from server.common.errors import Refusal
 from server.common.locks import writing
-from server.language.status_words import key_meaning
+from server.language.status_words import KINDS_OF_TOPIC, key_meaning
 from server.search.engine import in_full
 
 USUAL_SECONDS = 900
@@ -58,4 +58,5 @@ def _mean_the_same(key: str, other: str) -> bool:
     """As `wait` and `wait_minutes` do."""
     one, another = key_meaning(key), key_meaning(other)
     is_one_topic = one.topic is not None and one.topic == another.topic and not (one.is_loose or another.is_loose)
+    is_one_topic |= one.topic in KINDS_OF_TOPIC and another.is_explicit and not another.spellings  # a bare `free`
     return key == other or is_one_topic or not one.spellings.isdisjoint(another.spellings)

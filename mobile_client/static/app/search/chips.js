@@ -2,7 +2,7 @@
 import { element, icon } from "../core/dom.js";
 import { formatDistance, formatDuration, formatTime } from "../core/format.js";
 import { t } from "../core/text.js";
-import { TABS } from "./tabs.js";
+import { TABS, TEXTS } from "./tabs.js";
 
 const WORDING = {
   where: (label, { where }) =>
@@ -10,12 +10,12 @@ const WORDING = {
   within: (label) => t("within {distance}", { distance: formatDistance(Number(label)) }),
   when: (label) => (label === "now" ? t("open now") : t(label)),
   without: (label) => t("not {word}", { word: label }),
-  order: (label) => (label === "best" ? t("best first") : t("nearest first")),
+  order: (label) => ({ best: t("best first"), latest: t("newest first") })[label] ?? t("nearest first"),
 };
 const FILTERS = {
   bbox: () => t("this area"),
   radius: WORDING.within,
-  kind: (kind) => !TABS.has(kind) && t(kind),
+  kind: (kind) => !TABS.has(kind) && (kind === TEXTS ? t("news and events") : t(kind)),
   source: (source) => source,
   at: formatTime,
   language: (code) => t("language: {code}", { code }),

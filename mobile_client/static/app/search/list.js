@@ -23,12 +23,16 @@ import { symbolOf } from "./kinds.js";
 const VALUES_SHOWN = 2;
 const NEAR_METRES = 5000;
 const ZOOM_OF = { Country: 4, Region: 6, City: 10 };
+const WIDESPREAD_METRES = 50_000;
 const TOWN_METRES = 1000;
 const TOWN_ZOOM = 11.5;
 
 /** A text that is placed only at its town is shown with the town. */
 export const zoomFor = ({ kind, label, precision }) =>
   kind === "locality" || precision > TOWN_METRES ? (ZOOM_OF[label] ?? TOWN_ZOOM) : undefined;
+
+/** A country-wide item is neither here nor at any distance. */
+export const isWidespread = ({ precision, distance }) => precision > WIDESPREAD_METRES && !distance;
 
 function marked({ text, marks }) {
   const letters = [...text]; // the offsets count code points
@@ -57,7 +61,7 @@ function resultRow({ id, properties: place }, index, hoursMatter, showSite) {
       snippet?.text && marked(snippet),
       place.address && element("span.one-line", {}, place.address),
     ],
-    aside: element("span.distance", {}, formatDistance(place.distance)),
+    aside: !isWidespread(place) && element("span.distance", {}, formatDistance(place.distance)),
     open: linkTo(`place/${id}`),
     controls:
       more > 0 &&

@@ -7,6 +7,7 @@ import { linkTo } from "../core/router.js";
 import { t } from "../core/text.js";
 
 export const NEWS = "page,feed";
+export const TEXTS = "page,event";
 const TRENDS_SHOWN = 5;
 
 /** By the `kind` that each searches. */
@@ -31,7 +32,7 @@ export function trends(from, box, signal) {
     const top = [...topics.slice(0, TRENDS_SHOWN), ...names.slice(0, TRENDS_SHOWN)];
     fill(
       node,
-      top.map(({ label, q }) => button(label, linkTo("search", { q, kind: NEWS }), { symbol: "trending-up" })),
+      top.map(({ label, q }) => button(label, linkTo("search", { q, kind: TEXTS }), { symbol: "trending-up" })),
     );
   };
   get("trending", box ? { bbox: box.join() } : asParameters(from), signal).then(draw, () => {});

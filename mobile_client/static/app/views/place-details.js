@@ -24,6 +24,9 @@ const MATCHED = {
   "spare word": t("It matches all but one of your words."),
   street: t("The house number is not known, and this is its street."),
   "nearest kind": t("It is the closest kind of place that is loaded."),
+  "live value": t("What is reported of it just now meets your conditions."),
+  text: t("Your words, or their topic, are in its title or its text."),
+  "some words": t("Its text has the most telling of your words."),
   anything: t("It is nearby, and meets your conditions."),
 };
 

@@ -10,7 +10,7 @@ import { session } from "../core/session.js";
 import { frame, showShapes, stage } from "../core/stage.js";
 import { kept } from "../core/store.js";
 import { display, t } from "../core/text.js";
-import { zoomFor } from "../search/list.js";
+import { isWidespread, zoomFor } from "../search/list.js";
 import { forgetResult, found } from "../search/searching.js";
 import { directionsButton, distanceAndDirection } from "../shared/directions.js";
 import { dangerous } from "../shared/forms.js";
@@ -118,7 +118,9 @@ function credit({ source, source_id, credit, credits = [], also = [] }) {
 function draw(view, place, trouble) {
   const isOnePoint = place.point && !place.outline && !(place.precision > 0);
   const distance =
-    isOnePoint && me.value ? distanceAndDirection(place.point, view.signal) : formatDistance(place.distance);
+    isOnePoint && me.value
+      ? distanceAndDirection(place.point, view.signal)
+      : !isWidespread(place) && formatDistance(place.distance);
   view.show(
     titleOf(place),
     element("p.facts.lead", {}, dotted(place.name && t(place.label), openBadge(place), distance)),

@@ -11,7 +11,13 @@ import { t } from "../core/text.js";
 import { middleOfMap } from "../shared/areas.js";
 import { field, form } from "../shared/forms.js";
 
-const STATES = {};
+const STATES = {
+  pending: t("Waiting for review"),
+  queued: t("Being fetched"),
+  listed: t("Listed"),
+  failed: t("Failed"),
+  removed: t("Removed"),
+};
 
 function submissionRow({ id, state, url, place, problem, source_name, created }) {
   const withdraw = () =>

@@ -4,7 +4,7 @@ import { button } from "../core/messages.js";
 import { linkTo } from "../core/router.js";
 import { list, row } from "../core/rows.js";
 import { t } from "../core/text.js";
-import { NEWS } from "../search/tabs.js";
+import { TEXTS } from "../search/tabs.js";
 
 export function aboutText({ kind, topics = [], also = [], similar = [], source }) {
   const copies = also.filter(({ name }) => name);
@@ -12,9 +12,8 @@ export function aboutText({ kind, topics = [], also = [], similar = [], source }
   const section = (title, items) => items.length > 0 && [heading(title), list(title, items.map(other))];
   return [
     buttons(
-      kind === "feed" &&
-        button(t("Its latest items"), linkTo("search", { source, kind: "page,event" }), { symbol: "rss" }),
-      topics.map((q) => button(q, linkTo("search", { q, kind: kind === "event" ? kind : NEWS }), { symbol: "search" })),
+      kind === "feed" && button(t("Its latest items"), linkTo("search", { source, kind: TEXTS }), { symbol: "rss" }),
+      topics.map((q) => button(q, linkTo("search", { q, kind: TEXTS }), { symbol: "search" })),
     ),
     section(t("Also published as"), copies),
     section(

@@ -53,7 +53,7 @@ class Command(HereaboutsCommand):
             print(note, file=sys.stderr)
         if results := [feature["properties"] for feature in found["features"]]:
             texts = sum("snippet" in result for result in results)
-            last = ("Site", "Date") if texts == len(results) else ("Address", "Open or date" if texts else "Open")
+            last = ("Site", "Date") if texts == len(results) else ("Address", "Now or date" if texts else "Now")
             print_table(("Distance", "Name", "Kind", *last), map(_row, results), ["Distance"])
         else:
             self.say("Nothing found.")
@@ -69,4 +69,5 @@ def _row(result: dict[str, Any]) -> list[str]:
     is_open = {True: "open", False: "closed", None: ""}[result["open"]]
     if result["closes_at"]:
         is_open = f"until {datetime.fromisoformat(result['closes_at']):%a %H:%M}"
-    return [distance, result["name"], result["label"], result["address"], is_open]
+    live = (f"{key}: {value}" for key, value in result["status"].items())
+    return [distance, result["name"], result["label"], result["address"], ", ".join(filter(None, (is_open, *live)))]
