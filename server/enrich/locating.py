@@ -1,8 +1,10 @@
 """Works out where a text is about, and where a warning's named area lies."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import shapely
@@ -16,7 +18,7 @@ from server.catalog.records import Entry
 from server.common.errors import Refusal
 from server.enrich.loaded_names import LoadedNames, extent_radius
 from server.geo.box import Point
-from server.geo.geodesic import WGS84
+from server.geo.geodesic import WGS84, distance
 from server.geo.location import Location
 from server.language.place_words import lexicon_for
 from server.search.references import LEAST_TOWN_METRES, TOWN_REACHES
@@ -86,8 +88,7 @@ def locate_area(
     code = _country(country_code).country_code
     lexicon = lexicon_for("", next(iter(gazetteer().languages_of(code)), ""))
     try:
-        areas = [area for region in regions for area in _areas_in(region, name, code, lexicon)]
-        areas = areas or geoparser().areas_named(name, code, lexicon, _home(home))
+        areas = _areas_in(regions, name, code, lexicon) or geoparser().areas_named(name, code, lexicon, _home(home))
     except TextTooLong as error:
         raise Refusal(str(error)) from error
     names = LoadedNames(viewer)
@@ -99,13 +100,29 @@ def locate_area(
     return tuple(location for area in areas for location in _as_area(area, names.entries))
 
 
-def _areas_in(region_name: str, name: str, code: str, lexicon: Lexicon) -> Iterator[Referent]:
+def _areas_in(regions: Sequence[str], name: str, code: str, lexicon: Lexicon) -> list[Referent]:
+    """Maryland and Virginia each have a Montgomery. A warning for both states means the one beside its other areas."""
+    times_named = Counter(map(str.strip, name.split(";")[:MOST_AREAS]))
+    found = {
+        part: [each for region in regions if (each := _parts_in(region, part, code, lexicon))] for part in times_named
+    }
+    sure = [area for part, options in found.items() if len(options) <= times_named[part] for area in chain(*options)]
+
+    def remoteness(option: list[Referent]) -> float:
+        spot = Point(option[0].lon, option[0].lat)
+        return min((distance(spot, Point(area.lon, area.lat)) for area in sure), default=0)
+
+    chosen = (sorted(options, key=remoteness)[: times_named[part] if sure else None] for part, options in found.items())
+    return list(dict.fromkeys(area for options in chosen for area in chain(*options)))
+
+
+def _parts_in(region_name: str, part: str, code: str, lexicon: Lexicon) -> list[Referent]:
     for region, _ in gazetteer().named(region_name):
         if region.kind == "region" and region.country_code == code:
-            for part in name.split(";")[:MOST_AREAS]:
-                found = geoparser().areas_named(f"{part}, {region_name}", code, lexicon)
-                inside = [each for each in found if each.region_id == region.geonames_id and each.kind != "region"]
-                yield from inside or [each for each in found if name_key(each.name) == name_key(part)]
+            found = geoparser().areas_named(f"{part}, {region_name}", code, lexicon)
+            inside = [each for each in found if each.region_id == region.geonames_id and each.kind != "region"]
+            return inside or [each for each in found if name_key(each.name) == name_key(part)]
+    return []
 
 
 def _country(code: str) -> Referent:

@@ -183,3 +183,8 @@ def test_labelled_news_meets_the_target(client, samples, file, target):
         for is_right, _ in verdicts_on(geoparse(client, text=article["text"])["features"], article["places"])
     ]
     assert 2 * sum(verdicts) / (len(verdicts) + sum(len(article["places"]) for article in held_out)) >= target
+
+
+def test_of_two_states_namesakes_a_warning_means_the_one_beside_its_other_areas():
+    found = locate_area("Arlington; Fairfax; Montgomery", "US", regions=["Virginia", "Maryland"])
+    assert sorted(round(area.lat) for area in found) == [39, 39, 39]

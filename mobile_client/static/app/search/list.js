@@ -31,8 +31,11 @@ const TOWN_ZOOM = 11.5;
 export const zoomFor = ({ kind, label, precision }) =>
   kind === "locality" || precision > TOWN_METRES ? (ZOOM_OF[label] ?? TOWN_ZOOM) : undefined;
 
-/** A country-wide item is neither here nor at any distance. */
-export const isWidespread = ({ precision, distance }) => precision > WIDESPREAD_METRES && !distance;
+/** No sharper than the position is. A country-wide item is neither here nor at any distance. */
+export function distanceOf({ precision, distance }) {
+  if (precision > WIDESPREAD_METRES && !distance) return "";
+  return formatDistance(precision > TOWN_METRES && distance && distance < precision ? 0 : distance);
+}
 
 function marked({ text, marks }) {
   const letters = [...text]; // the offsets count code points
@@ -61,7 +64,7 @@ function resultRow({ id, properties: place }, index, hoursMatter, showSite) {
       snippet?.text && marked(snippet),
       place.address && element("span.one-line", {}, place.address),
     ],
-    aside: !isWidespread(place) && element("span.distance", {}, formatDistance(place.distance)),
+    aside: element("span.distance", {}, distanceOf(place)),
     open: linkTo(`place/${id}`),
     controls:
       more > 0 &&

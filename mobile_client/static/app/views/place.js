@@ -1,7 +1,7 @@
 /** A place's or an event's card. */
 import { get, send } from "../core/api.js";
 import { buttons, element, fill, heading, outsideLink } from "../core/dom.js";
-import { dotted, formatDistance, liveValues, openBadge, titleOf } from "../core/format.js";
+import { dotted, liveValues, openBadge, titleOf } from "../core/format.js";
 import { distanceBetween, pointAt } from "../core/geometry.js";
 import { button, notice, tell } from "../core/messages.js";
 import { lookingAt, me, origin } from "../core/position.js";
@@ -10,7 +10,7 @@ import { session } from "../core/session.js";
 import { frame, showShapes, stage } from "../core/stage.js";
 import { kept } from "../core/store.js";
 import { display, t } from "../core/text.js";
-import { isWidespread, zoomFor } from "../search/list.js";
+import { distanceOf, zoomFor } from "../search/list.js";
 import { forgetResult, found } from "../search/searching.js";
 import { directionsButton, distanceAndDirection } from "../shared/directions.js";
 import { dangerous } from "../shared/forms.js";
@@ -117,10 +117,7 @@ function credit({ source, source_id, credit, credits = [], also = [] }) {
 
 function draw(view, place, trouble) {
   const isOnePoint = place.point && !place.outline && !(place.precision > 0);
-  const distance =
-    isOnePoint && me.value
-      ? distanceAndDirection(place.point, view.signal)
-      : !isWidespread(place) && formatDistance(place.distance);
+  const distance = isOnePoint && me.value ? distanceAndDirection(place.point, view.signal) : distanceOf(place);
   view.show(
     titleOf(place),
     element("p.facts.lead", {}, dotted(place.name && t(place.label), openBadge(place), distance)),
