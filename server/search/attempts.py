@@ -51,6 +51,10 @@ class Attempt:
             match = next((match for _, match in self.texts.by_age(1)), None)
         return match and Ranked(match, self.score(match))
 
+    @property
+    def is_led_by_a_place(self) -> bool:
+        return self.first is not None and self.first.match.entry.record.kind not in PROSE_KINDS
+
     @cached_property
     def worth(self) -> float:
         return self.first.score.total - self.retrieval.query.asked.cost if self.first else -1

@@ -136,6 +136,8 @@ class Plan:
         best = stated
         for reading in self._guesses():
             attempt = self.attempt(reading)
+            if asked.where and reading.interpretation != self.stated and not attempt.is_led_by_a_place:
+                continue  # "near" may be part of a name, but an article that merely has the town's name is not near it
             if best.best and best.best.score.manner == "encoder" and self._is_a_kind_in_a_town(reading):
                 best = attempt  # "hotel Berlin" is not answered by the hotels here, even if Berlin is not loaded
             best = max(best, attempt, key=lambda each: each.worth)

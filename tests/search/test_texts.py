@@ -243,3 +243,10 @@ def test_a_day_is_that_of_the_text_s_own_time_zone():
 def test_an_event_is_found_by_its_kind_of_place():
     store([place("Zorp", 0, "amenity/pharmacy", kind="event")])
     assert found("apteekki") == found("pharmacy") == ["Zorp"]
+
+
+@pytest.mark.parametrize("text", ["floods near Cagliari", "floods in Cagliari"])
+def test_an_article_elsewhere_with_the_towns_name_does_not_undo_the_reference(text):
+    local = page("Strade allagate", topics=["flood"], locations=(Location(*away(1_000, start=CAGLIARI), 2_000),))
+    store([local, page("Floods in the north", "Volunteers from near Cagliari help in the floods.", topics=["flood"])])
+    assert found(text) == ["Strade allagate"]
