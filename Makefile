@@ -12,7 +12,7 @@ run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
 test: .venv/installed-dev node_modules/.package-lock.json
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # Tests never download. This puts the sentence encoder in the model hub's cache, where they look for it.
 encoder: .venv/installed-dev

@@ -32,7 +32,7 @@ def test_load_shows_progress_and_ends_with_counts(loaded):
 
 def test_search_prints_a_table_in_which_a_name_is_only_text(loaded):
     heading, _, row = loaded.run("search", "cafe", "--near", "60.17,24.94").stdout.splitlines()
-    assert heading.split() == ["Distance", "Name", "Kind", "Address", "Open"]
+    assert heading.split() == ["Distance", "Name", "Kind", "Address", "Now"]
     assert " ".join(row.split()) == "56 m [bold]Kahvila 31m Cafe Helsinki, Finland open"
 
 

@@ -168,7 +168,7 @@ def test_a_persons_report_changes_the_meaning_of_words_only_for_that_kind_and_fo
     store([pizzeria, gym := place("Sali", 20, "leisure/fitness_centre"), place("Harbour View", 30, "tourism/hotel")])
     for record, values in ((gym, {"view": False}), (pizzeria, {"pizza": False})):
         owner.post(f"resources/{id_of(record)}/status", values=values, ttl=60)
-    assert names_found("hotel with view") == ["Harbour View"]
+    assert reply_to("hotel with view")["understood"]["status"] == []
     assert names_found("restaurant with pizza") == ["Napoli"]
     assert reply_to("gym with view")["understood"]["status"] == ["view available"]
     clock(2 * 3_600)
@@ -177,8 +177,8 @@ def test_a_persons_report_changes_the_meaning_of_words_only_for_that_kind_and_fo
 
 @pytest.mark.parametrize("text", ["supermarket that sells oat milk", "supermarket with oat milk please"])
 def test_other_ways_to_ask_for_stock(text):
-    sensor = Sensor()
-    for record, value in zip(stored("shop/supermarket", Out=10, Stocked=500), (False, True), strict=True):
+    shops, sensor = stored("shop/supermarket", Out=10, Stocked=500), Sensor()
+    for record, value in zip(shops, (False, True), strict=True):
         sensor.set(record, oat_milk=value)
     assert names_found(text) == ["Stocked"]
 
