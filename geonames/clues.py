@@ -21,6 +21,10 @@ SMALLEST_FOR_A_DICTIONARY = 10_000
 TYPICAL_SIZE = 4  # a town of ten thousand
 SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE = 100, 0.6
 FUNCTION_WORD_ZIPF = 5.5
+SMALLEST_METROPOLIS, METROPOLIS_ZIPF = 500_000, 6.0  # in its own language, its name is as common as a function word
+SMALLEST_UNMISTAKABLE = 50_000
+FAR_TOO_COMMON = 0.9  # in tenfolds, for a name that means only its place
+MOST_WORDS_IN_A_STREET = 4  # between "avenue" and the last word of its name
 MARKS = {
     "after a locative",
     "after a bearing",
@@ -29,8 +33,13 @@ MARKS = {
     "called a town",
     "called an area",
     "before a belonging",
+    "after a part of a town",
 }
 IN_A_NAME = {"after a name", "before a name", "after an ordinary capital", "before an ordinary capital"}
+# The name is a street's or a person's, wherever its town lies.
+BORROWED = {"names a street", "after a given name", "after a title", "given name before a name", "a surname again"}
+# Unless it is marked as a place, the word may well mean something else.
+AMBIGUITIES = {"ordinary word", "given name", "surname", "also in lower case", "speaks", *IN_A_NAME}
 DOUBTS = {"ordinary word", "after a name", "after a given name", "given name before a name", "before a number"}
 # What one sighting of a name says about all the others in the text.
 SHARED = {
@@ -54,18 +63,29 @@ class Reader:
         by_name = defaultdict[str, set[str]](set)
         for sighting, clues in zip(self._sightings, own, strict=True):
             by_name[sighting.name].update(shared for shared, signs in SHARED.items() if signs & clues)
+        surnames = {
+            each.name for each, clues in zip(self._sightings, own, strict=True) if self._is_surname(each, clues)
+        }
+        for sighting, clues in zip(self._sightings, own, strict=True):
+            is_bare = not (clues & BORROWED or "somewhere after a locative" in by_name[sighting.name] or clues & MARKS)
+            if is_bare and sighting.name in surnames:
+                clues.add("a surname again")
         return [
             dict.fromkeys(sorted({"sighted", *clues, *by_name[sighting.name]}), 1.0)
             | self._for_a_short_text(sighting, clues)
             for sighting, clues in zip(self._sightings, own, strict=True)
         ]
 
+    def _is_surname(self, sighting: Sighting, clues: set[str]) -> bool:
+        is_last = not self._tokens.joined(sighting.stop).has_capital or self._lexicon.capitalises_nouns
+        return "after a given name" in clues and is_last and all(each.role != "demonym" for each in sighting.candidates)
+
     def _for_a_short_text(self, sighting: Sighting, clues: set[str]) -> Clues:
         is_in_title = self._tokens[sighting.first].start < self._title_end
         shortness = max(1 - len(self._tokens) / SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE * is_in_title)
-        if clues & MARKS:
+        if clues & MARKS and "names a street" not in clues:
             return {"marked in a short text": shortness}
-        return {} if clues & DOUBTS else {"in a short text": shortness}
+        return {} if clues & (DOUBTS | BORROWED) else {"in a short text": shortness}
 
     def clues_for(self, candidate: Candidate, sighting: Sighting, seen: Clues, speakers: Collection[str]) -> Clues:
         """`seen` is the sighting's own clues. `speakers` are the countries where the text's language is spoken."""
@@ -83,6 +103,7 @@ class Reader:
             "area of that landform": usage.best_known_as == "landform" and referent.kind in AREA_KINDS,
             "demonym of a region": role == "demonym" and referent.kind == "region",
             "town after an article": is_town and follows_article and not is_english and role != "derived",
+            "acronym read as a word": "acronym" in seen and _misreads_an_acronym(candidate, sighting),
             "area named after its town": not sighting.says_area and _has_namesake_town(candidate, sighting),
         }
         if is_town:
@@ -92,11 +113,25 @@ class Reader:
         if role not in ("demonym", "abbreviation", "code"):
             expected = ZIPF_OF_ONE_PERSON + ZIPF_PER_TENFOLD * size + ZIPF_AT_HOME * (is_domestic and not is_english)
             clues["commoner than its size explains"] = max(usage.zipf - expected, 0)
+            if is_town and referent.population >= SMALLEST_UNMISTAKABLE and role == "own" and usage.zipf <= expected:
+                is_plain = not (usage.best_known_as or seen.keys() & {"no telling capital", "acronym", *AMBIGUITIES})
+                clues["only a city's name, in a short text"] = is_plain * seen.get("in a short text", 0)
         return clues | dict.fromkeys(_by_role(candidate, sighting, usage, is_english), 1)
 
     def _usage(self, sighting: Sighting) -> Usage:
-        words = [token.lower for token in self._tokens[sighting.first : sighting.stop]]
-        return self._lexicon.usage(" ".join(words))
+        words = " ".join(token.lower for token in self._tokens[sighting.first : sighting.stop])
+        usage = self._lexicon.usage(words)
+        if words in self._lexicon.homonyms and not self._is_set_apart(sighting):
+            return usage._replace(is_ordinary=True, best_known_as="")
+        return usage
+
+    def _is_set_apart(self, sighting: Sighting) -> bool:
+        """From the everyday word: by its capital, as a dateline, or by a locative with no article."""
+        return (
+            self._capital_tells(self._tokens[sighting.first])
+            or self._is_dateline(sighting)
+            or self._tokens.before(sighting.first).lower in self._lexicon.locatives
+        )
 
     def _in_itself(self, sighting: Sighting) -> Iterator[str]:
         words, usage = self._tokens[sighting.first : sighting.stop], self._usage(sighting)
@@ -115,15 +150,18 @@ class Reader:
             "acronym": is_one_word
             and opening.text.isupper()
             and opening.case_tells
-            and not (is_dateline or sighting.is_qualifier)
-            and all(candidate.role not in ("abbreviation", "code") for candidate in sighting.candidates),
+            and not (is_dateline and len(opening.text) >= LONGEST_ACRONYM)
+            and not sighting.is_qualifier
+            and not any(_is_short_for(candidate, sighting) for candidate in sighting.candidates),
         }
         if not (is_demonym or sighting.is_qualifier):
             signs |= {
                 "ordinary word": usage.is_ordinary,
                 "ordinary word with no telling capital": usage.is_ordinary and not capital_tells,
                 "no telling capital": not capital_tells,
-                "function word": usage.zipf >= FUNCTION_WORD_ZIPF and not (capital_tells and opening.text.isupper()),
+                "function word": usage.zipf >= FUNCTION_WORD_ZIPF
+                and not (capital_tells and opening.text.isupper())
+                and not self._is_a_metropolis(sighting, usage),
                 "also in lower case": is_one_word and opening.has_capital and opening.lower in self._in_lower_case,
                 "given name": usage.is_given_name,
                 "surname": usage.is_surname,
@@ -138,6 +176,16 @@ class Reader:
             }
         return (clue for clue, holds in signs.items() if holds)
 
+    def _is_a_metropolis(self, sighting: Sighting, usage: Usage) -> bool:
+        return (
+            self._lexicon.language != "en"
+            and usage.zipf < METROPOLIS_ZIPF
+            and any(
+                referent.population >= SMALLEST_METROPOLIS and (role == "inflected" or usage.best_known_as == "place")
+                for referent, role in sighting.candidates
+            )
+        )
+
     def _before(self, sighting: Sighting) -> Iterator[str]:
         lexicon, tokens = self._lexicon, self._tokens
         word, earlier = tokens.before(sighting.first), tokens.before(sighting.first - 1)
@@ -147,7 +195,7 @@ class Reader:
             yield "in a list"
         if word is NOTHING:
             return
-        is_english = lexicon.language == "en"  # which puts "Street" last, and a town before any noun
+        is_english = lexicon.language == "en"  # which puts a town before any noun
         if word.lower in lexicon.articles and earlier.lower in lexicon.locatives and not is_english:
             word = earlier  # "dans le Var"
         head = earlier if word.lower in lexicon.prepositions else word  # "city of", "north of", "rue de"
@@ -155,8 +203,10 @@ class Reader:
             yield "called a town"
         elif word.lower in lexicon.locatives:
             yield "after a locative"
-        elif head.lower in lexicon.streets and not is_english:
+        elif self._follows_a_street_word(sighting):
             yield "names a street"
+        elif head is not word and head.lower in lexicon.quarters:
+            yield "after a part of a town"
         elif head.lower in lexicon.bearings:
             yield "after a bearing"
         elif word.lower in lexicon.prepositions:
@@ -174,6 +224,25 @@ class Reader:
         elif word.has_capital and word.lower not in lexicon.areas:
             yield from self._after_a_capital(word, sighting)
 
+    def _follows_a_street_word(self, sighting: Sighting) -> bool:
+        """As in "avenue du Général Laval". In "calle Mayor de Madrid", the street's name has ended."""
+        lexicon, has_particle = self._lexicon, False
+        for position in range(sighting.first, sighting.first - MOST_WORDS_IN_A_STREET - 1, -1):
+            word = self._tokens.before(position)
+            if word.lower in lexicon.streets:  # "largo Milano" is a square, and "largo di Napoli" the sea
+                return not lexicon.streets_come_last and not (has_particle and word.lower in lexicon.bearings)
+            if word.lower in lexicon.prepositions or word.lower in lexicon.articles:
+                has_particle = True
+            elif has_particle or not word.has_capital:
+                break
+        return False
+
+    def _precedes_a_street_word(self, sighting: Sighting) -> bool:
+        """A street's name has capitals throughout, unlike "Bristol close to a deal"."""
+        word = self._tokens.joined(sighting.stop)
+        is_one_name = word.has_capital or not self._tokens[sighting.first].has_capital or self._lexicon.language != "en"
+        return self._lexicon.streets_come_last and word.lower in self._lexicon.streets and is_one_name
+
     def _after_a_capital(self, word: Token, sighting: Sighting) -> Iterator[str]:
         usage = self._lexicon.usage(word.lower)
         is_initial = len(word.text) == 1 and sighting.first not in self._stops
@@ -188,7 +257,7 @@ class Reader:
         if word is NOTHING or sighting.is_qualified:
             return
         usage = lexicon.usage(word.lower)
-        if word.lower in lexicon.streets and lexicon.language == "en":
+        if self._precedes_a_street_word(sighting):
             yield "names a street"
         elif word.lower in lexicon.landforms and word.has_capital:
             yield "names a landform"
@@ -248,7 +317,23 @@ class Reader:
         )
 
 
+def is_doubtful(candidate: Candidate, seen: Clues, own: Clues) -> bool:
+    """Whether the words may well be no place at all. `seen` is the sighting's clues, and `own` the candidate's."""
+    is_ambiguous = (
+        bool(seen.keys() & AMBIGUITIES)
+        or candidate.role == "derived"
+        or own.get("commoner than its size explains", 0) >= FAR_TOO_COMMON
+    )
+    return "acronym" in seen or (is_ambiguous and not seen.keys() & {"qualifier", "somewhere after a locative", *MARKS})
+
+
+def is_borrowed(clues: Clues) -> bool:
+    return "names a street" in clues or bool(clues.keys() & BORROWED and not clues.keys() & MARKS)
+
+
 def part_played(clues: Clues) -> Part:
+    if "names a street" in clues:
+        return "in a name"
     if clues.keys() & MARKS or "qualifier" in clues:
         return "in a name" if clues.keys() & {"before a name", "given name before a name"} else "setting"
     return "in a name" if clues.keys() & IN_A_NAME else "named"
@@ -265,6 +350,19 @@ def _by_role(candidate: Candidate, sighting: Sighting, usage: Usage, is_english:
         yield "alternate name of a city" if is_english else "a city's name in another language"
     elif role != "own" and not (role in ("bare", "code") and (sighting.says_area or sighting.is_qualifier)):
         yield "initials" if role == "code" and _are_initials(sighting, referent.name) else role
+
+
+def _is_short_for(candidate: Candidate, sighting: Sighting) -> bool:
+    """Almost any capitals are some region's code, which says nothing."""
+    referent, role = candidate
+    return role == "abbreviation" or (role == "code" and _are_initials(sighting, referent.name))
+
+
+def _misreads_an_acronym(candidate: Candidate, sighting: Sighting) -> bool:
+    """As the town of Chũ does "CHU", and New York City does not "NYC"."""
+    referent, role = candidate
+    is_a_word = role not in ("abbreviation", "code") and not _are_initials(sighting, referent.name)
+    return is_a_word and len(sighting.name) <= LONGEST_ACRONYM and referent.kind != "country"
 
 
 def _are_initials(sighting: Sighting, name: str) -> bool:

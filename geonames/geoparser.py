@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from geonames import weights
 from geonames.area_names import areas_named
-from geonames.clues import Clues, Reader, part_played
+from geonames.clues import Clues, Reader, is_borrowed, is_doubtful, part_played
 from geonames.focus import Focus, focus_of
 from geonames.gazetteer import Gazetteer
 from geonames.lexicon import Lexicon
+from geonames.quarters import names_an_unlisted_quarter
 from geonames.referents import Candidate, Home, Mention, Part, Referent, Sighting
 from geonames.resolving import Name, is_same_place, support_among
+from geonames.sphere import metres_between
 from geonames.spots import spots_in, with_spots
 from geonames.spotting import MOST_LOCAL_SPANS, LocalNames, Spotter, spans_of
 from geonames.text import Tokens, title_end, tokens_of
@@ -44,6 +46,8 @@ class _Weighed(NamedTuple):
     part: Part
     score: float  # that it is a place at all
     candidates: dict[Candidate, float]
+    doubtful: frozenset[Candidate]
+    is_borrowed: bool  # by a street or a person
 
 
 class Geoparser:
@@ -75,6 +79,8 @@ class Geoparser:
         if local:
             spots = spots_in(tokens, spans, lexicon, local, focus, origin)
             mentions, focus = with_spots(mentions, focus, spots)
+        if origin and not (mentions or focus) and names_an_unlisted_quarter(tokens, sightings, lexicon):
+            focus = self._home_town(origin)
         return Parse(mentions, focus)
 
     def areas_named(
@@ -92,9 +98,16 @@ class Geoparser:
         for sighting, clues in zip(sightings, reader.clues(), strict=True):
             if not (sighting.is_qualified or sighting.is_qualifier):
                 sighting = sighting._replace(candidates=settled.get(sighting.name, sighting.candidates))
-            scores = {each: _score(reader.clues_for(each, sighting, clues, speakers)) for each in sighting.candidates}
+            own = {each: reader.clues_for(each, sighting, clues, speakers) for each in sighting.candidates}
+            scores = {each: _score(own[each]) for each in own}
             likeliest = sorted(scores.items(), key=lambda pair: -pair[1])[:MOST_CANDIDATES]
-            yield _Weighed(sighting, part_played(clues), _score(clues), dict(likeliest))
+            doubtful = frozenset(each for each, _ in likeliest if is_doubtful(each, clues, own[each]))
+            yield _Weighed(sighting, part_played(clues), _score(clues), dict(likeliest), doubtful, is_borrowed(clues))
+
+    def _home_town(self, home: Referent) -> list[Focus]:
+        town = self.gazetteer.at(home.lat, home.lon).town
+        towns = self.toponyms.towns([town.geonames_id]) if town and home.kind == "town" else []
+        return [Focus(each, weights.UNLISTED_QUARTER) for each in towns]
 
     def _countries_speaking(self, language: str) -> frozenset[str]:
         spoken = self.gazetteer.languages_of
@@ -131,7 +144,7 @@ def _passages(sightings: Iterator[_Weighed]) -> Iterator[list[_Weighed]]:
 def _support(passage: Sequence[_Weighed], home: Referent | None) -> dict[str, dict[Referent, float]]:
     """A name is as strong as its most telling sighting."""
     best = defaultdict[str, dict[Referent, float]](dict)
-    for sighting, _, score, candidates in passage:
+    for sighting, _, score, candidates, *_ in passage:
         for (referent, _), prior in candidates.items():
             best[sighting.name][referent] = max(score + prior, best[sighting.name].get(referent, -math.inf))
     names = [Name(list(scores), list(scores.values())) for scores in best.values()]
@@ -139,12 +152,28 @@ def _support(passage: Sequence[_Weighed], home: Referent | None) -> dict[str, di
     return {name: dict(zip(best[name], added, strict=True)) for name, added in zip(best, support, strict=True)}
 
 
+def _odds(weighed: _Weighed, support: dict[str, dict[Referent, float]]) -> dict[Candidate, float]:
+    added = support[weighed.sighting.name]
+    return {each: math.exp(weighed.score + prior + added[each.referent]) for each, prior in weighed.candidates.items()}
+
+
+def _home_vouches_for(candidate: Candidate, weighed: _Weighed, home: Referent) -> bool:
+    """Streets are named after the next town, and a country has a town for many a word."""
+    place = candidate.referent
+    is_near = metres_between(home.lat, home.lon, place.lat, place.lon) <= weights.HOME_METRES + place.radius
+    is_local = home.contains(place) if home.kind == "region" else home.kind == "town" and is_near
+    return not weighed.is_borrowed and (is_local or candidate not in weighed.doubtful)
+
+
 def _mentions(passage: Sequence[_Weighed], home: Referent | None, tokens: Tokens, text: str) -> Iterator[Mention]:
     support = _support(passage, home)
-    for sighting, part, score, candidates in passage:
-        added = support[sighting.name]
-        odds = {each: math.exp(score + prior + added[each.referent]) for each, prior in candidates.items()}
-        referent, role = max(odds, key=odds.__getitem__)
+    unaided = _support(passage, None) if home else support
+    for weighed in passage:
+        sighting, part, odds = weighed.sighting, weighed.part, _odds(weighed, support)
+        referent, role = best = max(odds, key=odds.__getitem__)
+        total = as_a_place = sum(odds.values())
+        if home and not _home_vouches_for(best, weighed, home):
+            as_a_place = min(total, sum(_odds(weighed, unaided).values()))
         agreeing = sum(value for (other, _), value in odds.items() if is_same_place(referent, other))
         start, end = tokens[sighting.first].start, tokens[sighting.stop - 1].end
         is_abbreviated = role in ("abbreviation", "code") and ("." in text[start:end] or not text[start:end].isupper())
@@ -154,6 +183,6 @@ def _mentions(passage: Sequence[_Weighed], home: Referent | None, tokens: Tokens
             start,
             end,
             referent,
-            round(agreeing / (1 + sum(odds.values())), 3),
+            round(agreeing / total * as_a_place / (1 + as_a_place), 3),
             "demonym" if role in ("demonym", "derived") and part != "in a name" else part,
         )

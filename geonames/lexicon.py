@@ -36,9 +36,13 @@ class Lexicon(NamedTuple):
     speech: Words = frozenset()  # "said"
     areas: Words = frozenset()  # "county", "province"
     towns: Words = frozenset()  # "city", "village"
+    quarters: Words = frozenset()  # what only a town has, in front of its name: "outskirts" of
     streets: Words = frozenset()
+    streets_come_last: bool = False  # "London Road", unlike "rue de Nantes"
+    homonyms: Words = frozenset()  # everyday words that are towns too, where `usage` cannot tell: "essen"
     landforms: Words = frozenset()  # "river", "valley"
     short_forms: tuple[tuple[str, str], ...] = ()  # of a name's first word: "st" for "saint"
     inflections: Endings = ()
+    stem_changes: Endings = ()  # that an inflection brings about: "joe" for "joki"
     demonym_endings: Endings = ()  # that lead from a demonym to its place
     demonym_inflections: Endings = ()  # that lead from one form of a demonym to the listed one

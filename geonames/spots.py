@@ -8,7 +8,7 @@ from geonames import weights
 from geonames.focus import Focus
 from geonames.lexicon import Lexicon
 from geonames.referents import Mention, Referent
-from geonames.spotting import LocalNames, Span, readings_of
+from geonames.spotting import LocalNames, Span, base_forms_of
 from geonames.text import EVERYDAY_ZIPF, Tokens
 
 SHORTEST_NAME = 4
@@ -32,7 +32,7 @@ def spots_in(
     if not towns and home and home.kind == "town" and (not focus or any(area.contains(home) for area, _ in focus)):
         towns = [Focus(home, weights.HOME_CONFIDENCE)]
     plausible = [span for span in spans if _may_be_a_spot(tokens, span, lexicon)] if towns else []
-    forms = {span: (span.phrase, *readings_of(span.phrase, lexicon.inflections)) for span in plausible}
+    forms = {span: (span.phrase, *base_forms_of(span.phrase, lexicon)) for span in plausible}
     phrases = {form for each in forms.values() for form in each}
     known = [(town, local(phrases, town.referent)) for town in towns]
 

@@ -24,6 +24,7 @@ LONGEST_PARTICLE = 5  # a small word inside a name: "upon", "sur", "della"
 SHORTEST_STEM = 3
 LONGEST_TRUNCATION = 5
 SMALLEST_WITH_A_DEMONYM = 20_000
+SMALLEST_WITH_A_REGULAR_DEMONYM = 5_000  # outside English, any town has one
 SMALLEST_WITHOUT_CAPITALS = 100_000  # where no capital marks a name, every short word is some village's
 SMALLEST_SEAT, DISTRICT_METRES = 5_000, 20_000
 _SEPARATORS = re.compile(r"[^a-z0-9]+")
@@ -62,6 +63,11 @@ def readings_of(phrase: str, endings: Endings) -> Iterator[str]:
     for ending, base in endings:
         if phrase.lower().endswith(ending) and len(phrase) - len(ending) >= SHORTEST_STEM:
             yield phrase[: len(phrase) - len(ending)] + base
+
+
+def base_forms_of(phrase: str, lexicon: Lexicon) -> list[str]:
+    stems = list(readings_of(phrase, lexicon.inflections))
+    return list(dict.fromkeys([*stems, *(form for stem in stems for form in readings_of(stem, lexicon.stem_changes))]))
 
 
 class Spotter:
@@ -106,7 +112,8 @@ class Spotter:
         found = [each for each in self.named(phrase) if _is_written_as(each, phrase, has_full_stop)]
         found += [Candidate(referent, "own") for referent in loaded if not _is_among(referent, found)]
         found = self._with_demonym(phrase) + found
-        if not any(each.referent.population >= SMALLEST_WITH_A_DEMONYM for each in found):
+        # A district may be named by its town's genitive, which on its own means the town.
+        if not any(each.referent.population >= SMALLEST_WITH_A_DEMONYM and each.role != "bare" for each in found):
             found += self._derived(phrase)
         if not opening.has_capital:
             found = [each for each in found if each.referent.population >= SMALLEST_WITHOUT_CAPITALS]
@@ -133,15 +140,16 @@ class Spotter:
             return []
         inflected = [
             Candidate(referent, "inflected")
-            for form in readings_of(phrase, self._lexicon.inflections)
+            for form in base_forms_of(phrase, self._lexicon)
             for referent, role in self.named(form)
             if role == "own" or (role == "alternate" and referent.population >= SMALLEST_WITH_A_DEMONYM)
         ]
+        smallest = SMALLEST_WITH_A_DEMONYM if self._lexicon.language == "en" else SMALLEST_WITH_A_REGULAR_DEMONYM
         return inflected + [
             Candidate(referent, "derived")
             for form in readings_of(phrase, self._lexicon.demonym_endings)
             for referent, role in self.named(form)
-            if referent.population >= SMALLEST_WITH_A_DEMONYM and role in ("own", "alternate")
+            if referent.population >= smallest and role in ("own", "alternate")
         ]
 
     def _small_demonyms(self, tokens: Tokens, taken: set[int]) -> Iterator[Sighting]:

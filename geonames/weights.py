@@ -11,6 +11,7 @@ CLUES = {
     "several words": 0.6,  # seldom a coincidence
     "everyday phrase": -0.6,  # unless it is "New Hope"
     "acronym": -1.7,
+    "acronym read as a word": -3.0,  # † a few capitals among small letters seldom spell a town
     "ordinary word": -0.9,
     "ordinary word with no telling capital": -0.8,
     "no telling capital": -0.1,
@@ -38,18 +39,21 @@ CLUES = {
     "after a preposition": 0.5,
     "after an article": 0.6,
     "before a belonging": 1.3,
+    "after a part of a town": 1.2,  # † as good as a locative
     "in a list": 0.6,
     "somewhere after a locative": 0.7,
     # † A headline has no room for other places to support a name. Outside the title, these fade as a text grows.
     "marked in a short text": 2.2,
     "in a short text": 1.2,
     "population in a short text": 0.6,
+    "only a city's name, in a short text": 1.0,  # the word has no other use to be mistaken for
     # People, streets, firms and products are named after places.
     "after a title": -3.8,
     "after a given name": -2.4,
     "given name before a name": -3.1,
     "speaks": -1.6,
     "somewhere a person": -0.4,
+    "a surname again": -3.5,  # † news names people in full once, and then by surname
     "after a name": -1.5,
     "before a name": -1.3,
     "after an ordinary capital": -1.6,
@@ -98,6 +102,10 @@ NEIGHBOURING_AREAS, AREA_NEIGHBOURHOOD_METRES = 15, 1_500_000
 FEW_NAMES = 4  # among more, some lie together by chance, so each says less
 HOME = 1.0  # † a source's home counts as one certain mention, however long the text
 HOME_COUNTRY = 6  # † most news is domestic
+HOME_METRES = 30_000  # † beyond which a home chooses among a doubtful name's places, but does not make it one
+
+# † A local source's rare name after "in", which no gazetteer has, is mostly a quarter or a hamlet of its town.
+UNLISTED_QUARTER = 0.5
 
 # The focus. A mention votes with its confidence.
 LEAST_FOR_A_FOCUS = 0.5

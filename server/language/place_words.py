@@ -9,7 +9,7 @@ from geonames.lexicon import Fame, Lexicon, Usage
 from server.language import usage, wordnet
 from server.language.tokens import phrase
 
-PAIRED = ("short_forms", "inflections", "demonym_endings", "demonym_inflections")
+PAIRED = ("short_forms", "inflections", "stem_changes", "demonym_endings", "demonym_inflections")
 KNOWN_AS: dict[str, Fame] = {"": "", "noun.location": "place", "noun.object": "landform", "noun.person": "person"}
 MOSTLY = 5  # times as often
 
