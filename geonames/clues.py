@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from geonames.lexicon import Lexicon, Usage
 from geonames.referents import AREA_KINDS, Candidate, Part, Sighting
+from geonames.spotting import base_forms_of
 from geonames.text import EVERYDAY_ZIPF, NOTHING, Token, Tokens
 
 Clues = dict[str, float]
@@ -39,7 +40,8 @@ IN_A_NAME = {"after a name", "before a name", "after an ordinary capital", "befo
 # The name is a street's or a person's, wherever its town lies.
 BORROWED = {"names a street", "after a given name", "after a title", "given name before a name", "a surname again"}
 # Unless it is marked as a place, the word may well mean something else.
-AMBIGUITIES = {"ordinary word", "given name", "surname", "also in lower case", "speaks", *IN_A_NAME}
+AMBIGUITIES = {"ordinary word", "also in lower case", "speaks", *IN_A_NAME}
+PERSONAL = {"given name", "surname"}
 DOUBTS = {"ordinary word", "after a name", "after a given name", "given name before a name", "before a number"}
 # What one sighting of a name says about all the others in the text.
 SHARED = {
@@ -114,24 +116,27 @@ class Reader:
             expected = ZIPF_OF_ONE_PERSON + ZIPF_PER_TENFOLD * size + ZIPF_AT_HOME * (is_domestic and not is_english)
             clues["commoner than its size explains"] = max(usage.zipf - expected, 0)
             if is_town and referent.population >= SMALLEST_UNMISTAKABLE and role == "own" and usage.zipf <= expected:
-                is_plain = not (usage.best_known_as or seen.keys() & {"no telling capital", "acronym", *AMBIGUITIES})
+                is_plain = not (
+                    usage.best_known_as or seen.keys() & {"no telling capital", "acronym", *AMBIGUITIES, *PERSONAL}
+                )
                 clues["only a city's name, in a short text"] = is_plain * seen.get("in a short text", 0)
         return clues | dict.fromkeys(_by_role(candidate, sighting, usage, is_english), 1)
 
     def _usage(self, sighting: Sighting) -> Usage:
         words = " ".join(token.lower for token in self._tokens[sighting.first : sighting.stop])
         usage = self._lexicon.usage(words)
-        if words in self._lexicon.homonyms and not self._is_set_apart(sighting):
-            return usage._replace(is_ordinary=True, best_known_as="")
-        return usage
+        if not self._may_be_the_everyday_word(sighting):
+            return usage
+        is_marked = self._is_dateline(sighting) or self._tokens.before(sighting.first).lower in self._lexicon.locatives
+        return usage if is_marked and _may_be_a_city(sighting) else usage._replace(is_ordinary=True, best_known_as="")
 
-    def _is_set_apart(self, sighting: Sighting) -> bool:
-        """From the everyday word: by its capital, as a dateline, or by a locative with no article."""
-        return (
-            self._capital_tells(self._tokens[sighting.first])
-            or self._is_dateline(sighting)
-            or self._tokens.before(sighting.first).lower in self._lexicon.locatives
-        )
+    def _may_be_the_everyday_word(self, sighting: Sighting) -> bool:
+        word, homonyms = self._tokens[sighting.first], self._lexicon.homonyms
+        if not homonyms or sighting.stop - sighting.first > 1 or self._capital_tells(word):
+            return False
+        is_inflected = any(role == "inflected" for _, role in sighting.candidates)
+        forms = base_forms_of(word.text.lower(), self._lexicon) if is_inflected else []
+        return not homonyms.isdisjoint((word.lower, *forms))
 
     def _in_itself(self, sighting: Sighting) -> Iterator[str]:
         words, usage = self._tokens[sighting.first : sighting.stop], self._usage(sighting)
@@ -150,8 +155,7 @@ class Reader:
             "acronym": is_one_word
             and opening.text.isupper()
             and opening.case_tells
-            and not (is_dateline and len(opening.text) >= LONGEST_ACRONYM)
-            and not sighting.is_qualifier
+            and not (is_dateline or sighting.is_qualifier)
             and not any(_is_short_for(candidate, sighting) for candidate in sighting.candidates),
         }
         if not (is_demonym or sighting.is_qualifier):
@@ -181,7 +185,8 @@ class Reader:
             self._lexicon.language != "en"
             and usage.zipf < METROPOLIS_ZIPF
             and any(
-                referent.population >= SMALLEST_METROPOLIS and (role == "inflected" or usage.best_known_as == "place")
+                referent.population >= SMALLEST_METROPOLIS
+                and (role == "inflected" or referent.is_capital or usage.best_known_as == "place")
                 for referent, role in sighting.candidates
             )
         )
@@ -247,9 +252,11 @@ class Reader:
         usage = self._lexicon.usage(word.lower)
         is_initial = len(word.text) == 1 and sighting.first not in self._stops
         may_be_a_word = not self._capital_tells(word) and (usage.is_ordinary or usage.zipf >= FUNCTION_WORD_ZIPF)
-        if (usage.is_given_name or is_initial) and not may_be_a_word:
+        # "Tributes to Jack Preston" passes for Title Case, but a given name and a surname together are a person.
+        is_full_name = not word.opens_sentence and usage.zipf < FUNCTION_WORD_ZIPF and self._usage(sighting).is_surname
+        if (usage.is_given_name or is_initial) and (is_full_name or not may_be_a_word):
             yield "after a given name"
-        elif self._is_a_name(word):
+        elif self._is_a_name(word) and not self._are_both_inflected(sighting, word):
             yield "after an ordinary capital" if usage.is_ordinary else "after a name"
 
     def _after(self, sighting: Sighting) -> Iterator[str]:
@@ -267,6 +274,8 @@ class Reader:
             yield "speaks"
         elif word.text[0].isdigit():
             yield "before a number"
+        elif self._are_both_inflected(sighting, word):
+            return
         elif self._is_a_name(word) and word.lower not in lexicon.areas | lexicon.titles:
             if usage.is_ordinary and not usage.is_surname:
                 yield "before an ordinary capital"
@@ -297,13 +306,24 @@ class Reader:
             bool({*gap} & {*"—–("})
             or " -" in gap
             or "--" in gap
-            or gap == ": "
+            or (gap.lstrip() == ": " and not self._may_be_a_heading(sighting))
             or (sighting.is_qualified and "," in gap)
         )
         is_shouted = opening.text.isupper() and len(opening.text) > LONGEST_ACRONYM - 1
         return (
             is_set_off and not opening.is_joined and "(" not in opening.gap and (opening.opens_sentence or is_shouted)
         )
+
+    def _may_be_a_heading(self, sighting: Sighting) -> bool:
+        """A colon follows subjects and organisations as well as places: "Wetter:", "CHU:"."""
+        word = self._tokens[sighting.first]
+        is_acronym = word.text.isupper() and len(word.text) < LONGEST_ACRONYM and word.case_tells
+        return is_acronym or (self._may_be_the_everyday_word(sighting) and not _may_be_a_city(sighting))
+
+    def _are_both_inflected(self, sighting: Sighting, neighbour: Token) -> bool:
+        """Then they are two names, such as a street's and its town's."""
+        is_inflected = any(role == "inflected" for _, role in sighting.candidates)
+        return is_inflected and bool(base_forms_of(neighbour.text, self._lexicon))
 
     def _is_listed(self, sighting: Sighting) -> bool:
         """Beside another sighting, with a comma or a conjunction between."""
@@ -319,12 +339,17 @@ class Reader:
 
 def is_doubtful(candidate: Candidate, seen: Clues, own: Clues) -> bool:
     """Whether the words may well be no place at all. `seen` is the sighting's clues, and `own` the candidate's."""
+    is_small = candidate.referent.population < SMALLEST_CITY
     is_ambiguous = (
         bool(seen.keys() & AMBIGUITIES)
-        or candidate.role == "derived"
+        or (is_small and (candidate.role == "derived" or bool(seen.keys() & PERSONAL)))
         or own.get("commoner than its size explains", 0) >= FAR_TOO_COMMON
     )
-    return "acronym" in seen or (is_ambiguous and not seen.keys() & {"qualifier", "somewhere after a locative", *MARKS})
+    # German says "after a fire" as it says "to Brand".
+    is_a_village = candidate.referent.population < SMALLEST_FOR_A_DICTIONARY
+    if "acronym" in seen or (is_a_village and "ordinary word with no telling capital" in seen):
+        return True
+    return is_ambiguous and not seen.keys() & {"qualifier", "somewhere after a locative", *MARKS}
 
 
 def is_borrowed(clues: Clues) -> bool:
@@ -350,6 +375,10 @@ def _by_role(candidate: Candidate, sighting: Sighting, usage: Usage, is_english:
         yield "alternate name of a city" if is_english else "a city's name in another language"
     elif role != "own" and not (role in ("bare", "code") and (sighting.says_area or sighting.is_qualifier)):
         yield "initials" if role == "code" and _are_initials(sighting, referent.name) else role
+
+
+def _may_be_a_city(sighting: Sighting) -> bool:
+    return any(each.kind == "town" and each.population >= SMALLEST_CITY for each, _ in sighting.candidates)
 
 
 def _is_short_for(candidate: Candidate, sighting: Sighting) -> bool:

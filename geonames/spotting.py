@@ -67,7 +67,8 @@ def readings_of(phrase: str, endings: Endings) -> Iterator[str]:
 
 def base_forms_of(phrase: str, lexicon: Lexicon) -> list[str]:
     stems = list(readings_of(phrase, lexicon.inflections))
-    return list(dict.fromkeys([*stems, *(form for stem in stems for form in readings_of(stem, lexicon.stem_changes))]))
+    changed = (stem[: -len(new)] + old for stem in stems for new, old in lexicon.stem_changes if stem.endswith(new))
+    return list(dict.fromkeys([*stems, *changed]))
 
 
 class Spotter:

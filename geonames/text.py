@@ -101,5 +101,7 @@ def _case_tells(sentence: list[Token], lexicon: Lexicon) -> bool:
         return True
     if all(token.text.isupper() for token in capitals):
         return False
+    if lexicon.language not in ("", "en"):  # Title Case is an English habit
+        return True
     usages = (lexicon.usage(token.lower) for token in capitals if not token.opens_sentence)
     return not any(usage.is_ordinary or usage.zipf >= EVERYDAY_ZIPF for usage in usages)
