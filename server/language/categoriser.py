@@ -3,7 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import takewhile
 
 from server.language import usage, wordnet
 from server.language.senses import prior_of
@@ -21,17 +22,33 @@ LEAST_EVIDENCE = 0.7
 RIVAL_SHARE = 0.45  # of the first topic's evidence
 FUNCTION_WORD_ZIPF = 5.9  # WordNet has "in" only as indium and "who" only as an organisation
 LEAST_MEANT = 0.3
+MORE_ENGLISH_ZIPF = 0.5  # three times as common in English: a borrowed word, and no false friend
+# These lend their words to any great amount: "a storm of protest", "flooded with calls".
+FORCES = frozenset({"flood", "storm", "landslide", "earthquake", "volcano"})
+OF_AN_AMOUNT = frozenset({"of", "with", "by"})
+AMOUNT_WORDS = 3
+SAID = frozenset({"noun.communication"})
+HUMAN = SAID | {f"noun.{kind}" for kind in ("act", "cognition", "feeling", "person", "possession")}
+NATURAL = frozenset(f"noun.{kind}" for kind in ("substance", "phenomenon", "object", "time"))
+LEAST_OF_A_KIND = 0.3  # of a word's uses
 
 
 def categorise(title: str, text: str = "", language: str = "") -> list[str]:
     """At most three topics, the main one first. The language is detected unless given."""
     title, text = title[:CHARACTERS_READ], text[:CHARACTERS_READ]
-    is_english = usage.language_of(f"{title} {text}", language) == "en"
+    language = usage.language_of(f"{title} {text}", language)
+    is_english = language == "en"
+    # A feed states one language for all its items, and some have English titles.
+    reads_as_english = is_english or usage.language_of(f"{title} {text}") == "en"
     counts = defaultdict[str, float](float)
     for part, weight in ((title, TITLE_WEIGHT), (text, 1.0)):
-        for term in _terms(words_of_prose(part), is_english):
+        said = words_of_prose(part)
+        for term in _terms(list(_meant_literally(said)) if reads_as_english else said, is_english):
             counts[term] += weight
-    found = [(count**REPETITION, _meanings(term, is_english)) for term, count in counts.items()]
+    found = [
+        (count**REPETITION, _meanings(term, is_english) or (_as_borrowed(term, language) if reads_as_english else {}))
+        for term, count in counts.items()
+    ]
     found = [(weight, meanings) for weight, meanings in found if meanings]
 
     at_first = defaultdict[str, float](float)
@@ -58,6 +75,57 @@ def topics_meant(query: Sequence[str]) -> dict[str, float]:
         for topic, share in (dict.fromkeys(named, 1.0) or meanings).items():
             meant[topic] = max(meant[topic], share if named else min(round(share, 2), 0.99))
     return {topic: share for topic, share in Counter(meant).most_common() if share >= LEAST_MEANT}
+
+
+def _as_borrowed(word: str, language: str) -> Strengths:
+    zipf = usage.frequencies(word)
+    is_borrowed = _says_something(word) and zipf.get("en", 0) >= zipf.get(language, 0) + MORE_ENGLISH_ZIPF
+    return _meanings(word, is_english=True) if is_borrowed else {}
+
+
+def _meant_literally(text: Sequence[str]) -> Iterator[str]:
+    """The words, without idioms and figures of speech."""
+    position = 0
+    while position < len(text):
+        word = text[position]
+        idiom = next(
+            (each for each in _idioms().get(word, ()) if tuple(text[position : position + len(each)]) == each), ()
+        )
+        position += len(idiom) or 1
+        if not idiom and not _is_an_amount(word, text[position : position + 1 + AMOUNT_WORDS]):
+            yield word
+
+
+@cache
+def _idioms() -> dict[str, list[tuple[str, ...]]]:
+    """By their first words."""
+    found = defaultdict(list)
+    for idiom in (tuple(each.split()) for topic in topics().values() for each in topic.idioms):
+        found[idiom[0]].append(idiom)
+    return dict(found)
+
+
+def _is_an_amount(word: str, following: Sequence[str]) -> bool:
+    """A flood of complaints is one, and a flood of muddy water is not."""
+    if not (following and following[0] in OF_AN_AMOUNT and len(word) <= LONGEST_WORD):
+        return False
+    if word.endswith("ing") and following[0] == "of":  # "the flooding of businesses" names what was flooded
+        return False
+    if not any(topic in FORCES and share >= LEAST_MEANT for topic, share in _meanings(word, is_english=True).items()):
+        return False
+    things = list(takewhile(_says_something, following[1:]))
+    if not things or things[-1].endswith("ed"):  # "flooded, with residents evacuated"
+        return False
+    figurative = SAID if following[0] == "by" else HUMAN  # people and their acts can cause a real one
+    is_natural = any(_share_among(NATURAL, each) >= LEAST_OF_A_KIND for each in things)
+    return not is_natural and any(_share_among(figurative, each) >= LEAST_OF_A_KIND for each in things)
+
+
+def _share_among(kinds: frozenset[str], word: str) -> float:
+    """Of its uses, verbs aside."""
+    senses = {sense for lemma in wordnet.lemmas_of(word) for sense in wordnet.senses(lemma) if sense.pos != "v"}
+    odds = [(math.exp(prior_of(sense)), wordnet.synset(sense.synset).topic) for sense in sorted(senses)]
+    return sum(each for each, kind in odds if kind in kinds) / sum(each for each, _ in odds) if odds else 0
 
 
 def _terms(text: Sequence[str], is_english: bool) -> Iterator[str]:

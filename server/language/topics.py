@@ -23,6 +23,7 @@ class Topic(NamedTuple):
     name: str
     senses: tuple[int, ...]
     english: tuple[str, ...]
+    idioms: tuple[str, ...]
     words: tuple[str, ...]
     related: tuple[str, ...]
     called: frozenset[str]
@@ -37,6 +38,7 @@ def topics() -> dict[str, Topic]:
             name,
             tuple(map(_synset, entry["senses"].split(", "))),
             tuple(entry.get("english", "").split()),
+            tuple(filter(None, entry.get("idioms", "").split(", "))),
             tuple(entry["words"].split()),
             tuple(entry["related"].split(", ")),
             frozenset({name, *words(entry["called"])}),

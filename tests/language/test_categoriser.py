@@ -32,6 +32,43 @@ def test_a_text_may_have_no_topic(text):
     assert categorise(text) == []
 
 
+@pytest.mark.parametrize("language", ["", "de", "fr"])
+@pytest.mark.parametrize("title", ["Beethoven: Symphony No. 9", "Jazz Session", "Piano Recital"])
+def test_an_english_title_has_its_topic_in_any_feed(title, language):
+    assert categorise(title, "", language) == ["music"]
+
+
+def test_a_false_friend_is_not_read_as_english():
+    assert categorise("Pain frais", "", "fr") == []
+
+
+@pytest.mark.parametrize(
+    ("title", "topic"),
+    [
+        ("Council flooded with complaints", "flood"),
+        ("A flood of calls", "flood"),
+        ("Storm of protest greets plan", "storm"),
+        ("Minister under fire", "fire"),
+        ("Landslide victory for mayor", "landslide"),
+    ],
+)
+def test_a_figure_of_speech_is_no_disaster(title, topic):
+    assert topic not in categorise(title)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Homes flooded with sewage",
+        "Basement flooded by burst pipe",
+        "Homes flooded, with residents evacuated",
+        "Flooding of businesses feared",
+    ],
+)
+def test_a_real_flood_may_be_of_with_or_by_something(title):
+    assert "flood" in categorise(title)
+
+
 def test_one_word_in_a_long_text_is_not_its_topic():
     text = (
         "The council met and the mayor asked voters to back the candidates in the election. A dog barked at the rain."
