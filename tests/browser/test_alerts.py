@@ -8,7 +8,6 @@ from tests.support.phones import PushService, move, search, settle, tab, title, 
 from tests.support.worlds import HERE, away
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X)"
-SHOWN = "async () => (await registration.getNotifications()).map(({ title }) => title)"
 TAP = """async () => {
   const [notification] = await registration.getNotifications();
   const event = new NotificationEvent("notificationclick", { notification });
@@ -123,8 +122,7 @@ def test_push_is_turned_on_tested_and_shown_by_the_service_worker(town, member, 
     page.get_by_role("switch", name="Notifications on this phone").check()
     page.get_by_role("button", name="Send a test").tap()
     expect(page.get_by_text("Last delivered")).to_be_visible()
-    service.deliver(page, service.messages[0])
-    assert wait_until(lambda: worker_of(page).evaluate(SHOWN)) == ["Hereabouts"]
+    assert service.deliver(page, service.messages[0]) == ["Hereabouts"]
     page.get_by_role("switch", name="Notifications on this phone").uncheck()
     expect(page.get_by_role("button", name="Send a test")).to_have_count(0)
     assert page.api.get("channels")["results"] == []
@@ -136,8 +134,7 @@ def test_a_resident_follows_by_link_without_an_account_and_a_tap_opens_the_event
     page.get_by_role("button", name="Notify me").tap()
     expect(page.get_by_text("This phone is following it")).to_be_visible()
     publish(town.add_user("council", "--official"), "Street closed", away(1_300))
-    service.deliver(page, wait_until(lambda: service.messages)[0])
-    assert wait_until(lambda: worker_of(page).evaluate(SHOWN)) == ["Street closed"]
+    assert service.deliver(page, wait_until(lambda: service.messages)[0]) == ["Street closed"]
     worker_of(page).evaluate(TAP)
     expect(title(page)).to_have_text("Street closed")
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import mobile_client
 from tests.support.installation import wait_until
 from tests.support.phones import KEEP_PIXELS, PIXELS, results, search, settle, tab, title, worker_of
-from tests.support.worlds import HERE, node, osm_file
+from tests.support.worlds import HERE, node, osm_file, way
 
 KEPT = """async () => ({
   storage: JSON.stringify(localStorage),
@@ -17,7 +17,8 @@ COLOURS_ON_MAP = f"new Set(new Uint32Array({PIXELS}.buffer)).size"
 
 
 def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tiles(installation, phone, tmp_path):
-    installation.run("load", osm_file(tmp_path / "town.osm", node(1, 1, 0, amenity="cafe", name="Kulma")))
+    street = node(2, -9, -1), node(3, 9, 1), way(4, [2, 3], highway="primary", name="Pitkäkatu")
+    installation.run("load", osm_file(tmp_path / "town.osm", node(1, 1, 0, amenity="cafe", name="Kulma"), *street))
     with installation.serve() as server:
         page = phone(server.url, HERE, script=KEEP_PIXELS)
         worker_of(page)
@@ -26,7 +27,8 @@ def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tile
         expect(page.locator(".chip")).to_have_text("Cafe")
         results(page).tap()
         page.get_by_role("button", name="Save").tap()
-        wait_until(lambda: re.search(r"/14/", " ".join(page.evaluate(KEPT)["tiles"])))
+        for part in ("/14/", "/world/"):
+            wait_until(lambda part=part: part in " ".join(page.evaluate(KEPT)["tiles"]))
 
     page.context.new_cdp_session(page).send("Network.clearBrowserCache")
     tile = next(url for url in page.evaluate(KEPT)["tiles"] if "/14/" in url)

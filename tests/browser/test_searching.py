@@ -185,7 +185,8 @@ def test_first_results_come_before_the_map_library_and_within_the_budget(demo_se
     expect(page.locator(".chip")).to_have_count(1)
     own = {url for url in page.requested if "/api/" not in url and "/maplibre/" not in url}
     sent = [demo_server.http.get(url, headers={"accept-encoding": "gzip"}) for url in own]
-    assert sum(reply.num_bytes_downloaded for reply in sent) <= MOST_BYTES_TO_FIRST_RESULTS
+    print(weight := sum(reply.num_bytes_downloaded for reply in sent), "bytes")
+    assert weight <= MOST_BYTES_TO_FIRST_RESULTS
     assert held
     for route in held:
         route.continue_()

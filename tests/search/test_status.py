@@ -168,8 +168,8 @@ def test_a_persons_report_changes_the_meaning_of_words_only_for_that_kind_and_fo
     store([pizzeria, gym := place("Sali", 20, "leisure/fitness_centre"), place("Harbour View", 30, "tourism/hotel")])
     for record, values in ((gym, {"view": False}), (pizzeria, {"pizza": False})):
         owner.post(f"resources/{id_of(record)}/status", values=values, ttl=60)
-    assert reply_to("hotel with view")["understood"]["status"] == []
-    assert names_found("restaurant with pizza") == ["Napoli"]
+    for ordinary in ("hotel with view", "restaurant with pizza"):
+        assert reply_to(ordinary)["understood"]["status"] == []
     assert reply_to("gym with view")["understood"]["status"] == ["view available"]
     clock(2 * 3_600)
     assert reply_to("gym with view")["understood"]["status"] == []

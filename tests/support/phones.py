@@ -22,6 +22,11 @@ PIXELS = """((map) => {
   pen.drawImage(map, 0, 0);
   return pen.getImageData(0, 0, map.width, map.height).data;
 })(document.querySelector("#map canvas"))"""
+# Chromium drops a notification if it is asked for them while that one is on its way to the screen.
+NOTE_WHEN_SHOWN = """() => {
+  const show = registration.showNotification.bind(registration);
+  registration.showNotification = (...given) => show(...given).then(() => { self.isShown = true; });
+}"""
 
 
 def find_chromium():
@@ -92,12 +97,16 @@ class PushService:
         return [self.keys.decrypt(request.body) for request in self.receiver.at(self.path)]
 
     def deliver(self, page, message):
+        """Returns the titles of the notifications that are then shown."""
         session, registrations = page.context.new_cdp_session(page), []
         session.on(
             "ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"])
         )
-        worker_of(page)
+        worker = worker_of(page)
+        worker.evaluate(NOTE_WHEN_SHOWN)
         session.send("ServiceWorker.enable")
         wait_until(lambda: page.evaluate("true") and registrations)  # events arrive during a call
         target = {"origin": registrations[0]["scopeURL"], "registrationId": registrations[0]["registrationId"]}
         session.send("ServiceWorker.deliverPushMessage", {**target, "data": json.dumps(message)})
+        wait_until(lambda: worker.evaluate("self.isShown"))
+        return worker.evaluate("async () => (await registration.getNotifications()).map(({ title }) => title)")

@@ -57,7 +57,7 @@ class _Glimpse(NamedTuple):
 
 def run(job: Job) -> None:
     succession = Succession(job)
-    job.stage(succession.watched(_Reading(job).records()), keep_twins=True)
+    job.stage(succession.watched(Reading(job).records()), keep_twins=True)
     succession.check()
     job.commit(may_lose_most=succession.is_hand_made)
 
@@ -71,7 +71,7 @@ def _why_nothing_is_located(names: Sequence[str]) -> str:
     )
 
 
-class _Reading:
+class Reading:
     def __init__(self, job: Job) -> None:
         self._job, self._options, self._report = job, job.options, job.report
         self._glimpses: list[_Glimpse] = []

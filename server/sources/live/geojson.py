@@ -13,7 +13,7 @@ from server.language.needs import TAGS_MEETING
 from server.language.ontology import ontology
 from server.language.status_words import key_meaning
 from server.sources.files import columns, layout
-from server.sources.files.loading import _Reading
+from server.sources.files.loading import Reading
 from server.sources.files.records import GEOCODED
 from server.sources.job import Job
 from server.sources.live import polling
@@ -33,7 +33,7 @@ def run(job: Job) -> None:
 def _without_status(job: Job, readings: polling.Readings) -> Iterator[Record]:
     chosen = {column.casefold() for name, column in asdict(job.options).items() if name.endswith("_column")}
     renamed = _renamed(job.options.status_keys)
-    for record in _Reading(job).records():
+    for record in Reading(job).records():
         values = {key: _typed(text) for key, text in record.tags.items() if key.casefold() not in chosen}
         live = [key for key, value in values.items() if (key in renamed or _is_live(key)) and is_a_value(value)]
         live.sort(key=lambda key: key_meaning(renamed.get(key, key)).topic is None)

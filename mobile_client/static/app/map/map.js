@@ -96,6 +96,20 @@ function followTilt(map) {
   });
 }
 
+/** On a first visit the map is drawn before the service worker is there to keep its tiles. */
+function tileKeeper() {
+  const workers = navigator.serviceWorker;
+  const missed = new Set();
+  workers?.addEventListener("controllerchange", () => {
+    for (const url of missed) fetch(url).catch(() => {});
+    missed.clear();
+  });
+  return (url) => {
+    if (workers && !workers.controller && url.startsWith(`${location.origin}/tiles/`)) missed.add(url);
+    return { url };
+  };
+}
+
 /** Throws where the browser has no WebGL. */
 export function startMap() {
   const container = byId("map");
@@ -107,6 +121,7 @@ export function startMap() {
     zoom: 1,
     maxZoom: 19.5,
     attributionControl: false,
+    transformRequest: tileKeeper(),
     locale: { "Map.Title": t("Map. Arrow keys move it, and plus and minus zoom.") },
   });
   const customAttribution = atlas.value?.style ? [] : CREDITS;
