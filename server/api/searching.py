@@ -48,7 +48,9 @@ class Search(OpenView):
         following = page.cursor and with_parameter(self.request, "cursor", page.cursor)
         found = features.collection(page, _in_own_language(view, profile), following)
         if view.explain and page.understanding:
-            found["understood"]["parts"] = [part._asdict() for part in parts_of(asked.text, page.understanding)]
+            leading = page.results[0].match.entry.record.categories if page.results else ()
+            parts = parts_of(asked.text, page.understanding, leading)
+            found["understood"]["parts"] = [part._asdict() for part in parts]
         return found
 
     def adapted(self, request: SearchRequest) -> SearchRequest:

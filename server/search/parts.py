@@ -1,6 +1,6 @@
 """The parts that a query was understood to have, each with the text that asks the same without it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ from server.search.vocabulary import interpret
 
 LONGEST_PART_IN_WORDS = 8
 LONGEST_DIVIDED_QUERY_IN_WORDS = 16  # the work grows with the square of the length
-KINDS_NAMED = 2
 
 Aspect = tuple[str, Any]
 
@@ -24,7 +23,8 @@ class Part(NamedTuple):
     without: str
 
 
-def parts_of(text: str, understanding: Understanding) -> list[Part]:
+def parts_of(text: str, understanding: Understanding, leading: Sequence[str] = ()) -> list[Part]:
+    """`leading` are the first result's categories, by which a need for several kinds is named."""
     aspects = _aspects(understanding.reading)
     words = text.split()
     subjects = " OR ".join(map(" ".join, understanding.reading.subjects))
@@ -34,7 +34,7 @@ def parts_of(text: str, understanding: Understanding) -> list[Part]:
         without = _without(words, aspect, frozenset(aspects), understanding.listings) if is_short else None
         if without is None:
             without = "" if aspect[0] == "what" else subjects
-        parts.append(Part(aspect[0], _label(aspect, understanding), without))
+        parts.append(Part(aspect[0], _label(aspect, understanding, leading), without))
     return parts
 
 
@@ -85,12 +85,14 @@ def _cuts(words: list[str], stand_in: str) -> Iterator[list[str]]:
                 yield [*words[:start], *filling.split(), *words[start + length :]]
 
 
-def _label(aspect: Aspect, understanding: Understanding) -> str:
+def _label(aspect: Aspect, understanding: Understanding, leading: Sequence[str]) -> str:
     match aspect:
         case "what", subjects:
-            kinds = understanding.kinds[:KINDS_NAMED] if understanding.is_about_kinds else []
-            named = ", ".join(ontology().labels.get(kind, kind) for kind in kinds)
-            return named or " / ".join(map(" ".join, subjects))
+            kinds = understanding.kinds if understanding.is_about_kinds else []
+            if not kinds:
+                return " / ".join(map(" ".join, subjects))
+            main = next((kind for kind in kinds if kind in leading), kinds[0])
+            return ontology().labels.get(main, main) + (f" +{len(kinds) - 1}" if kinds[1:] else "")
         case "where", where:
             return understanding.reference.name if understanding.reference else " ".join(where.words)
         case "position", point:
