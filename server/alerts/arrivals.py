@@ -75,6 +75,12 @@ class Arrivals:
                 if is_new or news.edit is None or news.entry.record.kind == "event":
                     yield self._questions.finding(subscription, match, news.at, device)
 
+    def areas_of(self, subscription: Armed) -> Sequence[Area]:
+        """Its own, or those around its devices."""
+        if not subscription.target.follows:
+            return subscription.areas
+        return [each.circle for each in self._followers[0] if each.subscription.id == subscription.id]
+
     def _concerns(self, subscription: Armed, news: News) -> bool:
         if subscription.after_change >= news.change or not subscription.definition.is_active(news.at):
             return False

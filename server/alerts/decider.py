@@ -71,7 +71,7 @@ class Decider:
             findings += [
                 finding for news in batch for finding in _unless_it_fails(partial(arrivals.near_devices, news))
             ]
-            raise_alerts(follow_ups.with_follow_ups(findings, batch, self._registry), time.time())
+            raise_alerts(follow_ups.with_follow_ups(findings, batch, self._registry, arrivals), time.time())
             changes.acknowledge([edit.change for edit in edits] + [edit.change for edit in status_edits])
         return True
 

@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
+from server.alerts import particulars
 from server.alerts.registry import Armed
-from server.common.times import duration, iso
+from server.catalog.records import Record
+from server.common.times import duration, iso, moment
 from server.tracking.models import Device
 
 LONGEST_TEXT = 300
-CANCELLED = "Cancelled"
+CANCELLED, CHANGED = "Cancelled", "Changed"
 
 
 class Tracked(NamedTuple):
@@ -32,7 +34,18 @@ class Finding(NamedTuple):
     fix_age: float | None = None
     urgent: bool = False
     keys: tuple[str, ...] = ()  # those of the resource's status that were asked about
-    turn: str = ""  # "Cancelled" or "Now severe", for an event that the subscriber has been told of
+    turn: str = ""  # "Cancelled", "Changed" or "Now severe", for an event that the subscriber has been told of
+    was: Record | None = None  # what is cancelled, as it stood until then
+    has_more_dates: bool = False
+
+    @property
+    def described(self) -> dict[str, Any]:
+        """The resource's properties. A cancellation has overwritten its times, and perhaps its name."""
+        found: dict[str, Any] = self.resource["properties"] if self.resource else {}
+        if self.was is None:
+            return found
+        starts, ends = (each and iso(each.timestamp()) for each in (self.was.starts, self.was.ends))
+        return found | {"name": self.was.name, "starts": starts, "ends": ends}
 
     def as_json(self, number: int, now: float) -> dict[str, Any]:
         subscription = self.subscription
@@ -57,13 +70,12 @@ class Finding(NamedTuple):
         """Never coordinates: these words go to third parties' notification services."""
         target, device = self.subscription.target, self.device.name if self.device else ""
         if self.resource:
-            found = self.resource["properties"]
+            found = self.described
             title = found["name"] or found["label"]
             title = f"{self.turn}: {title}" if self.turn else title
-            if found.get("author"):
-                standing = "Official" if found["official"] else "Unofficial"
-                return title, f"{standing}, from {found['author']}. {found['text']}".strip()
             where = f"near {device}" if device else f"in {area or 'your area'}"
+            if found["kind"] == "event":
+                return title, self._of_an_event(where[0].upper() + where[1:])
             if found["kind"] == "page" or found["tags"].get("feed"):
                 return title, _of_an_item(found, where)
             return title, ". ".join([f"{found['label']} {where}", *(_in_words(key, found) for key in self.keys)])
@@ -76,6 +88,27 @@ class Finding(NamedTuple):
             "silent": f"{device} has not reported for {duration(target.seconds)}",
         }
         return titles[target.on], last_fix
+
+    def _of_an_event(self, where: str) -> str:
+        """As in "Official, from the Met Office. Severe. York. Until Thu 31 Dec 16:00. Take care."."""
+        found, geometry = self.described, self.resource and self.resource["geometry"]
+        is_lifted = self.turn == CANCELLED and (found["official"] or "identifier" in found["tags"])
+        when = (
+            ""
+            if is_lifted
+            else particulars.when(found, geometry["coordinates"] if geometry else None, moment(self.time))
+        )
+        facts = [
+            "" if is_lifted else (found["severity"] or "").capitalize(),
+            particulars.where(found, where),
+            when + ", and other dates" * self.has_more_dates,
+            *(_in_words(key, found) for key in self.keys),
+        ]
+        said = ". ".join(filter(None, facts))
+        if not found.get("author"):
+            return f"{said}. From {found['tags'].get('feed') or found['source']}."
+        standing = "Official" if found["official"] else "Unofficial"
+        return f"{standing}, from {found['author']}. {said}. {found['text']}".strip()
 
 
 def _of_an_item(properties: dict[str, Any], where: str) -> str:

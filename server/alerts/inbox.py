@@ -9,6 +9,7 @@ import msgspec
 from server.alerts import outbox, receipts
 from server.alerts.findings import Finding
 from server.alerts.models import Alert
+from server.alerts.occurrences import one_for_each_series
 from server.common.locks import writing
 from server.common.sql import insert, rows, rows_among
 from server.common.wakeups import wake
@@ -29,7 +30,8 @@ def raise_alerts(findings: Iterable[Finding], now: float) -> None:
     query = "SELECT user_id, last_number, burst_start, burst_count FROM alerts_inbox WHERE user_id IN ({})"
     inboxes = {user: state for user, *state in rows_among(query, by_user)}
     alerts, updated, parcels = [], [], {}
-    for user, found in by_user.items():
+    for user, every in by_user.items():
+        found = one_for_each_series(every)
         last_number, burst_start, burst_count = inboxes.get(user, (0, 0, 0))
         if now - burst_start > FLOOD_SECONDS:
             burst_start, burst_count = now, 0

@@ -153,8 +153,9 @@ class Receipt(models.Model):
 
     subscription = models.ForeignKey(Subscription, models.CASCADE)
     resource = models.BigIntegerField()
-    series = models.TextField(db_index=True)  # shared by a warning's zones and its reissues
+    series = models.TextField(db_index=True)  # shared by a warning's zones and reissues, or an event's occurrences
     severity = models.PositiveSmallIntegerField()
+    revision = models.TextField(default="")  # of a recurring event's plan, as it was last told of
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["resource", "subscription"], name="one_receipt")]

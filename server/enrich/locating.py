@@ -11,7 +11,7 @@ import shapely
 from msgspec.structs import replace
 
 from geonames import Geoparser, Home, Lexicon, Parse, Referent, TextTooLong, name_key
-from geonames.area_names import MOST_AREAS
+from geonames.area_names import MOST_AREAS, is_all_among
 from geonames.extents import extent_of
 from server.accounts.viewers import Viewer
 from server.catalog.records import Entry
@@ -40,6 +40,11 @@ class Geoparsed(NamedTuple):
     @property
     def focus(self) -> tuple[Location, ...]:
         return tuple(location for referent, _ in self.parse.focus for location in self.locations_of(referent))
+
+
+class NamedArea(NamedTuple):
+    locations: tuple[Location, ...] = ()
+    is_whole: bool = False  # whether they account for all of the name
 
 
 @cache
@@ -85,19 +90,37 @@ def locate_area(
 
     `regions` are the names of those that the areas are said to lie in.
     """
+    return named_area(name, country_code, home, viewer, regions).locations
+
+
+def named_area(
+    name: str, country_code: str, home: Location | None, viewer: Viewer, regions: Sequence[str]
+) -> NamedArea:
     code = _country(country_code).country_code
     lexicon = lexicon_for("", next(iter(gazetteer().languages_of(code)), ""))
     try:
-        areas = _areas_in(regions, name, code, lexicon) or geoparser().areas_named(name, code, lexicon, _home(home))
+        areas = _areas_in(regions, name, code, lexicon) or _not_outside(
+            regions, code, geoparser().areas_named(name, code, lexicon, _home(home))
+        )
     except TextTooLong as error:
         raise Refusal(str(error)) from error
     names = LoadedNames(viewer)
-    if not areas:  # only a loaded boundary may have the name
+    is_whole = bool(areas) and is_all_among(areas, name, code, geoparser().toponyms, lexicon)
+    if not is_whole:  # only a loaded boundary may have the name
         loaded = [each for each in names([name], None).get(name, ()) if each.country_code == code]
-        areas = loaded if len(loaded) == 1 else []
-    else:
-        names([area.name for area in areas], None)
-    return tuple(location for area in areas for location in _as_area(area, names.entries))
+        areas, is_whole = (loaded, True) if len(loaded) == 1 else (areas, False)
+    names([area.name for area in areas if area.local_id is None], None)
+    return NamedArea(tuple(location for area in areas for location in _as_area(area, names.entries)), is_whole)
+
+
+def _not_outside(regions: Sequence[str], code: str, areas: list[Referent]) -> list[Referent]:
+    ids = {
+        region.geonames_id
+        for name in regions
+        for region, _ in gazetteer().named(name)
+        if region.kind == "region" and region.country_code == code
+    }
+    return [area for area in areas if not ids or ids & {area.region_id, area.geonames_id}]
 
 
 def _areas_in(regions: Sequence[str], name: str, code: str, lexicon: Lexicon) -> list[Referent]:

@@ -37,8 +37,9 @@ def report_held(source: Source, question: str) -> None:
 
 
 def report_unplaced(source: Source, count: int) -> None:
-    advice = f"`hereabouts source show {source.name}` lists them. Load boundaries for their codes, or give it a --home."
-    notify_operators(f'Warnings from "{source.name}" could not be placed', f"{count:,} will reach nobody. {advice}")
+    advice = f"`hereabouts source show {source.name}` lists them. Load boundaries for their codes."
+    text = f"{count:,} may miss those they are meant for, or reach others. {advice}"
+    notify_operators(f'Warnings from "{source.name}" could not be placed', text)
 
 
 def problem_of(source: Source) -> str:

@@ -30,7 +30,9 @@ def test_a_warning_that_covers_a_home_alerts_once(owner, council):
     council.publish("Storm warning", geometry=FLOODED)
     event = council.publish("Flood warning", geometry=FLOODED, key="river")
     (alert,) = owner.new_alerts()
-    assert (alert["resource"]["id"], alert["text"]) == (event["id"], "Official, from council.")
+    assert alert["resource"]["id"] == event["id"]
+    assert alert["text"].startswith("Official, from council. ")
+    assert ". Until " in alert["text"]
     council.publish("Flood warning", geometry=FLOODED, key="river", text="Still rising.")
     assert owner.new() == []
 

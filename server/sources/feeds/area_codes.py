@@ -45,6 +45,9 @@ _US_STATES = re.findall(
     " 49 UT Utah, 50 VT Vermont, 51 VA Virginia, 53 WA Washington, 54 WV West Virginia, 55 WI Wisconsin, 56 WY Wyoming",
 )
 _STATE_BY_CODE = {code: name for *codes, name in _US_STATES for code in codes}
+_US_TERRITORIES = {"60": "AS", "66": "GU", "69": "MP", "72": "PR", "78": "VI"}
+# How the UGC and SAME codes of the oceans and the Great Lakes begin.
+_AT_SEA = re.compile(r"ugc:(A[MN]|GM|L[CEHMOS]|P[HKMSZ]|SL)|same:(5[789]|6[15]|7[357]|9[1-8])")
 
 
 class Boundaries:
@@ -80,10 +83,14 @@ class Boundaries:
 def country_in(codes: Sequence[Code]) -> str:
     for scheme, code in (_key(*each).split(":", 1) for each in codes):
         if scheme in ("emma", "nuts"):
-            return {"EL": "GR", "UK": "GB"}.get(code[:2], code[:2])
+            return {"EI": "IE", "EL": "GR", "UK": "GB"}.get(code[:2], code[:2])
         if scheme in ("ugc", "same"):
-            return "US"
+            return code[:2] if code[:2] in _US_TERRITORIES.values() else _US_TERRITORIES.get(code[:2], "US")
     return ""
+
+
+def is_at_sea(codes: Sequence[Code]) -> bool:
+    return bool(codes) and all(_AT_SEA.match(_key(*each)) for each in codes)
 
 
 def states_in(codes: Sequence[Code]) -> list[str]:

@@ -23,7 +23,7 @@ from server.sources.feeds.getting import get_document
 from server.sources.feeds.holdings import Holdings, Ledger
 from server.sources.feeds.items import MALFORMED, Document
 from server.sources.feeds.linked import Fetched, follow_links
-from server.sources.feeds.placing import IN_PART, Placer, viewer_of
+from server.sources.feeds.placing import AT_HOME, IN_PART, Placer, viewer_of
 from server.sources.feeds.records import FEED_ID, RecordMaker, address_of, feed_record
 from server.sources.feeds.succession import listing_of
 from server.sources.job import Job
@@ -77,12 +77,14 @@ class _Reading:
         self._now, self._is_first = moment(int(time.time())), job.source.loaded_at is None
         self._is_vouched_for = job.source.origin == Origin.OPERATOR
         self._read_again: list[float] = []
+        self._lists_warnings = bool(document.messages or document.links)
 
     def load(self) -> None:
         job, document = self._job, self._document
         self._complete_the_document()
         stored = list(map(decode, self._source.resources.values_list("record", flat=True))) if self._source.pk else []
         items = {record.source_id: record for record in stored if record.feed and record.source_id != FEED_ID}
+        self._recall_its_nature(stored)
         blocks = [block for message in document.messages for block in message.blocks]
         language = profile.language_of(document, document.items + blocks)
         home = self._home(language)
@@ -118,6 +120,17 @@ class _Reading:
             self._read_again += [] if has_all else [0]
         document.is_live |= self._source.live
 
+    def _recall_its_nature(self, stored: Sequence[Record]) -> None:
+        """With no warning in it, a list of them looks like any other feed."""
+        document = self._document
+        if document.type or self._lists_warnings:
+            return
+        warnings = [record for record in stored if record.feed and record.feed.type == "warnings"]
+        if any("identifier" in record.tags for record in warnings):
+            document.type, document.is_live, self._lists_warnings = "warnings", True, True
+        elif warnings and not document.items:
+            document.type = "warnings"
+
     def _home(self, language: str) -> Home:
         """What the operator has not said is taken from the feed."""
         document, home = self._document, home_of(self._job.options)
@@ -131,9 +144,9 @@ class _Reading:
 
     def _records(self, stored: dict[str, Record], home: Home, language: str) -> list[Record]:
         job, document, source = self._job, self._document, self._source
-        listing, placer = listing_of(document, stored), Placer(source, home)
+        listing, placer = listing_of(document, stored), Placer(source, home, is_live=document.is_live)
         holdings = Holdings(stored, msgspec.convert(job.memory.get("ledger", {}), Ledger), self._now)
-        is_live = source.live or (document.is_live and not (document.messages or document.links))
+        is_live = source.live or (document.is_live and not self._lists_warnings)
         maker = RecordMaker(placer, home, language, self._now, is_live=is_live, is_first=self._is_first)
         job.progress.start("Reading items", len(listing.items))
         for own_id, item in listing.items.items():
@@ -164,17 +177,19 @@ class _Reading:
             )
 
     def _unplaced(self, records: Sequence[Record]) -> list[Record]:
-        """Those in force that are nowhere. The report also names those that are over, or placed in part."""
+        """Those in force that are nowhere, at home for want of better, or placed in part. The report names all."""
         warnings = [record for record in records if record.kind == "event" and not record.cancelled]
-        doubtful = [each for each in warnings if not each.locations or IN_PART in each.tags.get("located_by", "")]
+        doubtful = [each for each in warnings if _is_lost(each) or IN_PART in each.tags.get("located_by", "")]
         self._job.report.notes += _abridged(list(map(_doubt_about, doubtful)))
-        return [each for each in warnings if not each.locations and (each.ends is None or each.ends > self._now)]
+        return [each for each in doubtful if each.ends is None or each.ends > self._now]
 
     def _plan_ahead(self, records: Sequence[Record], unplaced: Sequence[Record], *, is_urgent: bool) -> None:
         job, memory = self._job, self._job.memory
-        if unplaced and not memory.get("unplaced") and self._is_vouched_for:
+        lost = sum(map(_is_lost, unplaced))
+        has_begun = (unplaced and not memory.get("unplaced")) or (lost and not memory.get("lost"))
+        if has_begun and self._is_vouched_for:
             staleness.report_unplaced(self._source, len(unplaced))
-        memory |= {"unplaced": len(unplaced), "rest": self._document.rest_seconds}
+        memory |= {"unplaced": len(unplaced), "lost": lost, "rest": self._document.rest_seconds}
         memory.pop("read_again", None)
         if moments := self._read_again + [time.time() + DAY] * self._document.has_recurrence:
             memory["read_again"] = min(moments)
@@ -196,9 +211,14 @@ def _tell(job: Job, document: Document) -> None:
         job.report.skip(reason, name[:100])
 
 
+def _is_lost(warning: Record) -> bool:
+    return not warning.locations or warning.tags.get("located_by") == AT_HOME
+
+
 def _doubt_about(warning: Record) -> str:
     where = "; ".join(warning.tags[key][:100] for key in ("area", "codes") if key in warning.tags) or "it names no area"
-    return f"{'Placed only in part' if warning.locations else 'Not placed'}: {warning.name[:80]} ({where})"
+    lost = "Not placed, so sent to all of --home" if warning.locations else "Not placed"
+    return f"{lost if _is_lost(warning) else 'Placed only in part'}: {warning.name[:80]} ({where})"
 
 
 def _abridged(notes: list[str]) -> list[str]:

@@ -126,6 +126,9 @@ def _topics(item: Item, labels: Sequence[str], language: str) -> tuple[str, ...]
     found = categorise(headings, "", language) if item.areas else []
     found = found or categorise(headings, item.text, language)
     found = found or next(filter(None, map(categorise, item.translations)), [])
+    if not item.areas:  # a publisher's category is not drowned by a long text, and is often in English in any feed
+        stated = [topic for label in labels for topic in categorise(label, "", language) or categorise(label, "", "en")]
+        found = list(dict.fromkeys([*found[:1], *stated, *found]))[:MOST_TOPICS]
     return tuple(f"topic/{topic}" for topic in found)
 
 

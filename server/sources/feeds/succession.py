@@ -91,9 +91,10 @@ class _Zone(NamedTuple):
     def was_cancelled_since(self, moment: datetime) -> bool:
         return self.cancelled and max(self.sent, self.ends or self.sent) >= moment
 
-    def fit(self, other: "_Zone") -> tuple[float, bool, bool]:
+    def fit(self, other: "_Zone") -> tuple[bool, float, bool, bool]:
         overlap = len(self.areas & other.areas) / (len(self.areas | other.areas) or 1)
-        return overlap, self.tags.get("event") == other.tags.get("event"), self.likeness == other.likeness
+        goes_on = overlap > 0 and self.cancelled == other.cancelled
+        return goes_on, overlap, self.tags.get("event") == other.tags.get("event"), self.likeness == other.likeness
 
 
 class _Warnings:
@@ -118,7 +119,8 @@ class _Warnings:
 
     def settle(self) -> None:
         listing = self._listing
-        for message in self._updates:
+        # Where a warning is lifted for some areas only, its record stays with the rest.
+        for message in sorted(self._updates, key=lambda each: all(block.cancelled for block in each.blocks)):
             self._update(message)
         for message in self._messages.values():
             if message.cancels:
@@ -158,12 +160,23 @@ class _Warnings:
     def _cancel(self, message: Message) -> None:
         named = {message.id, *self._ancestors(message)}
         areas = {area for block in message.blocks for area in _Zone.of(block).areas}
-        for id in self._known_by(named) or (set() if message.references else self._reissued_by(message)):
+        going_on, called_off = [], []
+        for id in sorted(self._known_by(named) or (set() if message.references else self._reissued_by(message))):
             zone = self._zones[id]
             # An office may call off a warning for some areas, and go on with it for the rest in another message.
-            goes_on = zone.identifier not in named and areas and areas.isdisjoint(zone.areas)
-            if not goes_on and (message.sent is None or zone.sent <= message.sent):
+            if zone.identifier not in named and areas and areas.isdisjoint(zone.areas):
+                going_on.append(zone)
+            elif message.sent is None or zone.sent <= message.sent:
+                called_off.append(zone)
                 self._listing.cancelled.setdefault(id, message.sent)
+        if going_on and areas - {area for zone in called_off if zone.identifier != message.id for area in zone.areas}:
+            self._list_what_is_lifted(message, going_on[0].tags["series"])
+
+    def _list_what_is_lifted(self, message: Message, series: str) -> None:
+        """Those areas have dropped out of the warning's record, so they get one of their own."""
+        for number, block in enumerate(message.blocks, start=1):
+            tags = {**block.tags, "identifier": message.id, "series": series}
+            self._list(f"{message.id}#lifted{number}", block._replace(tags=tags, cancelled=True))
 
     def _reissued_by(self, message: Message) -> set[str]:
         """Many senders refer to nothing, and just list the same warning under a new identifier."""

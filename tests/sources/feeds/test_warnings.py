@@ -1,4 +1,5 @@
 import json
+from zoneinfo import ZoneInfo
 
 import pytest
 import shapely
@@ -41,7 +42,9 @@ def load_boundary(folder, properties, **wishes):
 def test_escalation_and_cancellation_follow_the_warning_and_a_reissue_is_silent(feed, south, north, served):
     feed.says(served(alert("1", info(SOUTH), sent=-0.4)))
     (first,) = south.new_alerts()
-    assert (first["title"], first["text"]) == ("Flood warning", "Official, from Civil Protection.")
+    ends = feed.items[0].ends.astimezone(ZoneInfo("Europe/Rome"))
+    text = f"Official, from Civil Protection. Moderate. South. Until {ends:%a} {ends.day} {ends:%b %H:%M}."
+    assert (first["title"], first["text"]) == ("Flood warning", text)
 
     feed.says(served(alert("2", info(SOUTH, ends=9), kind="Update", after="1", sent=-0.3)))
     assert south.new() == []
@@ -154,3 +157,74 @@ def test_the_areas_name_comes_before_the_declared_area(publisher, south, north):
     named, unknown = coded("Sassari", "EMMA_ID", "IT1"), coded("Zone 7", "EMMA_ID", "IT2")
     feed.says(atom(alert("1", info(named, headline="Named flood")), alert("2", info(unknown, headline="Other flood"))))
     assert (north.new("title"), south.new("title")) == (["Named flood"], ["Other flood"])
+
+
+def test_a_warning_that_falls_back_on_home_says_so_to_operator_and_user(publisher, person, south):
+    operator, feed = person("operator", admin=True), Followed(publisher, home="Cagliari")
+    feed.says(alert("1", info(coded("Zone 7", "EMMA_ID", "IT2"))))
+    assert "Not placed, so sent to all of --home: Flood warning (Zone 7; EMMA_ID IT2)" in feed.source.summary
+    assert operator.new() == ["source"]
+    assert "For Zone 7, which may not be near you" in south.new("text")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme", "code", "towns"),
+    [
+        ("Yorkshire &amp; Humber", "EMMA_ID", "UK003", []),
+        ("London &amp; South East England", "EMMA_ID", "UK004", [(-0.1, 51.5)]),
+        ("Highlands &amp; Eilean Siar", "EMMA_ID", "UK006", [(-6.9, 57.8)]),
+        ("Main-Kinzig-Kreis und Stadt Hanau", "EMMA_ID", "DE009", [(8.9, 50.1)]),
+        ("Campiña sevillana", "EMMA_ID", "ES090", []),
+        ("Clare", "EMMA_ID", "EI03", []),
+        ("Nowhereton, Bayern", "EMMA_ID", "DE001", []),
+        ("Coastal waters from Cape Flattery to James Island", "UGC", "PZZ150", []),
+        ("Michigan City", "UGC", "LMZ046", []),
+        ("Multnomah", "UGC", "TXC001", []),
+    ],
+)
+def test_a_fragment_of_a_name_is_no_match_and_the_operator_is_told(feed, person, name, scheme, code, towns):
+    operator = person("operator", admin=True)
+    feed.says(alert("1", info(coded(name, scheme, code))))
+    assert [tuple(each.point) for each in feed.items[0].locations] == [pytest.approx(each, abs=0.3) for each in towns]
+    assert ("Placed only in part: " if towns else "Not placed: ") in feed.source.summary
+    assert operator.new() == ["source"]
+
+
+def all_clear(block):
+    return block.replace("<event>", "<responseType>AllClear</responseType><event>")
+
+
+@pytest.mark.parametrize("way", ["cancel", "a poll later", "all clear", "in one message"])
+def test_a_partial_cancellation_reaches_its_own_area_once(feed, south, north, way):
+    feed.says(atom(alert("1", info(SOUTH + NORTH), sent=-1)))
+    assert (len(south.new()), len(north.new())) == (1, 1)
+    rest = alert("3", info(SOUTH), kind="Update", after="1", sent=-0.4)
+    listed = {
+        "all clear": [alert("2", all_clear(info(NORTH)), after="1", sent=-0.5), rest],
+        "in one message": [alert("3", all_clear(info(NORTH)), info(SOUTH), after="1", sent=-0.4)],
+    }.get(way, [alert("2", info(NORTH), kind="Cancel", after="1", sent=-0.5), rest])
+    if way == "a poll later":
+        feed.says(atom(rest))
+    feed.says(atom(*listed))
+    (lifted,) = north.new_alerts()
+    assert (lifted["title"], lifted["text"]) == ("Cancelled: Flood warning", "Official, from Civil Protection. North.")
+    assert (running.run("feed", force=True).outcome["changed"], south.new()) == (0, [])
+    feed.says(atom(alert("4", info(SOUTH), kind="Cancel", after="3")))
+    assert (south.new("title"), north.new()) == (["Cancelled: Flood warning"], [])
+
+
+@pytest.mark.parametrize("rest", ["", "<entry><title>All is quiet</title></entry>"])
+def test_the_last_warning_ends_when_it_leaves_its_list(feed, rest):
+    feed.says(atom(alert("1", info())))
+    feed.says(atom().replace("</feed>", f"{rest}</feed>"))
+    (warning,) = [each for each in feed.items if each.kind == "event"]
+    assert (warning.ends.isoformat() < hours(1), warning.official) == (True, True)
+
+
+def test_green_is_no_warning_and_lifts_the_one_before_it(feed, south):
+    level = "<parameter><valueName>awareness_level</valueName><value>1; green; Minor</value></parameter>"
+    green, titles = info(SOUTH + level, "Minor", "Flood: nothing to report"), []
+    for number, block in enumerate([green, info(SOUTH), green]):
+        feed.says(atom(alert(f"m{number}", block, after=f"m{number - 1}")))
+        titles.append(south.new("title"))
+    assert titles == [[], ["Flood warning"], ["Cancelled: Flood warning"]]

@@ -23,6 +23,7 @@ YEAR, LOOKING_BACK = timedelta(days=366), timedelta(days=30)
 MOST_TIMES_A_DAY = 24
 MOST_SECONDS = 30  # a rule that never comes true is searched to the year 9999
 _COMPONENT = re.compile(r"^BEGIN:(VEVENT|VTIMEZONE)[ \t]*$.*?(?:^END:\1|(?=^BEGIN:VEVENT)|\Z)", re.M | re.S | re.I)
+_OF_A_SERIES_PLAN = re.compile(r"(DTSTART|RRULE|RDATE|STATUS|LOCATION)[;:]")
 _HAS_MARKUP = re.compile(r"</\w+>|<br ?/?>")
 
 
@@ -59,7 +60,12 @@ def read(text: str, url: str) -> Document:
                 document.has_recurrence = True
                 document.items += _occurrences(id, events, zone)
             else:
-                document.items += [_item(_id_of(id, event), event, zone) for event in _latest(events)]
+                document.items += [
+                    _item(_id_of(id, event), event, zone)._replace(
+                        tags={"series": id} if "RECURRENCE-ID" in event else {}
+                    )
+                    for event in _latest(events)
+                ]
     return document
 
 
@@ -95,7 +101,15 @@ def _occurrences(id: str, events: list[Any], zone: tzinfo | None) -> list[Item]:
     stamps = [_day(event["DTSTAMP"].dt) for event in events if "DTSTAMP" in event]
     days = {min(_day(event.start) for event in events), datetime.now(UTC).date(), *sorted(stamps)[-1:]}
     found = {_id_of(id, each): each for day in sorted(days) for each in series.between(day - LOOKING_BACK, day + YEAR)}
-    return [_item(own_id, each, zone) for own_id, each in found.items()]
+    tags = {"series": id, "revision": _revision_of(events)}
+    return [_item(own_id, each, zone)._replace(tags=tags) for own_id, each in found.items()]
+
+
+def _revision_of(events: list[Any]) -> str:
+    """It changes when the whole series is moved or called off, and not as new dates come into view."""
+    rules = [event for event in _latest(events) if "RECURRENCE-ID" not in event]
+    lines = [line for event in rules for line in event.content_lines() if _OF_A_SERIES_PLAN.match(line)]
+    return digest(sorted(map(str, lines)))
 
 
 def _item(id: str, event: Any, zone: tzinfo | None) -> Item:
@@ -115,7 +129,7 @@ def _item(id: str, event: Any, zone: tzinfo | None) -> Item:
         locations=_position(event),
         is_event=True,
         starts=_moment(starts, zone),
-        ends=ends and _moment(ends, zone),
+        ends=_moment(ends, zone) if ends and ends != starts else None,
         venue=one_line(_field(event, "LOCATION").replace("\n", ", ")),
         cancelled=_field(event, "STATUS").upper() == "CANCELLED",
     )

@@ -1,5 +1,6 @@
 """The Common Alerting Protocol, as a document of its own, inside an entry, or summed up in an entry's fields."""
 
+import re
 from datetime import datetime, timedelta
 from typing import get_args
 
@@ -28,6 +29,7 @@ from server.sources.feeds.readers.markup import (
 USUAL_LIFETIME = timedelta(days=1)  # of a warning that states no end
 MOST_BLOCKS = 500
 _SEVERITIES: dict[str, Severity] = {each: each for each in get_args(Severity)}
+_GREEN_HEADLINE = re.compile(r"no (particular|special) awareness|green .* warning issued for ", re.I)
 
 
 def read(text: str, url: str) -> Document:
@@ -119,11 +121,20 @@ def _block(info: Element, known: Item, areas: tuple[Area, ...]) -> Item:
         is_event=True,
         starts=starts,
         ends=ends,
-        cancelled="AllClear" in responses,
+        cancelled="AllClear" in responses or _is_green(info),
         severity=severity_called(child_text(info, "severity")),
         sender=one_line(child_text(info, "sendername") or known.sender),
         areas=areas,
     )
+
+
+def _is_green(info: Element) -> bool:
+    """MeteoAlarm's lowest level says that there is nothing to warn of. Its index has the level only in titles."""
+    for parameter in children(info, "parameter"):
+        if child_text(parameter, "valuename") == "awareness_level":
+            return "green" in child_text(parameter, "value").lower()
+    is_slight = severity_called(child_text(info, "severity")) in ("", "minor")
+    return is_slight and bool(_GREEN_HEADLINE.match(child_text(info, "headline", "title")))
 
 
 def _time(info: Element, name: str) -> datetime | None:
