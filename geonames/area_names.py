@@ -63,7 +63,7 @@ def is_all_among(areas: Sequence[Referent], text: str, country_code: str, topony
 class _Reader:
     def __init__(self, country_code: str, toponyms: Toponyms, lexicon: Lexicon) -> None:
         self._country_code, self._spotter, self._lexicon = country_code, Spotter(toponyms, lexicon), lexicon
-        self._fillers = lexicon.areas | lexicon.towns | lexicon.articles | lexicon.prepositions | {"area"}
+        self._fillers = lexicon.areas | lexicon.towns | lexicon.articles | lexicon.prepositions | {"area", "s"}
 
     def clauses(self, text: str) -> Iterator[_Clause]:
         for part in list(dict.fromkeys(filter(None, map(str.strip, _BETWEEN_AREAS.split(text)))))[:MOST_AREAS]:
@@ -124,9 +124,10 @@ class _Reader:
             and (not others or _may_stand_in(each.referent, is_by_bearing=not unknown))
         ]
         towns = [each for each in candidates if each.referent.kind == "town"]
-        if says_area and towns == candidates:
+        says_town = tokens.before(sighting.first).lower in lexicon.towns
+        if says_area and towns and (says_town or towns == candidates):
             candidates = [Candidate(district_around(town), role) for town, role in towns]
-        elif towns and not says_area and tokens.before(sighting.first).lower in lexicon.towns:
+        elif towns and says_town:
             candidates = towns
         is_exact = not unknown and not (others and towns == candidates)
         return _Clause(candidates, is_exact, may_qualify=bool({",", "("} & set(tokens[run[0]].gap)))

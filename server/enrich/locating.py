@@ -100,7 +100,7 @@ def named_area(
     lexicon = lexicon_for("", next(iter(gazetteer().languages_of(code)), ""))
     try:
         areas = _areas_in(regions, name, code, lexicon) or _not_outside(
-            regions, code, geoparser().areas_named(name, code, lexicon, _home(home))
+            regions, name, code, geoparser().areas_named(name, code, lexicon, _home(home))
         )
     except TextTooLong as error:
         raise Refusal(str(error)) from error
@@ -113,14 +113,19 @@ def named_area(
     return NamedArea(tuple(location for area in areas for location in _as_area(area, names.entries)), is_whole)
 
 
-def _not_outside(regions: Sequence[str], code: str, areas: list[Referent]) -> list[Referent]:
-    ids = {
-        region.geonames_id
-        for name in regions
-        for region, _ in gazetteer().named(name)
+def _not_outside(regions: Sequence[str], name: str, code: str, areas: list[Referent]) -> list[Referent]:
+    """Unless the name says its own region. Of "Unimak Pass, Alaska", only the region may be known."""
+    known = {
+        region.geonames_id: region
+        for each in regions
+        for region, _ in gazetteer().named(each)
         if region.kind == "region" and region.country_code == code
     }
-    return [area for area in areas if not ids or ids & {area.region_id, area.geonames_id}]
+    ending = geoparser().toponyms.keyed(name_key(name.rpartition(" ")[2]), "")
+    ids = {*known, *(place.geonames_id for (place, _), _ in ending if place.kind == "region")}
+    inside = [area for area in areas if not known or ids & {area.region_id, area.geonames_id}]
+    stated = (geoparser().toponyms.area(id) for id, region in known.items() if f", {region.name}" in name)
+    return inside or list(filter(None, stated))
 
 
 def _areas_in(regions: Sequence[str], name: str, code: str, lexicon: Lexicon) -> list[Referent]:
@@ -143,6 +148,8 @@ def _parts_in(region_name: str, part: str, code: str, lexicon: Lexicon) -> list[
     for region, _ in gazetteer().named(region_name):
         if region.kind == "region" and region.country_code == code:
             found = geoparser().areas_named(f"{part}, {region_name}", code, lexicon)
+            # The region's name, which was added here, may be a county's too.
+            found = [each for each in found if region_name in part or not each.name.startswith(region_name)]
             inside = [each for each in found if each.region_id == region.geonames_id and each.kind != "region"]
             return inside or [each for each in found if name_key(each.name) == name_key(part)]
     return []
