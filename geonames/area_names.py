@@ -55,7 +55,8 @@ def is_all_among(areas: Sequence[Referent], text: str, country_code: str, topony
     """Whether the areas that were found account for everything that the text names."""
     names = {area.name for area in areas}
     return all(
-        clause.is_exact and any(each.referent.name in names for each in clause.candidates)
+        (clause.is_exact and any(each.referent.name in names for each in clause.candidates))
+        or (clause.may_qualify and any(each.referent.contains(area) for each in clause.candidates for area in areas))
         for clause in _Reader(country_code, toponyms, lexicon).clauses(text)
     )
 
@@ -115,7 +116,8 @@ class _Reader:
         usage = lexicon.usage(" ".join(tokens[position].lower for position in own))
         # Around the name stand words such as "Coast" and "Highlands", which some village is always called.
         is_a_word = (usage.is_ordinary or usage.zipf >= weights.AREA_WORD_ZIPF) and usage.best_known_as != "place"
-        is_named = sighting.says_area or sighting.is_qualified or not is_a_word
+        says_town = tokens.before(sighting.first).lower in lexicon.towns
+        is_named = says_town or sighting.says_area or sighting.is_qualified or not is_a_word
         candidates = [
             each
             for each in self._fitting(sighting.candidates)
@@ -124,7 +126,6 @@ class _Reader:
             and (not others or _may_stand_in(each.referent, is_by_bearing=not unknown))
         ]
         towns = [each for each in candidates if each.referent.kind == "town"]
-        says_town = tokens.before(sighting.first).lower in lexicon.towns
         if says_area and towns and (says_town or towns == candidates):
             candidates = [Candidate(district_around(town), role) for town, role in towns]
         elif towns and says_town:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 from tzfpy import get_tz
 
-from server.catalog.records import Address, Record
+from server.catalog.records import Address, Record, decode, encode
 from server.enrich.locating import with_title
 from server.enrich.mentions import mentions_in
 from server.enrich.surroundings import guessed_address
@@ -56,7 +56,9 @@ class RecordMaker:
             language=language,
             mentions=mentions_in(with_title(item.title, item.text), places, language),
         )
-        return self._as_an_event(record, item, earlier) if item.is_event or self._is_live else record
+        record = self._as_an_event(record, item, earlier) if item.is_event or self._is_live else record
+        # As it will be read back, with 5 as 5.0. Otherwise it would count as changed when it is first kept.
+        return decode(encode(record))
 
     def _published(self, item: Item, earlier: Record | None) -> datetime | None:
         """An item without a believable date is as old as its first sighting. That says nothing at a first load."""

@@ -6,7 +6,7 @@ from server.catalog.models import Source
 from server.geo.box import Point
 from server.sources import running
 from server.sources.removal import remove
-from tests.support.feeds import Followed, held_by
+from tests.support.feeds import Followed
 from tests.support.people import Caller
 
 pytestmark = [pytest.mark.samples, pytest.mark.usefixtures("catalogue")]
@@ -72,9 +72,8 @@ def read(samples, publisher):
         report = feed.says((samples / "feeds" / path).read_bytes())
         assert (feed.source.type, report.skipped["that could not be read"]) == ("feed", 0)
         first = feed.items
-        everything = held_by(feed.name, "feed")
-        running.run(feed.name, force=True)
-        assert (feed.items, held_by(feed.name, "feed")) == (first, everything)
+        assert running.run(feed.name, force=True).outcome["changed"] == 0
+        assert feed.items == first
         return feed
 
     return read_twice

@@ -228,3 +228,8 @@ def test_green_is_no_warning_and_lifts_the_one_before_it(feed, south):
         feed.says(atom(alert(f"m{number}", block, after=f"m{number - 1}")))
         titles.append(south.new("title"))
     assert titles == [[], ["Flood warning"], ["Cancelled: Flood warning"]]
+
+
+def test_a_warning_that_is_kept_as_it_was_does_not_count_as_changed(feed):
+    feed.says(atom(alert("1", all_clear(info(coded("Sassari", "EMMA_ID", "IT1"))))))
+    assert running.run("feed", force=True).outcome["changed"] == 0
