@@ -72,7 +72,7 @@ def read(samples, publisher):
         report = feed.says((samples / "feeds" / path).read_bytes())
         assert (feed.source.type, report.skipped["that could not be read"]) == ("feed", 0)
         first = feed.items
-        running.run(feed.name, force=True)
+        assert running.run(feed.name, force=True).outcome["changed"] == 0
         assert feed.items == first
         return feed
 
