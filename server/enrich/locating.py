@@ -61,7 +61,8 @@ def locate(
 ) -> tuple[Location, ...]:
     """Where the text is about, the main place first. Empty if it is about nowhere in particular.
 
-    `home` is the source's own place, or its country's code. It settles doubts, and is never the answer by itself.
+    `home` is the source's own place, or its country's code. It settles doubts, and stands in for a local
+    name that the gazetteer lacks.
     Only what `viewer` may see sharpens the answer, so pass the least trusted viewer who will be shown it.
     """
     return geoparse(with_title(title, text), home, language, viewer).focus

@@ -58,7 +58,7 @@ class _Atlas:
     """`Gazetteer.at` over arrays: the largest town that reaches a position, else the one whose edge is nearest."""
 
     def __init__(self) -> None:
-        from scipy.spatial import KDTree
+        from pykdtree.kdtree import KDTree  # not scipy's: wherever that is installed, nltk spends 0.6 s importing it
 
         self._towns = gazetteer().towns_in(-180, -90, 180, 90)  # the most populous first
         vectors = _vectors(np.array([(town.lon, town.lat) for town in self._towns]))
