@@ -52,6 +52,7 @@ class Plan:
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
         self._references: dict[int, Reference | None] = {}
+        self._subjects: dict[int, list[Subject]] = {}
         self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
 
     @cached_property
@@ -159,10 +160,10 @@ class Plan:
         return self._references[position]
 
     def subjects(self, position: int) -> list[Subject]:
-        literal = not self._may_expand(position)
-        return [
-            subject_of(words, self._languages, literal=literal) for words in self.interpretations[position].subjects
-        ]
+        if position not in self._subjects:
+            literal, asked = not self._may_expand(position), self.interpretations[position]
+            self._subjects[position] = [subject_of(words, self._languages, literal=literal) for words in asked.subjects]
+        return self._subjects[position]
 
     def query(self, reading: Reading, *, of_texts: bool = False) -> Query:
         """The ways for texts are left out unless they are asked for."""
