@@ -3,22 +3,22 @@
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from server.geo.box import Point
 from tests.support import phones
-from tests.support.installation import Installation
+from tests.support.installation import Installation, Server
 
 FOLDER = Path(__file__).parent / "screenshots"
 ESPLANADE = Point(24.9455, 60.1682)
 
 
-def take(page, name):
+def take(page: Page, name: str) -> None:
     phones.settle(page)
     page.screenshot(path=FOLDER / f"{name}.jpg", quality=82)
 
 
-def open_search(browser, server, text, **options):
+def open_search(browser: Browser, server: Server, text: str, **options: str) -> Page:
     page = phones.new_context(browser, ESPLANADE, device_scale_factor=1.5, **options).new_page()
     page.goto(server.url)
     page.get_by_role("img", name="You are here").wait_for()

@@ -1,4 +1,4 @@
-"""The `HEREABOUTS_*` variables, each declared once. docs/settings.md describes them."""
+"""The `HEREABOUTS_*` variables, each declared once. docs/running.md describes them."""
 
 import os
 import re
