@@ -66,6 +66,8 @@ export async function home(view) {
   if (!view.again && document.activeElement !== byId("query")) byId("query").value = "";
   draw();
   reachable.onChange((isUp) => isUp && refresh(), view.signal);
+  const drawn = JSON.stringify(profile.value.saved_places);
+  profile.onChange(({ saved_places }) => JSON.stringify(saved_places) === drawn || refresh(), view.signal);
   try {
     const parameters = { ...asParameters(origin()), limit: 10, explain: true, lang: display.value.language };
     const [page, warnings] = await Promise.all([get("for-you", parameters, view.signal), warningsAround(view.signal)]);
