@@ -54,6 +54,10 @@ export default async function spot(view) {
   const distance = distanceAndDirection(point, view.signal);
   fill(
     address,
-    dotted(nearest && (nearest.address || nearest.name), address.textContent, distance.textContent && distance),
+    dotted(
+      nearest && ((nearest.kind !== "locality" && nearest.address) || nearest.name),
+      address.textContent,
+      distance.textContent && distance,
+    ),
   );
 }
