@@ -1,30 +1,21 @@
-"""What speaks for and against a sighting being a place, and for each of its candidates. `weights` weighs them."""
+"""What a text says for and against each sighting being a place. `weights` weighs it."""
 
-import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from geonames.lexicon import Lexicon, Usage
-from geonames.referents import AREA_KINDS, Candidate, Part, Sighting
+from geonames.referents import Candidate, Part, Sighting
 from geonames.spotting import base_forms_of
 from geonames.text import EVERYDAY_ZIPF, NOTHING, Token, Tokens
 
 Clues = dict[str, float]
 
 LONGEST_ACRONYM = 4
-# How common a place's name is when it means nothing else: 3 for 100,000 people, and half a step more for each tenfold.
-ZIPF_OF_ONE_PERSON, ZIPF_PER_TENFOLD = 0.5, 0.5
-ZIPF_AT_HOME = 0.7  # a language speaks more of its own country's places
-SMALLEST_POPULATION = 300
-NAMESAKE_SHARE = 0.05
-SMALLEST_FAMOUS, SMALLEST_CITY = 20_000, 100_000
+SMALLEST_CITY = 100_000
 SMALLEST_FOR_A_DICTIONARY = 10_000
-TYPICAL_SIZE = 4  # a town of ten thousand
 SHORT_TEXT_WORDS, SHORTNESS_OF_A_TITLE = 100, 0.6
 FUNCTION_WORD_ZIPF = 5.5
 SMALLEST_METROPOLIS, METROPOLIS_ZIPF = 500_000, 6.0  # in its own language, its name is as common as a function word
-SMALLEST_UNMISTAKABLE = 50_000
-FAR_TOO_COMMON = 0.9  # in tenfolds, for a name that means only its place
 MOST_WORDS_IN_A_STREET = 4  # between "avenue" and the last word of its name
 MARKS = {
     "after a locative",
@@ -89,40 +80,10 @@ class Reader:
             return {"marked in a short text": shortness}
         return {} if clues & (DOUBTS | BORROWED) else {"in a short text": shortness}
 
-    def clues_for(self, candidate: Candidate, sighting: Sighting, seen: Clues, speakers: Collection[str]) -> Clues:
-        """`seen` is the sighting's own clues. `speakers` are the countries where the text's language is spoken."""
-        referent, role = candidate
-        usage, is_english = self._usage(sighting), self._lexicon.language == "en"
-        size = math.log10(max(referent.population, SMALLEST_POPULATION))
-        is_town, is_domestic = referent.kind == "town", referent.country_code in speakers and referent.kind != "country"
-        follows_article = self._tokens.before(sighting.first).lower in self._lexicon.articles
-        clues: Clues = {
-            referent.kind: 1,
-            "population": size,
-            "capital": referent.is_capital,
-            "English is spoken there" if is_english else "the text's language is spoken there": is_domestic,
-            "obscure bearer of a famous name": usage.best_known_as == "place" and referent.population < SMALLEST_FAMOUS,
-            "area of that landform": usage.best_known_as == "landform" and referent.kind in AREA_KINDS,
-            "demonym of a region": role == "demonym" and referent.kind == "region",
-            "town after an article": is_town and follows_article and not is_english and role != "derived",
-            "acronym read as a word": "acronym" in seen and _misreads_an_acronym(candidate, sighting),
-            "area named after its town": not sighting.says_area and _has_namesake_town(candidate, sighting),
-        }
-        if is_town:
-            shortness = seen.get("marked in a short text", 0) + seen.get("in a short text", 0)
-            clues["population in a short text"] = shortness * max(size - TYPICAL_SIZE, 0)
-            clues["size of a city"] = max(size - math.log10(SMALLEST_CITY), 0)
-        if role not in ("demonym", "abbreviation", "code"):
-            expected = ZIPF_OF_ONE_PERSON + ZIPF_PER_TENFOLD * size + ZIPF_AT_HOME * (is_domestic and not is_english)
-            clues["commoner than its size explains"] = max(usage.zipf - expected, 0)
-            if is_town and referent.population >= SMALLEST_UNMISTAKABLE and role == "own" and usage.zipf <= expected:
-                is_plain = not (
-                    usage.best_known_as or seen.keys() & {"no telling capital", "acronym", *AMBIGUITIES, *PERSONAL}
-                )
-                clues["only a city's name, in a short text"] = is_plain * seen.get("in a short text", 0)
-        return clues | dict.fromkeys(_by_role(candidate, sighting, usage, is_english), 1)
+    def follows_an_article(self, sighting: Sighting) -> bool:
+        return self._tokens.before(sighting.first).lower in self._lexicon.articles
 
-    def _usage(self, sighting: Sighting) -> Usage:
+    def usage(self, sighting: Sighting) -> Usage:
         words = " ".join(token.lower for token in self._tokens[sighting.first : sighting.stop])
         usage = self._lexicon.usage(words)
         if not self._may_be_the_everyday_word(sighting):
@@ -139,7 +100,7 @@ class Reader:
         return not homonyms.isdisjoint((word.lower, *forms))
 
     def _in_itself(self, sighting: Sighting) -> Iterator[str]:
-        words, usage = self._tokens[sighting.first : sighting.stop], self._usage(sighting)
+        words, usage = self._tokens[sighting.first : sighting.stop], self.usage(sighting)
         opening, is_one_word = words[0], len(words) == 1
         is_demonym = any(candidate.role == "demonym" for candidate in sighting.candidates)
         capital_tells = opening.has_capital and self._capital_tells(opening)
@@ -253,7 +214,7 @@ class Reader:
         is_initial = len(word.text) == 1 and sighting.first not in self._stops
         may_be_a_word = not self._capital_tells(word) and (usage.is_ordinary or usage.zipf >= FUNCTION_WORD_ZIPF)
         # "Tributes to Jack Preston" passes for Title Case, but a given name and a surname together are a person.
-        is_full_name = not word.opens_sentence and usage.zipf < FUNCTION_WORD_ZIPF and self._usage(sighting).is_surname
+        is_full_name = not word.opens_sentence and usage.zipf < FUNCTION_WORD_ZIPF and self.usage(sighting).is_surname
         if (usage.is_given_name or is_initial) and (is_full_name or not may_be_a_word):
             yield "after a given name"
         elif self._is_a_name(word) and not self._are_both_inflected(sighting, word):
@@ -279,7 +240,7 @@ class Reader:
         elif self._is_a_name(word) and word.lower not in lexicon.areas | lexicon.titles:
             if usage.is_ordinary and not usage.is_surname:
                 yield "before an ordinary capital"
-            elif self._usage(sighting).is_given_name:
+            elif self.usage(sighting).is_given_name:
                 yield "given name before a name"
             else:
                 yield "before a name"
@@ -337,21 +298,6 @@ class Reader:
         )
 
 
-def is_doubtful(candidate: Candidate, seen: Clues, own: Clues) -> bool:
-    """Whether the words may well be no place at all. `seen` is the sighting's clues, and `own` the candidate's."""
-    is_small = candidate.referent.population < SMALLEST_CITY
-    is_ambiguous = (
-        bool(seen.keys() & AMBIGUITIES)
-        or (is_small and (candidate.role == "derived" or bool(seen.keys() & PERSONAL)))
-        or own.get("commoner than its size explains", 0) >= FAR_TOO_COMMON
-    )
-    # German says "after a fire" as it says "to Brand".
-    is_a_village = candidate.referent.population < SMALLEST_FOR_A_DICTIONARY
-    if "acronym" in seen or (is_a_village and "ordinary word with no telling capital" in seen):
-        return True
-    return is_ambiguous and not seen.keys() & {"qualifier", "somewhere after a locative", *MARKS}
-
-
 def is_borrowed(clues: Clues) -> bool:
     return "names a street" in clues or bool(clues.keys() & BORROWED and not clues.keys() & MARKS)
 
@@ -364,19 +310,6 @@ def part_played(clues: Clues) -> Part:
     return "in a name" if clues.keys() & IN_A_NAME else "named"
 
 
-def _by_role(candidate: Candidate, sighting: Sighting, usage: Usage, is_english: bool) -> Iterator[str]:
-    referent, role = candidate
-    if role == "alternate" and referent.kind != "town":
-        if usage.best_known_as not in ("place", "landform") or referent.kind == "district":
-            yield "alternate name of an area"
-    elif role == "alternate" and referent.population < SMALLEST_CITY:
-        yield "alternate name of a town"
-    elif role == "alternate":
-        yield "alternate name of a city" if is_english else "a city's name in another language"
-    elif role != "own" and not (role in ("bare", "code") and (sighting.says_area or sighting.is_qualifier)):
-        yield "initials" if role == "code" and _are_initials(sighting, referent.name) else role
-
-
 def _may_be_a_city(sighting: Sighting) -> bool:
     return any(each.kind == "town" and each.population >= SMALLEST_CITY for each, _ in sighting.candidates)
 
@@ -384,25 +317,8 @@ def _may_be_a_city(sighting: Sighting) -> bool:
 def _is_short_for(candidate: Candidate, sighting: Sighting) -> bool:
     """Almost any capitals are some region's code, which says nothing."""
     referent, role = candidate
-    return role == "abbreviation" or (role == "code" and _are_initials(sighting, referent.name))
+    return role == "abbreviation" or (role == "code" and are_initials(sighting, referent.name))
 
 
-def _misreads_an_acronym(candidate: Candidate, sighting: Sighting) -> bool:
-    """As the town of Chũ does "CHU", and New York City does not "NYC"."""
-    referent, role = candidate
-    is_a_word = role not in ("abbreviation", "code") and not _are_initials(sighting, referent.name)
-    return is_a_word and len(sighting.name) <= LONGEST_ACRONYM and referent.kind != "country"
-
-
-def _are_initials(sighting: Sighting, name: str) -> bool:
+def are_initials(sighting: Sighting, name: str) -> bool:
     return sighting.name == "".join(word[0] for word in name.split() if word[0].isupper()).lower()
-
-
-def _has_namesake_town(area: Candidate, sighting: Sighting) -> bool:
-    """One that holds a fair share of the area's people."""
-    return area.referent.kind in ("district", "region") and any(
-        other.kind == "town"
-        and area.referent.contains(other)
-        and other.population > NAMESAKE_SHARE * area.referent.population
-        for other, _ in sighting.candidates
-    )

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from geonames import weights
 from geonames.area_names import areas_named
-from geonames.clues import Clues, Reader, is_borrowed, is_doubtful, part_played
+from geonames.candidate_clues import Context, clues_for, is_doubtful
+from geonames.clues import Clues, Reader, is_borrowed, part_played
 from geonames.focus import Focus, focus_of
 from geonames.gazetteer import Gazetteer
 from geonames.lexicon import Lexicon
@@ -98,7 +99,9 @@ class Geoparser:
         for sighting, clues in zip(sightings, reader.clues(), strict=True):
             if not (sighting.is_qualified or sighting.is_qualifier):
                 sighting = sighting._replace(candidates=settled.get(sighting.name, sighting.candidates))
-            own = {each: reader.clues_for(each, sighting, clues, speakers) for each in sighting.candidates}
+            usage, follows_article = reader.usage(sighting), reader.follows_an_article(sighting)
+            context = Context(sighting, clues, usage, follows_article, lexicon.language == "en", speakers)
+            own = {each: clues_for(each, context) for each in sighting.candidates}
             scores = {each: _score(own[each]) for each in own}
             likeliest = sorted(scores.items(), key=lambda pair: -pair[1])[:MOST_CANDIDATES]
             doubtful = frozenset(each for each, _ in likeliest if is_doubtful(each, clues, own[each]))
