@@ -18,6 +18,7 @@ from server.catalog import reading as catalog
 from server.catalog.records import Entry, Record
 from server.common.times import moment
 from server.geo.areas import Area
+from server.search.engine import in_full
 from server.search.features import View, full_feature
 
 
@@ -146,6 +147,6 @@ class _Round:
         source = self._questions.sources[Viewer.OPERATOR].by_id.get(news.entry.source)
         if source is None:
             return None
-        feature = full_feature(news.entry, source, moment(news.at), View())
+        feature = full_feature(in_full(news.entry, source), moment(news.at), View())
         point = feature["properties"]["point"]
         return feature | {"geometry": point and {"type": "Point", "coordinates": point}}

@@ -17,6 +17,7 @@ from server.api.inputs import Body, Geometry, checked
 from server.api.parameters import Moment, latitude, longitude
 from server.catalog.reading import sources_for
 from server.catalog.records import Severity
+from server.search.engine import in_full
 from server.search.features import View, full_feature
 from server.sources import events
 
@@ -48,7 +49,7 @@ class Events(UserView):
         """It is searchable at once, and until it ends."""
         entry, is_new = events.publish(self.caller, events.Announcement(**checked(NewEvent, request.data)))
         source = sources_for(self.caller.viewer).by_id[entry.source]
-        return Response(full_feature(entry, source, timezone.now(), View()), 201 if is_new else 200)
+        return Response(full_feature(in_full(entry, source), timezone.now(), View()), 201 if is_new else 200)
 
 
 class OneEvent(UserView):

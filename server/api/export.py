@@ -20,6 +20,7 @@ from server.api import accounts, channels, devices, submissions, subscriptions
 from server.api.access import UserView
 from server.catalog.models import Submission
 from server.catalog.reading import sources_for
+from server.search.engine import in_full
 from server.search.features import View, full_feature
 from server.sources import events
 from server.tracking import files, history, sharing
@@ -45,7 +46,7 @@ def _contents(caller: Caller) -> Iterator[tuple[str, Iterable[str | bytes]]]:
     own = [sight for sight in sharing.sights_of(user) if sight.is_owner]
     shares = sharing.current_shares().filter(device__owner=user).select_related("user")
     published = [
-        full_feature(entry, sources[entry.source], now, View())
+        full_feature(in_full(entry, sources[entry.source]), now, View())
         for entry in events.published_by(user)
         if entry.source in sources
     ]

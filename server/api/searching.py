@@ -117,11 +117,8 @@ class ResourceDetail(OpenView):
         entry, source = self._found(id)
         if self.maybe_caller and entry.record.kind == "place":
             learn(self.maybe_caller.user, entry.record.categories[:1])
-        now = timezone.now()
-        feature = features.full_feature(
-            entry, source, now, _in_own_language(parameters.view, self.profile), self.viewer
-        )
-        result = in_full(entry, source, self.viewer)
+        now, result = timezone.now(), in_full(entry, source, self.viewer)
+        feature = features.full_feature(result, now, _in_own_language(parameters.view, self.profile))
         week = week_of(result.match.listing.with_hours(entry.record), now)
         days = week and [{"date": day, "hours": [span._asdict() for span in spans]} for day, spans in week.items()]
         feature["properties"]["week"] = days

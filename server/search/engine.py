@@ -89,7 +89,7 @@ def _also(match: Match, sources: Mapping[int, SourceInfo]) -> tuple[tuple[Entry,
     return tuple((entry, sources[entry.source]) for entry in entries if entry.id != match.entry.id)
 
 
-def in_full(entry: Entry, source: SourceInfo, viewer: Viewer) -> Result:
+def in_full(entry: Entry, source: SourceInfo, viewer: Viewer = Viewer.ANONYMOUS) -> Result:
     """One resource with its twins and its status."""
     sources = catalog.sources_for(viewer)
     listings = Listings(sources)

@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 
 import shapely
 
-from server.accounts.viewers import Viewer
 from server.catalog.reading import SourceInfo
-from server.catalog.records import Entry, Record
+from server.catalog.records import Record
 from server.catalog.status import Status
 from server.common.times import iso
 from server.geo.location import Location
 from server.index.prose import PROSE_KINDS, is_a_warning, site_of
 from server.language.ontology import ontology
 from server.language.topics import topics_among
-from server.search.engine import Page, Result, in_full
+from server.search.engine import Page, Result
 from server.search.hours import opening_at
 from server.search.outlines import outline_of
 from server.search.query import Match
@@ -76,8 +75,8 @@ def result_feature(result: Result, at: datetime, view: View) -> Json:
     return feature
 
 
-def full_feature(entry: Entry, source: SourceInfo, at: datetime, view: View, viewer: Viewer = Viewer.ANONYMOUS) -> Json:
-    result = in_full(entry, source, viewer)
+def full_feature(result: Result, at: datetime, view: View) -> Json:
+    entry, source = result.match.entry, result.source
     locations = entry.record.locations
     shapes = [location.geometry for location in locations]
     if len(shapes) > 1:
