@@ -14,7 +14,7 @@ export const isDark = store(false);
 /** The browser's offer to install the app, where it makes one. */
 export const installOffer = store(null);
 
-export function showOrigin() {
+function showOrigin() {
   if (origin()) frame([origin()], NEIGHBOURHOOD_ZOOM);
 }
 

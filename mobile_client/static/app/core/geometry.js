@@ -16,6 +16,9 @@ export function bearingBetween([lon1, lat1], [lon2, lat2]) {
   return (atan2(sin(dLon) * cos(to), cos(from) * sin(to) - sin(from) * cos(to) * cos(dLon)) / RADIANS + 360) % 360;
 }
 
+/** A longitude within ±180. */
+export const wrapped = (lon) => ((((lon + 180) % 360) + 360) % 360) - 180;
+
 export const pointAt = (coordinates) => ({ type: "Point", coordinates });
 
 export const polygonOf = (corners) => ({ type: "Polygon", coordinates: [[...corners, corners[0]]] });

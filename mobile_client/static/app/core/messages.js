@@ -62,6 +62,8 @@ export function button(text, action, { look = "pill", symbol, ...properties } = 
   return element(`button.${look}`, { type: "button", onclick: attempt(action), ...properties }, children);
 }
 
+export const tile = (text, symbol, action, properties) => button(text, action, { look: "tile", symbol, ...properties });
+
 export const roundButton = (symbol, label, action) =>
   button("", action, { look: "round", symbol, "aria-label": label, title: label });
 

@@ -2,7 +2,7 @@
 import * as maplibre from "../../vendor/maplibre/maplibre-gl.mjs";
 import { byId, element } from "../core/dom.js";
 import { isDark } from "../core/frame.js";
-import { isInBox } from "../core/geometry.js";
+import { isInBox, wrapped } from "../core/geometry.js";
 import { atlas, lastLookedAt, lookingAt, me, origin } from "../core/position.js";
 import { go } from "../core/router.js";
 import { coveredPixels } from "../core/sheet.js";
@@ -27,7 +27,6 @@ const MARGIN_PIXELS = 44;
 
 const styleNow = () => atlas.value?.style ?? baseStyle(atlas.value ?? NO_ATLAS, isDark.value);
 const pitchNow = () => (stage.tilted.value ? TILT_DEGREES : 0);
-const wrapped = (lon) => ((((lon + 180) % 360) + 360) % 360) - 180;
 
 function viewportOf(map) {
   const [width, height] = [byId("map").clientWidth, byId("map").clientHeight - coveredPixels()];

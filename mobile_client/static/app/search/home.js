@@ -3,7 +3,7 @@ import { get, reachable } from "../core/api.js";
 import { buttons, byId, element, heading, hint } from "../core/dom.js";
 import { formatAge } from "../core/format.js";
 import { goToUser } from "../core/frame.js";
-import { button, notice, roundButton } from "../core/messages.js";
+import { button, notice, roundButton, tile } from "../core/messages.js";
 import { asParameters, denied, me, origin } from "../core/position.js";
 import { go, linkTo, refresh } from "../core/router.js";
 import { profile } from "../core/session.js";
@@ -21,9 +21,7 @@ export const linkToSaved = ({ resource, name }) =>
   resource ? linkTo(`place/${resource}`) : linkTo("spot", { saved: name });
 
 function shortcuts() {
-  const links = SHORTCUTS.map(([symbol, title, q]) =>
-    button(title, linkTo("search", { q: t(q) }), { look: "tile", symbol }),
-  );
+  const links = SHORTCUTS.map(([symbol, title, q]) => tile(title, symbol, linkTo("search", { q: t(q) })));
   return element("nav.shortcuts", { "aria-label": t("Categories") }, links);
 }
 

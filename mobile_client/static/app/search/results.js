@@ -1,7 +1,7 @@
 import { reachable } from "../core/api.js";
 import { buttons, byId, element, heading, hint } from "../core/dom.js";
 import { formatAge, titleOf } from "../core/format.js";
-import { boxPolygon, coarsened, distanceBetween, isInBox, pointAt } from "../core/geometry.js";
+import { boxPolygon, coarsened, distanceBetween, isInBox, pointAt, wrapped } from "../core/geometry.js";
 import { announce, button, notice, roundButton } from "../core/messages.js";
 import { asParameters, origin, startsFromUser } from "../core/position.js";
 import { go, linkTo, refresh } from "../core/router.js";
@@ -51,7 +51,7 @@ function offerThisArea(view) {
 function startOf(box) {
   if (!box?.every(Number.isFinite) || (origin() && isInBox(origin(), box))) return origin();
   const [[west, south], , [east, north]] = boxPolygon(box).coordinates[0];
-  return [(((west + east) / 2 + 540) % 360) - 180, (south + north) / 2];
+  return [wrapped((west + east) / 2), (south + north) / 2];
 }
 
 export async function results(view) {

@@ -2,7 +2,7 @@
 import { element, icon } from "../core/dom.js";
 import { formatDistance } from "../core/format.js";
 import { bearingBetween, distanceBetween } from "../core/geometry.js";
-import { button } from "../core/messages.js";
+import { tile } from "../core/messages.js";
 import { me } from "../core/position.js";
 import { t } from "../core/text.js";
 
@@ -38,9 +38,7 @@ function inOwnMapApp([lon, lat], name) {
 }
 
 export const directionsButton = (point, name) =>
-  button(t("Directions"), inOwnMapApp(point, name), {
-    look: "tile",
-    symbol: "route",
+  tile(t("Directions"), "route", inOwnMapApp(point, name), {
     target: "_blank",
     rel: "noreferrer",
   });

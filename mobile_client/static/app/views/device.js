@@ -1,7 +1,7 @@
 import { get, getAll, send, upload } from "../core/api.js";
 import { buttons, element, fill, heading, hint } from "../core/dom.js";
 import { formatAge, formatTime } from "../core/format.js";
-import { button, roundButton, tell } from "../core/messages.js";
+import { button, roundButton, tell, tile } from "../core/messages.js";
 import { back, linkTo, refresh } from "../core/router.js";
 import { list, row } from "../core/rows.js";
 import { session } from "../core/session.js";
@@ -109,7 +109,6 @@ export default async function deviceView(view) {
   const isOwn = device.owner === user;
   const shares = isOwn ? await getAll(`${path}/shares`, {}, view.signal) : [];
   const [state, actions] = [element("p.facts.lead"), element("div.shortcuts")];
-  const tile = (text, symbol, link) => button(text, link, { look: "tile", symbol });
   let directions = null;
   const follow = () => {
     fill(state, whereabouts(device));

@@ -3,7 +3,7 @@ import { get, send } from "../core/api.js";
 import { buttons, element, fill, heading, outsideLink } from "../core/dom.js";
 import { dotted, liveValues, openBadge, titleOf } from "../core/format.js";
 import { distanceBetween, pointAt } from "../core/geometry.js";
-import { button, notice, tell } from "../core/messages.js";
+import { button, notice, tell, tile } from "../core/messages.js";
 import { lookingAt, me, origin } from "../core/position.js";
 import { back, go, linkTo, refresh } from "../core/router.js";
 import { session } from "../core/session.js";
@@ -70,7 +70,6 @@ function actions(place) {
   const isText = ["page", "feed"].includes(place.kind);
   const point = !isText && place.point;
   const [saved, phone] = [savedAs(id), phoneOf(place)];
-  const tile = (text, symbol, action, more) => button(text, action, { look: "tile", symbol, ...more });
   const save = async () => {
     await (saved ? unsavePlace(saved) : savePlace(titleOf(place), point, id));
     refresh();

@@ -2,7 +2,7 @@
 import { get, send } from "../core/api.js";
 import { hint } from "../core/dom.js";
 import { SEVERITIES } from "../core/format.js";
-import { pointAt } from "../core/geometry.js";
+import { pointAt, wrapped } from "../core/geometry.js";
 import { button, tell } from "../core/messages.js";
 import { go, linkTo } from "../core/router.js";
 import { session } from "../core/session.js";
@@ -19,7 +19,7 @@ export default async function report(view) {
   let geometry = earlier?.geometry;
 
   const putAt = ([lon, lat]) => {
-    geometry = pointAt([((lon + 540) % 360) - 180, lat]);
+    geometry = pointAt([wrapped(lon), lat]);
     stage.selected.set({ geometry });
     stage.shapes.set([]);
   };

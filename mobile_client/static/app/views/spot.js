@@ -3,7 +3,7 @@ import { get } from "../core/api.js";
 import { element, fill } from "../core/dom.js";
 import { dotted } from "../core/format.js";
 import { pointAt } from "../core/geometry.js";
-import { button, notice, tell } from "../core/messages.js";
+import { notice, tell, tile } from "../core/messages.js";
 import { asParameters, lookingAt } from "../core/position.js";
 import { go, linkTo } from "../core/router.js";
 import { profile } from "../core/session.js";
@@ -18,7 +18,6 @@ export default async function spot(view) {
   const point = saved ? [saved.lon, saved.lat] : view.state.point;
   if (!point)
     return view.show(t("A spot on the map"), notice("map-pin", t("Press and hold the map to choose a spot.")));
-  const tile = (text, symbol, action) => button(text, action, { look: "tile", symbol });
   const searchHere = () => {
     lookingAt.set(point);
     go("#/");

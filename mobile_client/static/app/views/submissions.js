@@ -2,7 +2,7 @@
 import { getAll, send } from "../core/api.js";
 import { heading, hint } from "../core/dom.js";
 import { dotted, formatAge } from "../core/format.js";
-import { pointAt } from "../core/geometry.js";
+import { pointAt, wrapped } from "../core/geometry.js";
 import { roundButton, tell } from "../core/messages.js";
 import { go, linkTo, refresh } from "../core/router.js";
 import { list, row } from "../core/rows.js";
@@ -52,7 +52,7 @@ export default async function submissions(view) {
 export function addPlace(view) {
   let point = null;
   const putAt = ([lon, lat]) => {
-    point = [((lon + 540) % 360) - 180, lat];
+    point = [wrapped(lon), lat];
     stage.selected.set({ geometry: pointAt(point) });
   };
   const submit = async ({ url, ...fields }) => {
