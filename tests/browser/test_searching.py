@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from server.geo.box import Point
-from tests.support.phones import DESKTOP, KEEP_PIXELS, PIXELS, results, search, settle, tab, title
+from tests.support.phones import DESKTOP, KEEP_PIXELS, PIXELS, results, search, settle, submit, tab, title
 from tests.support.worlds import HERE, away, node, osm_file
 
 FORUM = Point(24.9381, 60.1692)
@@ -86,7 +86,7 @@ def test_suggestions_while_typing_and_the_keyboard(demo_server, phone):
 def test_suggestions_stand_in_for_a_slow_reply_which_never_replaces_a_newer_one(demo_server, phone):
     page, held = phone(demo_server.url, FORUM, service_workers="block"), []
     page.route("**/api/v1/search?q=hotel*", lambda route: held.append(route))
-    search(page, "hotel")
+    submit(page, "hotel")
     expect(page.locator(".facts", has_text="Hotel").first).to_be_visible()
     search(page, "toilets")
     toilets = names_of(demo_server.search("toilets", lat=FORUM.lat, lon=FORUM.lon))

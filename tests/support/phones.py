@@ -55,9 +55,15 @@ def move(page, position):
     page.context.set_geolocation({"latitude": position.lat, "longitude": position.lon})
 
 
-def search(page, text):
+def submit(page, text):
     page.get_by_role("searchbox").fill(text)
     page.get_by_role("searchbox").press("Enter")
+
+
+def search(page, text):
+    """Returns once the answer is final. Until then suggestions may stand in, with chips and rows of their own."""
+    submit(page, text)
+    expect(page.locator("#view")).to_have_attribute("aria-busy", "false")
 
 
 def results(page):
