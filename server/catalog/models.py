@@ -28,6 +28,7 @@ class Source(models.Model):
     address = models.TextField(blank=True, default="")  # a URL, a path, geofabrik:REGION or upload:FILE
     options = models.JSONField(default=dict)  # `sources.options.Options`
     live = models.BooleanField(default=False)  # a list of what is so now, in which empty means all clear
+    credentials = models.JSONField(default=dict)  # `sources.site.credentials.Credentials`, which are never shown
     memory = models.JSONField(default=dict)  # what one run leaves for the next, such as the version it fetched
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.OPERATOR)
     # The list of feeds, home page or spider that added it, and with which it is removed.
@@ -154,6 +155,19 @@ class AreaCodes(models.Model):
 
     def __str__(self) -> str:
         return f"Codes of source {self.pk}"
+
+
+class Wrapper(models.Model):
+    """Reads places from a site's pages, as the operator showed on one of them."""
+
+    source = models.ForeignKey(Source, models.CASCADE)
+    url = models.TextField()  # of that page
+    examples = models.JSONField()
+    rules = models.JSONField()
+    problem = models.TextField(blank=True, default="")  # since it stopped matching
+
+    def __str__(self) -> str:
+        return self.url
 
 
 class Submission(models.Model):

@@ -66,7 +66,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     starts: datetime | None = None
     ends: datetime | None = None
     time_zone: str = ""  # in which its opening hours are meant
-    prominence: float = 0.0  # from 0, for most things, to 1 for a world city
+    prominence: float = 0.0  # from 0, for most things, to 1 for a world city or a site's best linked page
     author: str = ""
     official: bool = False  # whether the operator vouches for the author
     severity: Severity = ""
@@ -76,6 +76,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     mentions: tuple[str, ...] = ()  # the people, bodies and places that its text names
     feed: Feed | None = None
     categories_are_guessed: bool = False  # as from the name of its file
+    link_texts: tuple[str, ...] = ()  # what other pages call a page, the most usual first
 
     @property
     def is_severe(self) -> bool:

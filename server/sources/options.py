@@ -36,12 +36,17 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     category_column: Annotated[str, "COLUMN", "the kind of place"] = ""
     status_keys: Annotated[str, "PROPERTY=KEY", "what a live list's properties say, as in libres=free_spaces"] = ""
     area_codes: Annotated[str, "SCHEME=COLUMN", "the codes by which warnings name its areas, as in EMMA_ID=code"] = ""
-    home: Annotated[str, "PLACE", "the town, region, country or LAT,LON that a feed is about"] = ""
+    home: Annotated[str, "PLACE", "the town, region, country or LAT,LON that a feed or a site is about"] = ""
     feed_type: Annotated[str, "TYPE", "news, blog, classifieds, warnings or events (default: told from it)"] = ""
     keep: Annotated[str, "TIME", "how long an item stays after it has left its feed, as in 7d (default: 30d)"] = ""
     budget: Annotated[str, "SITES", "how many sites a spider visits in one run (default: 50)"] = ""
     search_service: Annotated[str, "URL", "a SearXNG or an OpenSearch description, which gives a spider seeds"] = ""
     search_words: Annotated[str, "WORDS", 'what it is asked for, as in "Cagliari news; Sardinia blog"'] = ""
+    scope: Annotated[str, "URLS", "what a site's addresses start with (default: the folder of its own)"] = ""
+    exclude: Annotated[str, "PATTERNS", 'what is not crawled, as in "/archive/ /*?print="'] = ""
+    pages: Annotated[str, "COUNT", "the most pages that a site may have (default: 200000)"] = ""
+    topic: Annotated[str, "WORDS", "pages about this, and about --home, are crawled first"] = ""
+    on_demand: Annotated[str, "on|off", "whether a member's thin results may start a crawl of the site"] = ""
 
 
 def described() -> dict[str, tuple[str, str]]:

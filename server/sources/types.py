@@ -54,6 +54,7 @@ TYPES = {
     ),
     "feed": SourceType("server.sources.feeds.loading", is_feed, interval=30 * MINUTE),
     "spider": SourceType("server.sources.spider.hopping", lambda job: False, interval=7 * DAY),
+    "site": SourceType("server.sources.site.loading", lambda job: False),
     "gbfs": SourceType("server.sources.live.gbfs", is_gbfs, interval=MINUTE, live=True),
     "live-geojson": SourceType("server.sources.live.geojson", is_live_geojson, interval=MINUTE, live=True),
     "file": SourceType("server.sources.files.loading", lambda job: True),
