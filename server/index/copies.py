@@ -7,7 +7,7 @@ from server.catalog.records import Record
 from server.geo.box import Point
 from server.geo.geodesic import distance
 from server.geo.location import Location
-from server.index.prose import is_a_warning
+from server.index.prose import is_a_warning, is_timeless
 from server.language.duplicates import SHORTEST_STORY, Fingerprint, are_near_duplicates, fingerprint
 from server.language.tokens import words, words_of_prose
 
@@ -35,6 +35,9 @@ def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
         return False
     if (one.kind, one.severity, one.cancelled) != (other.kind, other.severity, other.cancelled):
         return False
+    if of_one_source and is_timeless(one) and is_timeless(other):
+        # A site's pages share menus and templates, and a table's rows may differ in one word.
+        return (one.name, one.text) == (other.name, other.text) and _is_a_story(one) and not _lie_apart(one, other)
     if one.kind == "event":
         is_simultaneous = _within(one.starts, other.starts, SAME_MOMENT)
         if is_a_warning(one) or is_a_warning(other):  # the one that lasts longer is news
@@ -42,7 +45,7 @@ def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
         return is_simultaneous and _tell_of_one_thing(one, other, of_one_source)
     if is_a_warning(one) or is_a_warning(other):
         return _within(one.published, other.published, SAME_MOMENT) and _tell_of_one_thing(one, other, of_one_source)
-    is_short = min(len(_opening(one)), len(_opening(other))) < SHORTEST_STORY
+    is_short = not (_is_a_story(one) and _is_a_story(other))
     if of_one_source or is_short:
         patience = REPRINTED_WITHIN if one.url and one.url == other.url and not is_short else REPEATED_WITHIN
         return _within(one.published, other.published, patience) and _tell_of_one_thing(one, other, of_one_source)
@@ -65,6 +68,10 @@ def _tell_of_one_thing(one: Record, other: Record, of_one_source: bool) -> bool:
 def _differ(one: set[str], other: set[str]) -> bool:
     """And not merely that one says more."""
     return bool(one - other and other - one)
+
+
+def _is_a_story(record: Record) -> bool:
+    return len(_opening(record)) >= SHORTEST_STORY
 
 
 def _opening(record: Record) -> tuple[str, ...]:

@@ -15,6 +15,8 @@ PROSE = "~"
 CHARACTERS_READ = 100_000
 REMEMBERED = 256
 TITLE_WEIGHT = 3.0  # a word in the title counts as this many in the text
+LINK_WEIGHT = 2.0  # and one in a link to the page
+MOST_LINK_TEXTS = 20
 
 
 class Prose(NamedTuple):
@@ -24,17 +26,22 @@ class Prose(NamedTuple):
     text: str
     in_title: Counter[str]
     in_text: Counter[str]
+    in_links: Counter[str]
     length: int  # of the text, in words
 
 
 def prose_of(record: Record) -> Prose:
-    return _prose_of(" ".join(record.names), record.text, record.language)
+    return _prose_of(
+        " ".join(record.names), record.text, " ".join(record.link_texts[:MOST_LINK_TEXTS]), record.language
+    )
 
 
 @lru_cache(maxsize=REMEMBERED)
-def _prose_of(title: str, text: str, language: str) -> Prose:
-    heading, body = (_terms(part[:CHARACTERS_READ], language) for part in (title, text))
-    return Prose(f" {' '.join(heading)} ", f" {' '.join(body)} ", Counter(heading), Counter(body), len(body))
+def _prose_of(title: str, text: str, links: str, language: str) -> Prose:
+    heading, body, called = (_terms(part[:CHARACTERS_READ], language) for part in (title, text, links))
+    return Prose(
+        f" {' '.join(heading)} ", f" {' '.join(body)} ", Counter(heading), Counter(body), Counter(called), len(body)
+    )
 
 
 def _terms(text: str, language: str) -> list[str]:
@@ -59,6 +66,11 @@ def moment_of(record: Record) -> float | None:
     """When an event starts, or anything else was published."""
     moment = record.starts or record.published
     return moment.timestamp() if moment else None
+
+
+def is_timeless(record: Record) -> bool:
+    """A site's page or a database's row. It is kept up to date, whenever it was first published."""
+    return record.kind == "page" and record.feed is None
 
 
 def is_an_incident(record: Record) -> bool:

@@ -77,7 +77,7 @@ def terms_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
         terms.update(_name_terms(name, record.kind == "address", prefixes))
     if record.kind in PROSE_KINDS:
         prose = prose_of(record)
-        terms.update(prose.in_title, prose.in_text, _facet_terms(record))
+        terms.update(prose.in_title, prose.in_text, prose.in_links, _facet_terms(record))
         # A text about "München" mentions Munich.
         terms.update(address_term(word) for name in record.mentions for word in words(name))
     elif record.text:
@@ -95,8 +95,8 @@ def _facet_terms(record: Record) -> Iterator[str]:
         facets += [] if record.feed else [("is", "announced")]
     if is_a_warning(record):
         facets.append(("is", "warning"))
-    is_an_advertisement = record.feed is not None and record.feed.type == "classifieds"
-    if (record.kind == "page" and not is_an_advertisement) or (record.kind == "event" and is_a_warning(record)):
+    is_a_story = record.feed.type != "classifieds" if record.feed else record.published is not None
+    if (record.kind == "page" and is_a_story) or (record.kind == "event" and is_a_warning(record)):
         facets.append(("is", "news"))
     return (facet_term(facet, value) for facet, value in facets if value)
 

@@ -14,7 +14,7 @@ from server.common.batches import batches
 from server.geo.box import Box
 from server.index.copies import fingerprint_of
 from server.index.interface import UNDATED_AGE, Bounds, Sighting, Size
-from server.index.prose import PROSE, REMEMBERED, TITLE_WEIGHT, moment_of, prose_of, site_of, vagueness
+from server.index.prose import LINK_WEIGHT, PROSE, REMEMBERED, TITLE_WEIGHT, moment_of, prose_of, site_of, vagueness
 from server.index.shelf import SqliteShelf, schema_of
 from server.index.terms import MARKS, Clause, terms_of
 from server.language.duplicates import Fingerprint
@@ -23,10 +23,10 @@ PREFIX = "text_"
 SCHEMA = f"""
 {schema_of(PREFIX)}
 -- By resource, and with counts. `labels` holds every term that is no word of the text.
-CREATE VIRTUAL TABLE prose USING fts5 (title, text, labels, tokenize="ascii tokenchars '{MARKS}'");
+CREATE VIRTUAL TABLE prose USING fts5 (title, text, links, labels, tokenize="ascii tokenchars '{MARKS}'");
 CREATE VIRTUAL TABLE prose_terms USING fts5vocab (prose, row);
 CREATE TABLE texts (
-    resource INTEGER PRIMARY KEY, site TEXT, moment REAL, ends REAL, length INTEGER,
+    resource INTEGER PRIMARY KEY, site TEXT, moment REAL, ends REAL, length INTEGER, prominence REAL,
     west REAL, south REAL, east REAL, north REAL, lon REAL, lat REAL, extent REAL, vagueness REAL
 );
 CREATE TABLE totals (texts INTEGER, words INTEGER);
@@ -36,7 +36,6 @@ CREATE TABLE fingerprint_keys (key INTEGER, moment REAL, resource INTEGER, PRIMA
     WITHOUT ROWID;
 CREATE INDEX keys_by_resource ON fingerprint_keys (resource);
 """
-MOST_SCORED = 20_000  # of the texts that have a common word, those added last
 MOST_SHARING_A_KEY = 12  # on either side in time. More than that share only boilerplate, or are linked through these
 _AGE = f"coalesce(abs(moment - :at), {UNDATED_AGE})"
 _IS_ON = f"moment <= :at AND ends > :at AND ends < {UNDATED_AGE}"
@@ -59,8 +58,9 @@ class SqliteTexts(SqliteShelf):
             id, _, record = entry
             prose, moment = prose_of(record), moment_of(record)
             labels = " ".join(term for term in terms_of(entry) if term[0] != PROSE)
-            execute("INSERT INTO prose (rowid, title, text, labels) VALUES (?, ?, ?, ?)", (id, *prose[:2], labels))
-            row = (id, site_of(record), moment, _end_of(record), prose.length, *_place(record))
+            columns = (id, *prose[:2], " ".join(prose.in_links.elements()), labels)
+            execute("INSERT INTO prose (rowid, title, text, links, labels) VALUES (?, ?, ?, ?, ?)", columns)
+            row = (id, site_of(record), moment, _end_of(record), prose.length, record.prominence, *_place(record))
             execute(f"INSERT INTO texts VALUES ({', '.join('?' * len(row))})", row)
             execute("UPDATE totals SET texts = texts + 1, words = words + ?", (prose.length,))
             if fingerprint := fingerprint_of(record):
@@ -95,9 +95,9 @@ class SqliteTexts(SqliteShelf):
         return found[0] if found else 0
 
     def best_by_words(self, clauses: Sequence[Clause], bounds: Bounds, limit: int) -> list[int]:
-        scored = f"SELECT resource, bm25(prose, {TITLE_WEIGHT}, 1, 0) AS points {_among(bounds)}"
-        query = f"SELECT resource FROM ({scored} ORDER BY prose.rowid DESC LIMIT {MOST_SCORED})"
-        return [id for (id,) in self._read(f"{query} ORDER BY points, resource LIMIT :limit", clauses, bounds, limit)]
+        points = f"bm25(prose, {TITLE_WEIGHT}, 1, {LINK_WEIGHT}, 0) * (1 + prominence / 4)"
+        query = f"SELECT resource {_among(bounds)} ORDER BY {points}, prominence DESC, resource LIMIT :limit"
+        return [id for (id,) in self._read(query, clauses, bounds, limit)]
 
     def by_age(
         self, clauses: Sequence[Clause], bounds: Bounds, limit: int, after: tuple[float, int] = (-1, 0)

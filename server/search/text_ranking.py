@@ -6,7 +6,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from server.catalog.records import Record
-from server.index.prose import PROSE, TITLE_WEIGHT, Prose, is_a_warning, is_an_incident, moment_of, prose_of
+from server.index.prose import (
+    LINK_WEIGHT,
+    PROSE,
+    TITLE_WEIGHT,
+    Prose,
+    is_a_warning,
+    is_an_incident,
+    is_timeless,
+    moment_of,
+    prose_of,
+)
 from server.search import text_weights as weights
 from server.search.preferences import Preferences
 from server.search.query import Match, Notion, Query, Way
@@ -32,14 +42,21 @@ def score_of_text(query: Query, match: Match, statistics: Statistics, preference
     if record.kind == "feed" and manner in ("anything", "text"):
         title, notions = prose_of(record).in_title, [notion for way in ways for notion in way.notions]
         text -= weights.FEED_COST * all(notion.own.isdisjoint(title) for notion in notions)
+    is_ageless = is_timeless(record) and ignores_age_of_pages(query)
+    metres = weights.UNLOCATED_PAGE_METRES if is_ageless and not match.location else match.distance + match.vagueness
     return Score(
         text,
-        weights.SEVERITY[record.severity],
+        weights.SEVERITY[record.severity] + weights.PROMINENCE * record.prominence,
         preferences.points_for(match),
-        query.nearness * points_for_distance(match.distance + match.vagueness),
+        query.nearness * points_for_distance(metres),
         manner,
-        points_for_age(_age(record, at)),
+        0.0 if is_ageless else points_for_age(_age(record, at)),
     )
+
+
+def ignores_age_of_pages(query: Query) -> bool:
+    """Unless it asks for news, or for nothing in particular."""
+    return not query.asked.genre and any(way.manner != "anything" for way in query.text_ways)
 
 
 def points_for_distance(metres: float) -> float:
@@ -76,10 +93,13 @@ def _text_score(way: Way, match: Match, statistics: Statistics) -> float:
 def relevance(notions: Sequence[Notion], prose: Prose, terms: set[str], statistics: Statistics) -> float:
     """BM25F, as a share of the most that these words can score."""
     per_title = TITLE_WEIGHT / _stretch(prose.in_title.total(), weights.USUAL_TITLE_WORDS, weights.TITLE_LENGTH_SHARE)
+    per_link = LINK_WEIGHT / _stretch(prose.in_links.total(), weights.USUAL_TITLE_WORDS, weights.TITLE_LENGTH_SHARE)
     per_text = 1 / _stretch(prose.length, statistics.usual_length, weights.LENGTH_SHARE)
 
     def uses(term: str) -> float:
-        return per_title * prose.in_title[term] + per_text * prose.in_text[term] if term[0] == PROSE else 1
+        if term[0] != PROSE:
+            return 1
+        return per_title * prose.in_title[term] + per_link * prose.in_links[term] + per_text * prose.in_text[term]
 
     rarities = [statistics.rarity(notion.own) for notion in notions]
     points, most = 0.0, sum(rarities)

@@ -4,7 +4,7 @@
 SATURATION = 1.5
 LENGTH_SHARE = 0.75
 TITLE_LENGTH_SHARE = 0.3
-USUAL_TITLE_WORDS = 9
+USUAL_TITLE_WORDS = 9  # and of all the links to a page
 # What counts as how much of one use of the word in the text.
 SYNONYM = 0.4
 IN_ADDRESS = 0.8  # the text is about the town, whether or not it names it
@@ -19,6 +19,7 @@ WHOLE_TITLE = 0.08  # times the share of the title that was asked for
 EVENT = 0.15  # one can go to it, as to a place: with the words in its title it ranks like a place of that name
 GUESS_COST = 0.2  # against a place's score, for a title that is half typed or spelled nearly so
 FEED_COST = 0.15  # news comes before the feeds that carry it, unless one is asked for by its title
+PROMINENCE = 0.08  # for the best linked page. It decides among equals, and counts less than a word in the title
 SEVERITY = {"": 0.0, "minor": 0.0, "moderate": 0.02, "severe": 0.06, "extreme": 0.1}
 
 # Freshness. Ten days cost about what it does to have the word in the text and not in the title.
@@ -31,6 +32,7 @@ LONGEST_RUNNING_SECONDS = 86_400  # an exhibition that has been on for months ra
 TENFOLD_DISTANCE_COST = 0.1
 LOCAL_METRES = 5_000
 UNLOCATED_METRES = 500_000  # a little behind what is about one's own country
+UNLOCATED_PAGE_METRES = 20_000  # most of a site's pages hold wherever the site does
 ASKED_FOR_NEARNESS = 2.0  # with "near me" or "near Cagliari"
 NEAR_METRES = 150_000  # how far "near Cagliari" goes. A quake is felt that far
 
