@@ -1,12 +1,14 @@
 """Finds a written address among what is loaded: the house, else its street, else its postcode, else its town."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from geonames import Place
 from server.accounts.viewers import Viewer, Visibility
 from server.catalog import reading
 from server.catalog.models import Source
@@ -57,10 +59,10 @@ class Geocoder:
         self._source, self.country_code, self._near = source, country_code, near
         self._named = lru_cache(maxsize=4_096)(self._look_up)
 
-    def locate(self, written: Address, *, exactly: bool = False) -> Found:
-        """`exactly` is to the house or the street."""
+    def locate(self, written: Address, *, exactly: bool = False, towns: Sequence[Place] = ()) -> Found:
+        """`exactly` is to the house or the street. `towns` are those that it may be in, if the caller knows."""
         address = in_parts(replace(written, country_code=written.country_code or self.country_code))
-        anchors = self._anchors(address)
+        anchors = [Location(town.lon, town.lat, round(town.reach)) for town in towns] or self._anchors(address)
         street = _NUMBER.sub("", address.street) if not address.house_number else address.street
         number = address.house_number or address.street.replace(street, "").strip(", ")
         if number and (house := self._among(f"{street} {number}", "address", address, anchors)):

@@ -42,6 +42,11 @@ def report_unplaced(source: Source, count: int) -> None:
     notify_operators(f'Warnings from "{source.name}" could not be placed', text)
 
 
+def report_wrapper(source: Source, number: int, problem: str) -> None:
+    advice = f"If the site's design has changed, teach it again, and then `hereabouts wrapper remove {number}`."
+    notify_operators(f'A wrapper for "{source.name}" has stopped matching', f"{problem} {advice}")
+
+
 def problem_of(source: Source) -> str:
     unplaced = source.memory.get("unplaced")
     return source.error or (f"Warnings that could not be placed: {unplaced:,}." if unplaced else "")

@@ -1,0 +1,171 @@
+"""The part of an address that comes before its town."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from server.sources.extraction.vocabulary import CAPITAL, LETTER, any_of, listed
+
+LONGEST_PART = 400
+MOST_WORDS = 7  # in a part of an address that no pattern describes
+
+_NUMBER = r"\d{1,6}(?:-?[A-Za-z]\b| [a-zA-D]\b(?![.'’]|\s?\w))?(?:\s?[-–/&]\s?\d{1,5}[A-Za-z]?\b){0,2}"
+_STARTS = r"(?<![\w.,:/$€£%+'’-])"
+_ENDS = r"(?![\w%€]|[.,:]\d)"
+_REST = r"[\w.'’/-]{0,30}"
+_NAME_WORD = rf"(?:{CAPITAL}{_REST}|\d{{1,3}}(?i:st|nd|rd|th)\b|[dl]['’]{CAPITAL}{_REST})"
+_SMALL = rf"(?:{any_of('particles')}|&)"
+_ANY_WORD = rf"{LETTER}{_REST}"
+_BEFORE = rf"{any_of('before')}(?:\. ?| |(?<=/))"
+_DIRECTION = rf"{any_of('directions')}\b\.?|[NS]\.[EW]\.?"
+_SIGN = r"(?:(?i:n[or]?[.º°]{0,2}|№|núm\.|д\.|дом|буд\.|no:|km) ?)"
+_SPELT_NUMBER = "One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten|ONE|TWO"
+_ORDINAL = (
+    r"\d{1,3} ?(?:st|nd|rd|th|e|er|ème|\.?[ºª°]|\.)|ground|first|second|third|fourth|fifth|sixth|[a-z]{3,8}th|top"
+)
+_HOUSE = rf"{_STARTS}(?:(?:No\.? ?|#)?{_NUMBER}|[NSEW]\d{{1,4}} ?[NSEW]\d{{1,6}}|{_SPELT_NUMBER})"
+
+_ENGLISH = re.compile(
+    rf"{_HOUSE},? (?:(?:(?:{_NAME_WORD}|[nsew]\.?|\d{{1,3}}) (?:{_SMALL} ){{0,2}}){{1,4}}"
+    rf"(?={CAPITAL}|(?:st|street|ave|avenue|rd|road|blvd)\b){any_of('after')}\b(?![-'’]\w)\.?"
+    rf"|(?:(?:{_DIRECTION}) )?(?:(?i:broadway)\b|(?:Avenue|Ave\.?) (?:of the {_NAME_WORD}|[A-Z]\b)"
+    rf"|(?:(?:U\.?S\.?|State|County) )?(?:Highway|Hwy\.?|Route|Rte?\.?|Road|FM) \d{{1,4}}\b))(?: (?:{_DIRECTION}))?"
+)
+_FRENCH = re.compile(
+    rf"{_STARTS}{_NUMBER}(?: ?(?i:bis|ter)\b)?,? {_BEFORE}(?:{_SMALL}[ '’]){{0,2}}(?:{_NAME_WORD}|(?<=[eu] )\d\d? \w+)"
+    rf"(?: (?:{_SMALL} ){{0,2}}{_NAME_WORD}){{0,4}}"
+)
+_ROMANCE = re.compile(
+    rf"(?<![\w.-]){_BEFORE}(?:(?:{_ANY_WORD}|\d\d?(?= {LETTER}{{2}})) ){{0,5}}?{_ANY_WORD},? ?"
+    rf"(?:{_SIGN}?(?<![\w-]){_NUMBER}|s/n|snc){_ENDS}"
+)
+_GERMANIC = re.compile(
+    rf"(?<![\w.'’-])(?:(?={CAPITAL})[\w.'’-]{{2,40}}{any_of('endings')}"
+    rf"|{_NAME_WORD} {any_of('endings', 'last_words')})(?:\. ?|,? ){_SIGN}?{_NUMBER}{_ENDS}"
+)
+_BOX = re.compile(rf"(?<![\w.]){any_of('boxes')}\.?:? ?(?:{_SIGN}|# ?)?\d{{1,6}}(?: \d\d\b){{0,2}}{_ENDS}")
+_UNIT = re.compile(
+    rf"(?i:(?<!\w){any_of('units')}(?![^\W\d])[.:]? ?(?:no\.? ?)?#? ?"
+    rf"(?:[a-z]{{0,2}}-?\d[\w/-]{{0,8}}(?: ?& ?\d+)?|[a-z]\b)"
+    rf"|(?<!\w)(?:{_ORDINAL}) ?{any_of('units')}\b\.?|# ?[\w-]{{1,6}}"
+    r"|^\d{1,2}\.?[ºª°] ?\w{0,4}\.?$|^\d\.? ?(?:tv|th|sal)\.?$)"
+)
+_NUMBER_FIRST = re.compile(rf"{_HOUSE},? (?:\d{{1,3}}\w{{0,2}} )?(?:\w\.? )?(?:{LETTER}{{2}}|\d+(?i:st|nd|rd|th)).*")
+_NUMBER_LAST = re.compile(rf"{CAPITAL}[^\d:!?@=]{{2,50}}?,? {_SIGN}?{_NUMBER}(?: [A-Z]\b(?: \d{{1,3}})?)?")
+_UNNUMBERED = re.compile(
+    rf"(?:{_NAME_WORD} (?:{_SMALL} )?){{1,4}}{any_of('after', 'seldom_after')}\.?(?: (?:{_DIRECTION}))?"
+    rf"|{_BEFORE}(?:{_SMALL}[ '’]){{0,2}}{_NAME_WORD}(?: {_ANY_WORD}){{0,3}}"
+    rf"|(?:{_NAME_WORD} ){{0,2}}(?={CAPITAL})[\w.-]{{0,40}}{any_of('endings')}\.?"
+)
+_SPACE = re.compile(" ")
+_STREET_WORDS = listed("after", "before", "endings", "last_words") | {"box", "postfach", "postbus"}
+_AFTER, _BEFORE_WORDS, _ENDINGS = listed("after"), listed("before"), tuple(listed("endings"))
+_BUILDINGS, _COUNTED, _PARTICLES = listed("buildings"), listed("counted"), listed("particles")
+_NOT_IN_A_NAME = listed("legal_forms", "labels", "phones", "faxes", "counted")
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class Sign(IntEnum):
+    """What a part of a line looks like, the most telling last."""
+
+    NONE = 0
+    WORDS = 1  # a few, such as a district's name
+    BUILDING = 2
+    UNIT = 3
+    UNNUMBERED = 4  # "Hall Lane"
+    NUMBERED = 5  # "12 The Shrubberies", "Städtle 5"
+    BOX = 6
+    STREET = 7  # a number, a name and a word for a street
+
+
+class Reading(NamedTuple):
+    sign: Sign
+    start: int = 0  # of what belongs to an address
+    core: tuple[int, int] = (0, 0)  # the street and the number alone
+
+
+@lru_cache(maxsize=4_096)
+def read(part: str) -> Reading:
+    if found := street_in(part):
+        return Reading(Sign.STREET, _widened(part, found.start()), found.span())
+    if box := _BOX.search(part):
+        return Reading(Sign.BOX, _widened(part, box.start()), box.span())
+    words = _WORD.findall(part.lower())
+    if part.count(" ") > MOST_WORDS + 2 or re.search(r"[:!?@=©$€£%]|www\.|\d{7}", part):
+        return Reading(Sign.NONE)
+    unit = _UNIT.search(part)
+    rest = part[: unit.start()].rstrip(" ,") if unit else part
+    if _COUNTED.isdisjoint(words[:1] + words[-1:]) and (_NUMBER_FIRST.fullmatch(rest) or _NUMBER_LAST.fullmatch(rest)):
+        return Reading(Sign.NUMBERED, 0, (0, len(rest)))
+    if unit:
+        return Reading(Sign.UNIT, 0, (0, len(part)))
+    if _UNNUMBERED.fullmatch(part):
+        return Reading(Sign.UNNUMBERED, 0, (0, len(part)))
+    if len(words) > 1 and words[-1] in _BUILDINGS and _is_a_name(part):
+        return Reading(Sign.BUILDING, 0, (0, len(part)))
+    return Reading(Sign.WORDS if len(words) <= 4 and _is_a_name(part) else Sign.NONE)
+
+
+def street_in(text: str) -> re.Match[str] | None:
+    if not may_name_a_street(text.lower().replace(".", " ").replace(",", " ").split()):
+        return None
+    found = [each for form in (_ENGLISH, _FRENCH, _ROMANCE, _GERMANIC) if (each := _last(form, text))]
+    found = [each for each in found if each.re is not _ROMANCE or _is_plausible(each)]
+    return min(found, key=lambda each: each.start(), default=None)
+
+
+def may_name_a_street(words: Sequence[str]) -> bool:
+    """They are in lower case, without punctuation."""
+    return not _STREET_WORDS.isdisjoint(words) or any(
+        word.endswith(_ENDINGS) or word.startswith(("c/", "route", "rt", "fm")) for word in words
+    )
+
+
+def after_units(text: str, position: int) -> int:
+    """Where the floors and suites that follow at this position end."""
+    while found := _UNIT.match(
+        text, position + len(text[position : position + 3]) - len(text[position : position + 3].lstrip(" ,"))
+    ):
+        position = found.end()
+    return position
+
+
+def _last(form: re.Pattern[str], text: str) -> re.Match[str] | None:
+    return next(reversed(list(form.finditer(text))), None)
+
+
+def _is_plausible(found: re.Match[str]) -> bool:
+    """The words that come before a street's name are English ones too: "via the bus 2", "Place Order 1"."""
+    first, *others = _WORD.findall(found[0])
+    is_english = first.lower() in ("via", "place", "route", "square", "passage", "r", "os", "al", "ch", "str", "loc")
+    names = [word for word in others if word.lower() not in _PARTICLES and len(word) > 2]
+    if not names or names[-1].lower() in _COUNTED - {"mai", "mars", "avril"}:
+        return False
+    return (first[0].isupper() and not is_english) or any(word[0].isupper() for word in names)
+
+
+def _widened(part: str, start: int) -> int:
+    """Takes in what precedes the street: "Unit 5", "Essex House", or the "Korte" of "Korte Molenstraat 2"."""
+    before = part[:start].rstrip(" ,-–")
+    if not before:
+        return start
+    if (unit := _UNIT.search(before)) and (
+        unit.end() == len(before) or _is_a_name(before[unit.end() :].strip() or "A")
+    ):
+        return unit.start()
+    if box := _BOX.search(before):
+        return box.start()
+    words = before.lower().split()
+    is_a_building = words[-1] in _BUILDINGS and len(words) <= 3
+    is_its_start = (
+        len(words) <= 2 and not part[start].isdigit() and part[start:].split()[0].lower() not in _BEFORE_WORDS
+    )
+    return 0 if (is_a_building or (is_its_start and not _BOX.match(part, start))) and _is_a_name(before) else start
+
+
+def _is_a_name(text: str) -> bool:
+    words = text.lower().split()
+    is_written_so = text[:1].isupper() and not re.search(r"[:!?@=©()]|\d{3}", text)
+    return is_written_so and " ".join(words) not in _NOT_IN_A_NAME and words[-1].rstrip(".") not in _NOT_IN_A_NAME
