@@ -1,12 +1,14 @@
 """Reads from the catalogue."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
 from server.accounts.viewers import Viewer
+from server.catalog.models import Source
 from server.catalog.records import Entry, decode
 from server.common.sql import Row, rows, rows_among
 from server.geo.box import Box, Point
@@ -64,6 +66,11 @@ def _visible_among(found: tuple[Row, ...], viewer: Viewer) -> Sources:
     return Sources(visible, len(visible) < len(found))
 
 
+def last_loaded(sources: Sources) -> datetime | None:
+    loaded = Source.objects.filter(loaded_at__isnull=False).order_by("-loaded_at").values_list("id", "loaded_at")
+    return next((moment for id, moment in loaded if id in sources.by_id), None)
+
+
 def source_ids() -> list[int]:
     return [id for (id,) in rows("SELECT id FROM catalog_source")]
 
@@ -94,8 +101,8 @@ def entry_by_own_id(source: int, own_id: str) -> Entry | None:
     return next((Entry(resource, source, decode(record)) for resource, record in found), None)
 
 
-def all_entries(page_size: int) -> Iterator[list[Entry]]:
-    last = 0
+def all_entries(page_size: int, after: int = 0) -> Iterator[list[Entry]]:
+    last = after
     query = "SELECT id, source, record FROM catalog_resource WHERE id > %s ORDER BY id LIMIT %s"
     while page := rows(query, last, page_size):
         yield _entries(page)

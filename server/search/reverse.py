@@ -1,61 +1,182 @@
-"""What is at a position: its address, street, town and country."""
+"""What is at a position: the house, else the street, else the area."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 
 from django.utils import timezone
+from msgspec.structs import replace
 
 from geonames import Place
+from geonames.gazetteer import Whereabouts
 from server.accounts.viewers import Viewer
-from server.catalog.records import Kind, Record
-from server.geo.box import Point
+from server.catalog import reading as catalog
+from server.catalog.reading import Sources
+from server.catalog.records import Kind
+from server.common.batches import batches
+from server.geo.box import Box, Point
 from server.geo.geodesic import distance
-from server.search import world
-from server.search.engine import Page, Result, search
-from server.search.localities import COUNTRY_LEVEL, at_level, town_among
-from server.search.query import Match, Request
+from server.index.current import current_index
+from server.index.terms import kind_term
+from server.search import localities, world
+from server.search.atlas import Division, atlas_of, rough_distance
+from server.search.engine import Page, results_of
+from server.search.listings import Listings
+from server.search.localities import COUNTRY, HOUSE, MAJOR_STREET, MUNICIPALITY, STATE, TOWN
+from server.search.query import Match
 
 ADDRESS_METRES = 100
-STREET_METRES = 500
+HALF_A_HOUSE_METRES = 10  # a house is kept as its middle, and its wall is about this much nearer
 POSTAL_TOWN_METRES = 40_000
-MOST_ENCLOSING_AREAS = 30
+MOST_NEARBY = 5_000
+OF_ITS_PLACE = "/address"  # ends the id of an address that only a place carries
+_BATCH = 6
 
 
-def reverse(position: Point, viewer: Viewer) -> Page:
-    """Those of the four that are known, in that order."""
+class Position:
+    """Each thing is looked up when it is first asked for."""
 
-    def within(radius: float, kind: Kind, limit: int = 1) -> list[Result]:
-        return search(Request(near=position, radius=radius, kinds=frozenset({kind}), limit=limit), viewer).results
+    def __init__(self, point: Point, sources: Sources) -> None:
+        self.point, self._sources, self.atlas = point, sources, atlas_of(sources)
+        self._read: dict[int, Match | None] = {}
+        self._nearby: dict[Kind, list[int]] = {}
 
-    nearby = within(ADDRESS_METRES, "address") + within(STREET_METRES, "street")
-    areas = within(0, "locality", MOST_ENCLOSING_AREAS)
-    records = [area.match.entry.record for area in areas]
+    def best(self, most_rank: int = HOUSE, *, with_places: bool = False) -> Match | None:
+        """No finer than the rank. A named place counts where it carries the house's number, or no house is near."""
+        street = self.street(only_major=most_rank == MAJOR_STREET) if most_rank >= MAJOR_STREET else None
+        if most_rank < HOUSE:
+            return street or self.area(most_rank)
+        house = self.house_by(street)
+        if with_places and house:
+            return self._place_of(house) or house
+        if with_places and (place := next((each for each in self._nearest("place") if each.entry.record.name), None)):
+            return place if street is None or place.distance < street.distance else street
+        return house or street or self.area(most_rank)
 
-    def loaded(record: Record | None) -> Result | None:
-        return next((area for area in areas if area.match.entry.record is record), None)
+    def street(self, *, only_major: bool = False) -> Match | None:
+        found = self.atlas.street_at(self.point, only_major=only_major)
+        return found and Match(found[0], found[0].record.locations[0], found[1])
 
-    guess = world.gazetteer().at(position.lat, position.lon)
-    # What is loaded nearby knows its town and country better than the gazetteer can guess them.
-    stated_towns = (place for result in nearby for place in _towns_named_in(result, position))
-    known_codes = (result.match.entry.record.address.country_code for result in nearby + areas)
-    country = world.gazetteer().country(next(filter(None, known_codes), "")) or guess.country
-    enclosing = [
-        loaded(town_among(records)) or _from_gazetteer(next(stated_towns, guess.town), position),
-        loaded(at_level(records, COUNTRY_LEVEL)) or _from_gazetteer(country, position),
-    ]
-    return Page(nearby + [result for result in enclosing if result], timezone.now())
+    @cached_property
+    def nearest_house(self) -> Match | None:
+        return next(self._nearest("address"), None)
+
+    def house_by(self, street: Match | None) -> Match | None:
+        """Someone on a street is at one of its own houses, even if a house round the corner is nearer."""
+        nearest = self.nearest_house
+        if nearest is None or street is None or nearest.distance - HALF_A_HOUSE_METRES <= street.distance:
+            return nearest
+        names = street.entry.record.names
+        return next((house for house in self._nearest("address") if house.entry.record.address.street in names), None)
+
+    def area(self, most_rank: int) -> Match | None:
+        """The smallest that is no finer than the rank. The gazetteer stands in for what is not loaded."""
+        loaded = [each for each in self._divisions if each.rank <= most_rank]
+        finest = loaded[-1].rank if loaded else 0
+        is_mapped = any(each.rank == COUNTRY for each in self._divisions)  # and so are its regions
+        return (
+            (self.town() if finest < MUNICIPALITY and most_rank >= TOWN else None)
+            or (self._guessed(self._guess.region) if finest <= COUNTRY < STATE <= most_rank and not is_mapped else None)
+            or (self._loaded(loaded[-1]) if loaded else None)
+            or (self.country() if most_rank >= COUNTRY else None)
+        )
+
+    def areas(self) -> list[Match]:
+        """All that it lies in, the smallest first."""
+        found = filter(None, map(self.area, range(MAJOR_STREET - 1, COUNTRY - 1, -1)))
+        return list({match.entry.id: match for match in found}.values())
+
+    def town(self) -> Match | None:
+        """By its boundary, else by the addresses nearby, which know it better than a point can tell."""
+        areas = [each for each in self._divisions if each.location.wkb]
+        bounded = localities.town_among(each.entry.record for each in areas)
+        if found := next((each for each in areas if each.entry.record is bounded), None):
+            return self._loaded(found)
+        centre = next((each for each in self._divisions if each.rank == TOWN), None)
+        stated = next((place for match in self._neighbours for place in self._towns_named_in(match)), None)
+        if centre and (stated is None or stated.name in centre.entry.record.names):
+            return self._loaded(centre)
+        return self._guessed(stated or self._guess.town)
+
+    def country(self) -> Match | None:
+        if found := next((each for each in self._divisions if each.rank == COUNTRY), None):
+            return self._loaded(found)
+        known = [each.entry for each in self._neighbours] + [
+            each.entry for each in self._divisions if each.location.wkb
+        ]
+        code = next(filter(None, (entry.record.address.country_code for entry in known)), "")
+        return self._guessed(world.gazetteer().country(code) or self._guess.country)
+
+    def with_postcode(self, match: Match) -> Match:
+        """What has none takes that of the nearest house."""
+        record = match.entry.record
+        if record.address.postcode or record.kind == "locality":
+            return match
+        postcodes = (house.entry.record.address.postcode for house in islice(self._nearest("address"), _BATCH))
+        address = replace(record.address, postcode=next(filter(None, postcodes), ""))
+        return match._replace(entry=match.entry._replace(record=replace(record, address=address)))
+
+    @cached_property
+    def _divisions(self) -> list[Division]:
+        return self.atlas.divisions_at(self.point)
+
+    @cached_property
+    def _guess(self) -> Whereabouts:
+        return world.gazetteer().at(self.point.lat, self.point.lon)
+
+    @cached_property
+    def _neighbours(self) -> list[Match]:
+        return list(filter(None, (self.nearest_house, self.street())))
+
+    def _nearest(self, kind: Kind) -> Iterator[Match]:
+        """By their middles, so that a forest is not the place of everything in it."""
+        if kind not in self._nearby:
+            box, clause = Box.around(self.point, ADDRESS_METRES), (frozenset({kind_term(kind)}),)
+            spots = current_index().spots_in([clause], box, MOST_NEARBY)
+            by_distance = sorted({(rough_distance(self.point, spot), spot.resource) for spot in spots})
+            self._nearby[kind] = [id for metres, id in by_distance if metres <= ADDRESS_METRES]
+        for batch in batches(self._nearby[kind], _BATCH):
+            if unread := [id for id in batch if id not in self._read]:
+                self._read |= dict.fromkeys(unread) | {match.entry.id: match for match in self._measured(unread)}
+            yield from filter(None, map(self._read.get, batch))
+
+    def _measured(self, ids: list[int]) -> Iterator[Match]:
+        for entry in catalog.entries(ids):
+            if entry.source in self._sources.by_id and entry.record.locations:
+                location = min(entry.record.locations, key=lambda each: rough_distance(self.point, each))
+                yield Match(entry, location, distance(self.point, location.point))
+
+    def _place_of(self, house: Match) -> Match | None:
+        own_id = house.entry.record.source_id
+        if not own_id.endswith(OF_ITS_PLACE):
+            return None
+        place = catalog.entry_by_own_id(house.entry.source, own_id.removesuffix(OF_ITS_PLACE))
+        return place and Match(place, place.record.locations[0], house.distance)
+
+    def _towns_named_in(self, match: Match) -> Iterator[Place]:
+        for place, _ in world.gazetteer().named(match.entry.record.address.town):
+            if place.kind == "town" and distance(self.point, Point(place.lon, place.lat)) <= POSTAL_TOWN_METRES:
+                yield place
+
+    def _loaded(self, division: Division) -> Match:
+        location = division.location
+        return Match(division.entry, location, 0.0 if location.wkb else location.distance_from(self.point))
+
+    def _guessed(self, place: Place | None) -> Match | None:
+        if place is None:
+            return None
+        entry = world.entry_of(place)
+        location = entry.record.locations[0]
+        return Match(entry, location, location.distance_from(self.point) if place.kind == "town" else 0.0)
 
 
-def _towns_named_in(result: Result, position: Point) -> Iterator[Place]:
-    for place, _ in world.gazetteer().named(result.match.entry.record.address.town):
-        if place.kind == "town" and distance(position, Point(place.lon, place.lat)) <= POSTAL_TOWN_METRES:
-            yield place
-
-
-def _from_gazetteer(place: Place | None, position: Point) -> Result | None:
-    if place is None:
-        return None
-    entry = world.entry_of(place)
-    location = entry.record.locations[0]
-    return Result(
-        Match(entry, location, location.distance_from(position) if place.kind == "town" else 0), world.GEONAMES
-    )
+def reverse(point: Point, viewer: Viewer) -> Page:
+    """The address, the street, the town and the country: those that are known, in that order."""
+    sources = catalog.sources_for(viewer)
+    position, listings = Position(point, sources), Listings(sources)
+    street = position.street()
+    known = (position.house_by(street) or position.nearest_house, street, position.town(), position.country())
+    found = list(filter(None, known))
+    twins = listings.of([match.entry for match in found], with_status=False)
+    listed = [(match._replace(listing=listing), None) for match, listing in zip(found, twins, strict=True)]
+    return Page(results_of(listed, {world.GEONAMES.id: world.GEONAMES, **sources.by_id}, listings), timezone.now())
