@@ -1,8 +1,10 @@
 from django.urls import include, path, re_path
 
 from server.api import health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
+from server.api.protocols import urls as protocols
 
 urlpatterns = [
+    *protocols.urlpatterns,  # first, as they are asked the most often
     path("", pages.app),
     path("sw.js", pages.service_worker),
     path("manifest.webmanifest", pages.manifest),

@@ -1,0 +1,1 @@
+"""Other tools' protocols: Photon, Nominatim and OGC API Features."""
