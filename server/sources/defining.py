@@ -15,6 +15,9 @@ from server.common.errors import Refusal
 from server.common.locks import writing
 from server.outbound.policy import leads_to_private_host
 from server.sources import addresses, geofabrik, options, schedule
+from server.sources.database import urls
+from server.sources.database.detection import DATABASE, is_known_as_a_database
+from server.sources.database.notation import check_notation
 from server.sources.feeds.choices import check_choices
 from server.sources.geonames.layouts import is_postal
 from server.sources.names import EVENTS, LONGEST_NAME, checked_name, name_from, source_named
@@ -41,8 +44,9 @@ _ANY_FEED = re.compile(r"(feeds?|rss2?|atom|index|default|main|basic|active)(\.(
 
 def add(address: str, name: str = "", wishes: Wishes = NO_WISHES) -> Source:
     """It is due at once."""
-    address = usual_address(address)
+    given, address = address, usual_address(address)
     source = Source(name=checked_name(name or default_name(address)), address=address, due=time.time())
+    take_password(source, given)
     grant(source, wishes)
     with writing():
         if Source.objects.filter(name=source.name).exists():
@@ -56,17 +60,29 @@ def change(name: str, wishes: Wishes, address: str | None = None) -> Source:
         source = source_named(name)
         if source.type == EVENTS and (address or wishes._replace(visibility=None, options={}) != NO_WISHES):
             raise Refusal("Of the built-in events, only the visibility can be changed.")
-        reading = (source.address, source.type, source.options, source.live)
-        source.address = addresses.checked_address(address) if address else source.address
+        reading, credentials = (source.address, source.type, source.options, source.live), source.credentials
+        if address:
+            take_password(source, address)
+            source.address = addresses.checked_address(address)
         grant(source, wishes)
         _pass_on_visibility(source, wishes.visibility)
         if reading != (source.address, source.type, source.options, source.live):
             source.urgent = False
             source.memory, source.due = {}, time.time() if source.address else None
+        elif credentials != source.credentials:
+            source.due = time.time()
         elif wishes.interval is not None:
             source.due = schedule.next_due(source)
         source.save()
     return source
+
+
+def take_password(source: Source, given: str) -> None:
+    """Out of a database's address as it was given. Call it while the source still has any earlier address."""
+    if urls.is_postgresql(given := given.strip()):
+        source.credentials = urls.secrets_for(given, urls.Parted(source.address, source.credentials))
+    elif urls.is_database(source.address):
+        source.credentials = {}
 
 
 def grant(source: Source, wishes: Wishes) -> None:
@@ -75,7 +91,11 @@ def grant(source: Source, wishes: Wishes) -> None:
         type_named(wishes.type)
     schemes = tuple(scheme for each in TYPES.values() for scheme in each.schemes)
     if "://" in source.address and not source.address.lower().startswith(("http://", "https://", "/", *schemes)):
-        raise Refusal("Give a file, geofabrik:REGION, or a web address that starts with https:// or http://.")
+        raise Refusal(
+            "Give a file, geofabrik:REGION, a web address that starts with https:// or http://,"
+            " or a database as postgresql://USER@HOST/DATABASE or sqlite:///PATH."
+        )
+    was_a_database = source.type == DATABASE
     if wishes.credit_url and not addresses.is_web(wishes.credit_url):
         raise Refusal("The credit's link must start with https:// or http://.")
     if wishes.interval and not source.address:
@@ -88,6 +108,13 @@ def grant(source: Source, wishes: Wishes) -> None:
     chosen = msgspec.convert(source.options, options.Options)
     vicinity_of(chosen)
     check_choices(chosen)
+    check_notation(chosen)
+    if urls.is_database(source.address) and wishes.type not in (None, "", DATABASE):
+        raise Refusal(f"A database's address is for --type {DATABASE}.")
+    if urls.is_database(source.address) or (not source.type and is_known_as_a_database(source.address)):
+        source.type = DATABASE
+    if source.type == DATABASE and not (was_a_database or wishes.visibility):
+        source.visibility = Visibility.PRIVATE  # whoever could see what the source held before
     if not source.visibility and addresses.is_web(source.address) and leads_to_private_host(source.address):
         source.visibility = Visibility.PRIVATE
 

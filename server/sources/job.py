@@ -32,6 +32,7 @@ FEW_RESOURCES = 50  # a hand-made file of the same spot may well change that muc
 DEFINITION = [
     "type",
     "address",
+    "credentials",
     "options",
     "visibility",
     "live",

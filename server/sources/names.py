@@ -5,14 +5,14 @@ from urllib.parse import urlsplit
 from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.search.world import GEONAMES
-from server.sources.addresses import site_name
+from server.sources.addresses import shown, site_name
 
 EVENTS, SUBMITTED = "events", "submitted"
 LONGEST_NAME = 100
 _BUILT_IN = (GEONAMES.name, EVENTS, SUBMITTED)
 _ENDINGS = re.compile(
     r"(\.(osm|xml|pbf|bz2|gz|o5m|opl|zip|[ct]sv|txt|(geo|nd)?json[ls]?|gpkg|shp|km[lz]|gpx|(geo)?parquet|xls[xmb]?|ods"
-    r"|fgb|gml))+$",
+    r"|fgb|gml|sqlite3?|db3?))+$",
     re.IGNORECASE,
 )
 _COPY_NUMBER = re.compile(r" ?\(\d+\)")  # what a browser adds to a second download
@@ -35,7 +35,7 @@ def name_from(file_name: str) -> str:
 def source_named(name: str) -> Source:
     source = Source.objects.filter(name=name).first()
     if source is None:
-        raise Refusal(f'There is no source named "{name}". `hereabouts source list` shows the names.')
+        raise Refusal(f'There is no source named "{shown(name)}". `hereabouts source list` shows the names.')
     return source
 
 

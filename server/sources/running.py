@@ -12,6 +12,7 @@ from server.common.garbage import seldom_collected
 from server.common.progress import SILENT, Progress
 from server.outbound.download import Declined, NotModified, discard
 from server.sources import addresses, defining, schedule, staleness, types
+from server.sources.database.urls import is_postgresql
 from server.sources.defining import NO_WISHES, Wishes
 from server.sources.job import Job, Mode, WouldRemoveMost
 from server.sources.names import checked_name, source_named
@@ -27,15 +28,16 @@ def load(
     address: str | Path, name: str = "", wishes: Wishes = NO_WISHES, progress: Progress = SILENT, *, dry: bool = False
 ) -> Report:
     """Makes a source, or makes the one of that name match the input. A failure leaves no trace."""
-    address = defining.usual_address(str(address))
+    given, address = str(address), defining.usual_address(str(address))
     source_name = checked_name(name or defining.default_name(address))
     with workspace(source_name) as folder, ExitStack() as stack:
         source = Source.objects.filter(name=source_name).first() or Source(name=source_name)
+        defining.take_password(source, given)
         if source.address != address:
-            if addresses.is_remote(source.address) and not name:
+            if (addresses.is_remote(source.address) or is_postgresql(source.address)) and not name:
                 raise Refusal(
-                    f'"{source_name}" comes from {source.address}. Give this a name of its own with --name,'
-                    f" or replace that source with --name {source_name}."
+                    f'"{source_name}" comes from {addresses.shown(source.address)}. Give this a name of its own with'
+                    f" --name, or replace that source with --name {source_name}."
                 )
             _point_at(source, address)
         if source.interval is None and addresses.is_path(address):

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from server.accounts.viewers import Visibility
 from server.common.errors import Refusal
 from server.sources import formats
+from server.sources.database.detection import DATABASE, is_database
+from server.sources.database.urls import POSTGRESQL, SQLITE
 from server.sources.feeds.detection import is_feed
 from server.sources.geonames.layouts import is_geonames
 from server.sources.job import Job
@@ -34,6 +36,9 @@ class SourceType(NamedTuple):
 
 # The first to detect a source gets it, so types that go by the address alone belong at the top.
 TYPES = {
+    DATABASE: SourceType(
+        "server.sources.database.loading", is_database, Visibility.PRIVATE, schemes=(SQLITE, POSTGRESQL)
+    ),
     "osm": SourceType(
         "server.sources.osm.loading",
         lambda job: job.format in formats.OSM or job.file_name.lower().endswith((".pbf", ".osm")),

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.postgres import postgres  # noqa: F401
 from tests.support.publishers import Publisher
 
 

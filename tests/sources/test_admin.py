@@ -1,4 +1,7 @@
 import re
+import sqlite3
+from contextlib import closing
+from html import unescape
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -10,6 +13,7 @@ from server.api.access import COOKIE
 from server.catalog.models import Source
 from server.sources.running import run_next_due
 from server.sources.workspace import upload_path
+from tests.support.postgres import PASSWORD
 from tests.support.tables import cafes, held_by, load, saved
 from tests.support.worlds import names
 
@@ -29,6 +33,7 @@ class Browser:
         """With the page's other fields as they were."""
         page = self.read(path)
         form = dict(re.findall(r'<input type="(?:text|hidden)" name="(\w+)" value="([^"]*)"', page))
+        form = {name: unescape(value) for name, value in form.items()}
         for name, choices in re.findall(r'<select name="(\w+)"(.*?)</select>', page, re.DOTALL):
             form[name] = re.search(r'value="(\w*)" selected', choices)[1]
         return self.client.post(path, form | fields, follow=True).text
@@ -101,6 +106,7 @@ def test_an_upload_that_lacks_its_crs_is_mended_in_the_form(operator):
     [
         ({}, "either an address or a file"),
         ({"url": "ftp://127.0.0.1/a.csv"}, "starts with https://"),
+        ({"url": f"sqlite:///{__file__}"}, "added in the shell"),
         ({"url": __file__}, "Give a web address"),
         ({"url": "geofabrik:x", "every": "soon"}, "time between runs"),
         ({"url": "geofabrik:x", "title": "events"}, "built-in"),
@@ -121,3 +127,38 @@ def test_a_data_set_from_a_catalogue_is_added_with_its_licence(operator, publish
     operator.send(re.search(r'href="([^"]+)" class="addlink"', page)[1].replace("&amp;", "&"))
     assert run_next_due()
     assert (Source.objects.get().licence, len(held_by("cafes-script"))) == ("CC BY", 2)
+
+
+def test_a_database_is_added_and_picked_from_without_showing_its_password(operator, postgres):
+    database = postgres.new_database()
+    database.execute(
+        """CREATE TABLE "<b>" (name text, "a, b" text, token text); INSERT INTO "<b>" VALUES ('A', 'B', 'C')"""
+    )
+    pages = [operator.send(f"{LIST}add/", url=database.url, every="soon")]
+    assert "Type it again" in pages[0]
+    pages += [operator.send(f"{LIST}add/", url=database.url.replace("127.0.0.1", "bad host"))]
+    pages += [operator.send(f"{LIST}add/", url=database.bare_url, password="wrong", title="town")]
+    assert "password authentication failed" in pages[-1]
+    pages += [operator.send(page_of("town"), password=PASSWORD), operator.read(page_of("town", "tables"))]
+    assert "&quot;&lt;b&gt;&quot;: 1 row, 0 foreign keys point to it" in pages[-1]
+    for ticked, indexed in (({'of "<b>"': ["a, b"]}, {"a, b"}), ({"whole": '"<b>"'}, {"name", "a, b"})):
+        pages += [operator.send(page_of("town", "tables"), **ticked)]
+        assert run_next_due()
+        assert [set(each.tags) for each in held_by("town").values()] == [{"table", *indexed}]
+        assert operator.read(page_of("town", "tables")).count(" checked") == 1
+    pages += [operator.send(page_of("town"), _run="Run"), operator.read(page_of("town", "history"))]
+    assert run_next_due()
+    assert Source.objects.values_list("visibility", "error").get() == ("private", "")
+    assert PASSWORD[:4] not in "".join(pages)
+    assert Browser("member").client.get(page_of("town", "tables")).status_code == 403
+
+
+def test_an_uploaded_database_is_private_and_picked_from(operator, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "town.db")) as database:
+        database.executescript("CREATE TABLE parks (name text); INSERT INTO parks VALUES ('Green')")
+    operator.send(f"{LIST}add/", upload=SimpleUploadedFile("town.db", (tmp_path / "town.db").read_bytes()))
+    assert run_next_due()
+    assert "Pick tables" in operator.read(page_of("town"))
+    operator.send(page_of("town", "tables"), _all="All")
+    assert run_next_due()
+    assert (Source.objects.get().visibility, len(held_by("town"))) == ("private", 1)

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
@@ -17,6 +18,7 @@ from server.common.errors import Refusal
 from server.common.locks import writing
 from server.common.times import minute
 from server.sources import addresses, catalogues, schedule
+from server.sources.database.detection import DATABASE
 from server.sources.options import interval_text
 from server.sources.schedule import Request
 from server.sources.staleness import problem_of, state_of
@@ -38,7 +40,16 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     readonly_fields = _STATUS
 
     def get_fieldsets(self, request: HttpRequest, obj: Source | None = None) -> Any:
-        origin = ("url", "upload", *(() if obj else ("title",)), "source_type", "seen_by", "every", "is_live")
+        origin = (
+            "url",
+            "password",
+            "upload",
+            *(() if obj else ("title",)),
+            "source_type",
+            "seen_by",
+            "every",
+            "is_live",
+        )
         return [
             *([("Status", {"fields": _STATUS})] if obj else []),
             ("Source", {"fields": origin}),
@@ -89,7 +100,23 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         self.message_user(request, f"Sources about to run: {schedule.ask(sources.filter(held=True), Request.FORCE)}.")
 
     def get_urls(self) -> list[URLPattern]:
-        return [path("find/", self.admin_site.admin_view(self.find), name="catalog_source_find"), *super().get_urls()]
+        return [
+            path("find/", self.admin_site.admin_view(self.find), name="catalog_source_find"),
+            path("<int:pk>/tables/", self.admin_site.admin_view(self.tables), name="catalog_source_tables"),
+            *super().get_urls(),
+        ]
+
+    def response_add(self, request: HttpRequest, obj: Source, *args: Any, **kwargs: Any) -> HttpResponse:
+        if obj.type == DATABASE and "tables" not in obj.options:
+            return HttpResponseRedirect(reverse("admin:catalog_source_tables", args=[obj.pk]))
+        return super().response_add(request, obj, *args, **kwargs)
+
+    def tables(self, request: HttpRequest, pk: int) -> HttpResponse:
+        from server.api.admin.tables import pick_tables  # the web process needs no database drivers otherwise
+
+        return pick_tables(
+            request, get_object_or_404(Source, pk=pk, type=DATABASE), self.admin_site.each_context(request)
+        )
 
     def find(self, request: HttpRequest) -> HttpResponse:
         """It is sent by POST, so that no link from elsewhere can make the server fetch an address."""

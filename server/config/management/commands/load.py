@@ -20,7 +20,7 @@ class Command(HereaboutsCommand):
             "input",
             metavar="FILE|URL|geofabrik:REGION",
             help="OpenStreetMap, GeoNames, CSV, a spreadsheet, GeoJSON, GeoPackage, shapefile, KML, GPX, Parquet, GTFS,"
-            " a feed, a warning, a calendar, OPML",
+            " a feed, a warning, a calendar, OPML, a SQLite or PostgreSQL database",
         )
         parser.add_argument("--name", default="", help="the source's name (default: the file's, without its ending)")
         parser.add_argument("--dry-run", action="store_true", help="show what would be loaded, and change nothing")

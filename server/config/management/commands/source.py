@@ -12,6 +12,7 @@ from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
 from server.config.terminal import print_table, printable
 from server.sources import addresses, catalogues, defining, running
+from server.sources.database.detection import DATABASE, is_known_as_a_database
 from server.sources.names import source_named
 from server.sources.options import flag, interval_text
 from server.sources.removal import remove
@@ -27,12 +28,15 @@ class Command(HereaboutsCommand):
         add.add_argument(
             "address",
             metavar="URL",
-            help="of a file, a feed or a home page; or geofabrik:REGION, or a file on this machine",
+            help="of a file, a feed or a home page; geofabrik:REGION; a file on this machine;"
+            " or postgresql://USER@HOST/DATABASE, whose password may be in PGPASSWORD or ~/.pgpass",
         )
         add.add_argument("--name", default="", help="default: the file's, without its ending")
         add_wishes(add)
         actions.add_parser("list", help="show every source")
         actions.add_parser("show", help="show one source's settings and last run").add_argument("name")
+        schema = actions.add_parser("schema", help="list a database's tables, columns and keys, and what is picked")
+        schema.add_argument("name", metavar="NAME|URL", help="a source, or a database that has not been added")
         run = actions.add_parser("run", help="fetch now, and return once the result is searchable")
         run.add_argument("name", nargs="?", help="default: every source that is scheduled or has a web address")
         run.add_argument("--force", action="store_true", help="read it even if unchanged, whatever that removes")
@@ -50,8 +54,15 @@ class Command(HereaboutsCommand):
         getattr(self, f"_{options['action']}")(options)
 
     def _add(self, options: dict[str, Any]) -> None:
-        name = defining.add(options["address"], options["name"], wishes_in(options)).name
-        self.say(f'Added "{name}". The server will fetch it, or `hereabouts source run {shlex.quote(name)}` does now.')
+        source = defining.add(options["address"], options["name"], wishes_in(options))
+        name = shlex.quote(source.name)
+        if source.type == DATABASE and "tables" not in source.options:
+            self.say(f'Added "{source.name}" ({source.visibility}). Nothing of it is indexed until you pick tables.')
+            self.say(
+                f"`hereabouts source schema {name}` lists them, and `hereabouts source set {name} --tables` picks."
+            )
+        else:
+            self.say(f'Added "{source.name}". The server will fetch it, or `hereabouts source run {name}` does now.')
 
     def _list(self, options: dict[str, Any]) -> None:
         if sources := list(Source.objects.order_by("name")):
@@ -64,6 +75,9 @@ class Command(HereaboutsCommand):
 
     def _show(self, options: dict[str, Any]) -> None:
         source = source_named(options["name"])
+        self._tell_of(source, source.summary)
+
+    def _tell_of(self, source: Source, summary: str) -> None:
         facts = {
             "Name": source.name,
             "Address": addresses.shown(source.address),
@@ -81,8 +95,23 @@ class Command(HereaboutsCommand):
             "Next run": minute(source.due),
             "Error": source.error,
         }
-        lines = [*(f"{label + ':':<14}{value}" for label, value in facts.items() if value), *source.summary.split("\n")]
+        lines = [*(f"{label + ':':<14}{value}" for label, value in facts.items() if value), *summary.split("\n")]
         self.say("\n".join(map(printable, lines)))
+
+    def _schema(self, options: dict[str, Any]) -> None:
+        from server.sources.database import listing  # SQLAlchemy is slow to import
+
+        given = options["name"]
+        if Source.objects.filter(name=given).exists() or not is_known_as_a_database(given):
+            source = source_named(given)
+            command = f"hereabouts source set {shlex.quote(source.name)}"
+        else:
+            source = Source(address=addresses.checked_address(given))
+            defining.take_password(source, given)
+            command = f"hereabouts source add {shlex.quote(source.address)}"
+        schema = listing.schema_of(source, self.progress)
+        legend = ["A + marks what is indexed."] * any(each.picked for each in schema)
+        self.say("\n".join(map(printable, [*listing.lines_of(schema), *legend, *listing.how_to_pick(command, schema)])))
 
     def _run(self, options: dict[str, Any]) -> None:
         if options["name"]:
@@ -116,8 +145,10 @@ class Command(HereaboutsCommand):
         self.say(told(running.run(name, self.progress, force=force), time.monotonic() - started))
 
     def _set(self, options: dict[str, Any]) -> None:
-        defining.change(options["name"], wishes_in(options), options["url"])
-        self._show(options)
+        source = defining.change(options["name"], wishes_in(options), options["url"])
+        # A database's last report may be its whole schema, and say that nothing is picked.
+        what_next = f"The server will read it, or `hereabouts source run {shlex.quote(source.name)}` does now."
+        self._tell_of(source, what_next if source.type == DATABASE and not source.memory else source.summary)
 
     def _remove(self, options: dict[str, Any]) -> None:
         count = remove(options["name"], self.progress)

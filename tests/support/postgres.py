@@ -1,0 +1,87 @@
+"""A real PostgreSQL on loopback. Ask the fixture `postgres` for a `new_database()`."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from urllib.parse import quote
+
+import psycopg
+import pytest
+
+from tests.support.fixtures import missing
+from tests.support.installation import wait_until
+
+USER = "keeper"
+PASSWORD = "s3cr@t/w#rd:zq"  # with what an address would have to escape
+# PostgreSQL refuses to run as root.
+_AS_ANOTHER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+class Database:
+    def __init__(self, port, name):
+        self.port, self.name = port, name
+        self.bare_url = f"postgresql://{USER}@127.0.0.1:{port}/{name}"
+        self.url = self.bare_url.replace("@", f":{quote(PASSWORD, safe='')}@")
+
+    def connect(self):
+        return psycopg.connect(self.url, autocommit=True)
+
+    def execute(self, script):
+        with self.connect() as connection:
+            cursor = connection.execute(script)
+            return cursor.fetchall() if cursor.description else None
+
+
+class Postgres:
+    def __init__(self, programs, folder):
+        self._programs, self._folder, self._numbers = programs, folder, count(1)
+        (folder / "password").write_text(PASSWORD)
+        if _AS_ANOTHER:
+            for path in (folder, folder / "password"):
+                shutil.chown(path, _AS_ANOTHER["user"])
+        settings = [f"--username={USER}", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
+        subprocess.run([programs / "initdb", "--no-sync", *settings, "data"], check=True, cwd=folder, **_AS_ANOTHER)
+
+    def new_database(self):
+        name = f"town{next(self._numbers)}"
+        Database(self.port, "postgres").execute(f"CREATE DATABASE {name}")
+        return Database(self.port, name)
+
+    @contextmanager
+    def running(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        log = self._folder / "log"
+        command = [self._programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        with log.open("w") as output:
+            process = subprocess.Popen(command, cwd=self._folder, stderr=output, **_AS_ANOTHER)
+
+        def is_ready():
+            assert process.poll() is None, log.read_text()
+            return "ready to accept connections" in log.read_text()
+
+        try:
+            wait_until(is_ready)
+            yield self
+        finally:
+            process.send_signal(signal.SIGINT)  # which does not wait for clients
+            process.wait(60)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not found:
+        missing("PostgreSQL is not installed.")
+    # Not in pytest's own folder, which another user cannot enter.
+    with (
+        tempfile.TemporaryDirectory(prefix="hereabouts-postgres-") as folder,
+        Postgres(Path(found).resolve().parent, Path(folder)).running() as server,
+    ):
+        yield server
