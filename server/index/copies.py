@@ -7,7 +7,7 @@ from server.catalog.records import Record
 from server.geo.box import Point
 from server.geo.geodesic import distance
 from server.geo.location import Location
-from server.index.prose import is_a_warning, is_timeless
+from server.index.prose import is_a_warning, is_timeless, site_of
 from server.language.duplicates import SHORTEST_STORY, Fingerprint, are_near_duplicates, fingerprint
 from server.language.tokens import words, words_of_prose
 
@@ -26,7 +26,7 @@ def fingerprint_of(record: Record) -> Fingerprint | None:
     return _fingerprint(record.name, record.text) if may_be_a_copy else None
 
 
-_fingerprint = lru_cache(maxsize=1_024)(fingerprint)
+_fingerprint = lru_cache(maxsize=256)(fingerprint)
 
 
 def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
@@ -35,9 +35,11 @@ def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
         return False
     if (one.kind, one.severity, one.cancelled) != (other.kind, other.severity, other.cancelled):
         return False
-    if of_one_source and is_timeless(one) and is_timeless(other):
+    if is_timeless(one) and is_timeless(other) and (of_one_source or site_of(one) == site_of(other) != ""):
         # A site's pages share menus and templates, and a table's rows may differ in one word.
         return (one.name, one.text) == (other.name, other.text) and _is_a_story(one) and not _lie_apart(one, other)
+    if (is_timeless(one) or is_timeless(other)) and one.url != other.url and _differ(*_titles(one, other)):
+        return False  # a page that lists stories holds the lead of each
     if one.kind == "event":
         is_simultaneous = _within(one.starts, other.starts, SAME_MOMENT)
         if is_a_warning(one) or is_a_warning(other):  # the one that lasts longer is news
@@ -56,13 +58,17 @@ def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
 
 def _tell_of_one_thing(one: Record, other: Record, of_one_source: bool) -> bool:
     """Texts from one template are alike whatever they tell of, so no particular may differ."""
-    titles = [set(words(each.name)) for each in (one, other)]
+    titles = _titles(one, other)
     openings = [{*title, *_opening(each)} for title, each in zip(titles, (one, other), strict=True)]
     numbers = [set(filter(str.isdigit, opening)) for opening in openings]
     if _differ(*numbers) or _lie_apart(one, other) or (_names_more(one, other) and _names_more(other, one)):
         return False
     is_retitled = bool(one.url) and one.url == other.url and bool(titles[0] <= openings[1] or titles[1] <= openings[0])
     return not _differ(*titles) or (is_retitled if of_one_source else not (is_a_warning(one) or is_a_warning(other)))
+
+
+def _titles(*records: Record) -> list[set[str]]:
+    return [set(words(each.name)) for each in records]
 
 
 def _differ(one: set[str], other: set[str]) -> bool:

@@ -12,16 +12,18 @@ from server.catalog.records import Entry
 from server.index.copies import are_copies, fingerprint_of
 from server.index.current import IndexUnavailable, current_index
 from server.index.interface import Link, Texts
-from server.index.prose import moment_of
-from server.language.duplicates import are_near_duplicates
+from server.index.prose import PROSE_KINDS, moment_of
+from server.language.duplicates import Fingerprint, are_near_duplicates
 
 MOST_UNINDEXED = 2_000
 MOST_COMPARED = 40
 
 
 def links_to_copies(entries: Sequence[Entry], texts: Texts) -> list[Link]:
-    """Among what is in the index, which the entries themselves need not be. Who may see them is for the reader."""
-    return [link for entry in entries for link in _links(entry, _alike(entry, texts))]
+    """For entries that are in the index. Who may see the copies is for the reader."""
+    stored = texts.fingerprints([entry.id for entry in entries if entry.record.kind in PROSE_KINDS])
+    filed = (entry for entry in entries if entry.id in stored)
+    return [link for entry in filed for link in _links(entry, _alike(entry, stored[entry.id], texts))]
 
 
 def links_of_unindexed(entry: Entry) -> list[Link]:
@@ -35,7 +37,7 @@ def links_of_unindexed(entry: Entry) -> list[Link]:
     likeliest = sorted(others.values(), key=lambda other: (abs((moment_of(other.record) or 0) - moment), other.id))
     links = list(_links(entry, likeliest[:MOST_COMPARED]))
     with suppress(IndexUnavailable):
-        links += links_to_copies([entry], current_index().texts)
+        links += _links(entry, _alike(entry, own, current_index().texts))
     return links
 
 
@@ -48,11 +50,9 @@ def _by_key(pending: tuple[changes.Pending, ...]) -> dict[int, list[Entry]]:
     return dict(found)
 
 
-def _alike(entry: Entry, texts: Texts) -> list[Entry]:
-    if (own := fingerprint_of(entry.record)) is None:
-        return []
-    sharing = texts.sharing_keys(own.keys, moment_of(entry.record))
-    alike = [id for id, other in sharing.items() if id != entry.id and are_near_duplicates(own, other)]
+def _alike(entry: Entry, own: Fingerprint, texts: Texts) -> list[Entry]:
+    sharing = texts.sharing_keys(own.keys, moment_of(entry.record)) - {entry.id}
+    alike = [id for id, other in texts.fingerprints(sharing).items() if are_near_duplicates(own, other)]
     return catalog.entries(alike) if alike else []
 
 

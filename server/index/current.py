@@ -17,7 +17,7 @@ from server.index.sqlite import SqliteIndex
 from server.index.terms import kind_term
 
 # Raise this with any change to tokens, terms, keys or likeness. Another format is rebuilt at the next start.
-FORMAT = 4
+FORMAT = 5
 
 _local = threading.local()
 

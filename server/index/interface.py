@@ -1,22 +1,21 @@
 """What search asks of an index. It returns candidates and nothing more: matching and ranking are search's."""
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from server.catalog.records import Entry
 from server.geo.box import Box, Point
 from server.geo.geodesic import HALF_MERIDIAN
+from server.index.selection import Bounds as Bounds
+from server.index.selection import Selection
 from server.index.terms import Clause
 from server.language.duplicates import Fingerprint
-
-UNDATED_AGE = 1e12
 
 
 class Candidate(NamedTuple):
     """Ordered as results are. Neither this resource nor any later one sorts before `(at_least, id)`."""
 
-    at_least: float  # metres; for a point, its exact distance
+    at_least: float  # metres; for a point, its exact distance, and for a text's its vagueness too
     id: int
 
 
@@ -52,27 +51,9 @@ class Link(NamedTuple):
         return Link(self.likeness, self.other, self.other_source, self.resource, self.source)
 
 
-class Bounds(NamedTuple):
-    """Where and when texts are sought. Times are seconds since 1970."""
-
-    at: float  # from which ages are counted
-    ending_after: float
-    box: Box | None = None
-    since: float = -math.inf  # this leaves out nothing that has a time span
-    until: float = math.inf
-
-
 class Sighting(NamedTuple):
-    """What is known of a text without reading it."""
-
     age: float  # seconds from its start or its publication, in either direction
     id: int
-    site: str
-    is_on: bool | None
-    lon: float | None
-    lat: float | None
-    extent: float | None  # of an area, in metres from its marker
-    vagueness: float | None
 
 
 class Size(NamedTuple):
@@ -113,14 +94,21 @@ class Texts(Shelf, Protocol):
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
         """How many texts have each."""
 
-    def best_by_words(self, clauses: Sequence[Clause], bounds: Bounds, limit: int) -> list[int]: ...
+    def best_by_words(self, clauses: Sequence[Clause], bounds: Bounds, limit: int) -> list[int]:
+        """Roughly: those with the most uses of the rarest terms."""
 
-    def by_age(
-        self, clauses: Sequence[Clause], bounds: Bounds, limit: int, after: tuple[float, int] = (-1, 0)
-    ) -> list[Sighting]:
+    def by_age(self, clauses: Sequence[Clause], bounds: Bounds, limit: int) -> list[Sighting]:
         """In the order of age and id."""
 
-    def sharing_keys(self, keys: Collection[int], moment: float | None) -> dict[int, Fingerprint]:
+    def select(self, clauses: Sequence[Clause], bounds: Bounds, counted: Iterable[str] = ()) -> Selection:
+        """Every candidate. It can also tell how the `counted` terms are used."""
+
+    def recall(self, entries: Iterable[Entry]) -> None:
+        """Spares `prose_of` taking their texts apart."""
+
+    def fingerprints(self, resources: Collection[int]) -> dict[int, Fingerprint]: ...
+
+    def sharing_keys(self, keys: Collection[int], moment: float | None) -> set[int]:
         """For each key of a fingerprint, the few texts with it that are closest in time."""
 
 

@@ -7,47 +7,46 @@ from urllib.parse import urlsplit
 
 from server.catalog.records import Kind, Record
 from server.geo.location import Location
+from server.index.bodies import CHARACTERS_READ, REMEMBERED, Body, body_of
+from server.index.bodies import PROSE as PROSE
+from server.language.pieces import words_of_long
 from server.language.stems import stem_in
-from server.language.tokens import words_of_prose
 
 PROSE_KINDS = frozenset[Kind]({"page", "feed", "event"})
-PROSE = "~"
-CHARACTERS_READ = 100_000
-REMEMBERED = 256
 TITLE_WEIGHT = 3.0  # a word in the title counts as this many in the text
 LINK_WEIGHT = 2.0  # and one in a link to the page
 MOST_LINK_TEXTS = 20
 
 
 class Prose(NamedTuple):
-    """A record's words as terms."""
+    """A record's words as terms, in order."""
 
-    title: str  # in order, with a space around each
-    text: str
-    in_title: Counter[str]
-    in_text: Counter[str]
-    in_links: Counter[str]
-    length: int  # of the text, in words
+    title: tuple[str, ...]
+    links: tuple[str, ...]
+    body: Body
+
+    @property
+    def in_title(self) -> Counter[str]:
+        return Counter(self.title)
+
+    @property
+    def in_text(self) -> Counter[str]:
+        return self.body.counts
+
+    @property
+    def length(self) -> int:
+        """Of the text, in words."""
+        return self.body.length
 
 
 def prose_of(record: Record) -> Prose:
-    return _prose_of(
-        " ".join(record.names), record.text, " ".join(record.link_texts[:MOST_LINK_TEXTS]), record.language
-    )
+    title, links = " ".join(record.names), " ".join(record.link_texts[:MOST_LINK_TEXTS])
+    return Prose(_terms(title, record.language), _terms(links, record.language), body_of(record))
 
 
-@lru_cache(maxsize=REMEMBERED)
-def _prose_of(title: str, text: str, links: str, language: str) -> Prose:
-    heading, body, called = (_terms(part[:CHARACTERS_READ], language) for part in (title, text, links))
-    return Prose(
-        f" {' '.join(heading)} ", f" {' '.join(body)} ", Counter(heading), Counter(body), Counter(called), len(body)
-    )
-
-
-def _terms(text: str, language: str) -> list[str]:
-    found = words_of_prose(text)
-    terms = {word: PROSE + stem_in(language, word) for word in set(found)}
-    return [terms[word] for word in found]
+@lru_cache(maxsize=2 * REMEMBERED)
+def _terms(text: str, language: str) -> tuple[str, ...]:
+    return tuple(PROSE + stem_in(language, word) for word in words_of_long(text[:CHARACTERS_READ]))
 
 
 def host_of(url: str) -> str:

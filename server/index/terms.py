@@ -71,13 +71,21 @@ def topic_term(topic: str) -> str:
 
 
 def terms_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
+    terms = labels_of(entry, prefixes=prefixes)
+    if entry.record.kind in PROSE_KINDS:
+        prose = prose_of(entry.record)
+        terms.update(prose.body.terms, prose.title, prose.links)
+    return terms
+
+
+def labels_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
+    """All its terms but the stems of a text's words."""
     record = entry.record
     terms = {kind_term(record.kind), source_term(entry.source), *_address_terms(record.address)}
     for name in record.names:
         terms.update(_name_terms(name, record.kind == "address", prefixes))
     if record.kind in PROSE_KINDS:
-        prose = prose_of(record)
-        terms.update(prose.in_title, prose.in_text, prose.in_links, _facet_terms(record))
+        terms.update(_facet_terms(record))
         # A text about "München" mentions Munich.
         terms.update(address_term(word) for name in record.mentions for word in words(name))
     elif record.text:

@@ -1,34 +1,37 @@
 """The shelf of pages, feeds and events, which can also be read by their words and their age."""
 
+import heapq
 import json
 import math
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import msgspec
+import numpy as np
+from msgspec.structs import replace
 
-from server.catalog.records import Entry, Record
+from server.catalog.records import Entry
 from server.common.batches import batches
 from server.geo.box import Box
+from server.geo.geodesic import HALF_MERIDIAN, WGS84
+from server.index.bodies import PROSE, REMEMBERED, body_of
 from server.index.copies import fingerprint_of
-from server.index.interface import UNDATED_AGE, Bounds, Sighting, Size
-from server.index.prose import LINK_WEIGHT, PROSE, REMEMBERED, TITLE_WEIGHT, moment_of, prose_of, site_of, vagueness
+from server.index.interface import BEFORE_ALL, Candidate, Scope, Sighting, Size, Spot
+from server.index.postings import Inverter
+from server.index.prose import TITLE_WEIGHT, moment_of, prose_of
+from server.index.segments import SCHEMA as SEGMENTS
+from server.index.segments import Segments
+from server.index.selection import Bounds, Flags, Selection, facts_of
 from server.index.shelf import SqliteShelf, schema_of
-from server.index.terms import MARKS, Clause, terms_of
+from server.index.terms import Clause, labels_of
 from server.language.duplicates import Fingerprint
 
 PREFIX = "text_"
 SCHEMA = f"""
 {schema_of(PREFIX)}
--- By resource, and with counts. `labels` holds every term that is no word of the text.
-CREATE VIRTUAL TABLE prose USING fts5 (title, text, links, labels, tokenize="ascii tokenchars '{MARKS}'");
-CREATE VIRTUAL TABLE prose_terms USING fts5vocab (prose, row);
-CREATE TABLE texts (
-    resource INTEGER PRIMARY KEY, site TEXT, moment REAL, ends REAL, length INTEGER, prominence REAL,
-    west REAL, south REAL, east REAL, north REAL, lon REAL, lat REAL, extent REAL, vagueness REAL
-);
+{SEGMENTS}
+CREATE TABLE bodies (resource INTEGER PRIMARY KEY, length INTEGER, body BLOB);
 CREATE TABLE totals (texts INTEGER, words INTEGER);
 INSERT INTO totals VALUES (0, 0);
 CREATE TABLE fingerprints (resource INTEGER PRIMARY KEY, fingerprint BLOB);
@@ -36,116 +39,182 @@ CREATE TABLE fingerprint_keys (key INTEGER, moment REAL, resource INTEGER, PRIMA
     WITHOUT ROWID;
 CREATE INDEX keys_by_resource ON fingerprint_keys (resource);
 """
+SEGMENT_CHARACTERS = 8_000_000  # of a new one, which takes some 100 MB to sort
+SEGMENT_TEXTS = 4_000
 MOST_SHARING_A_KEY = 12  # on either side in time. More than that share only boilerplate, or are linked through these
-_AGE = f"coalesce(abs(moment - :at), {UNDATED_AGE})"
-_IS_ON = f"moment <= :at AND ends > :at AND ends < {UNDATED_AGE}"
+_ANYWHERE = Bounds(0, -math.inf)
 _decode_fingerprint = msgspec.msgpack.Decoder(Fingerprint).decode
 
 
 class SqliteTexts(SqliteShelf):
+    """The segments hold every text. The shelf finds those with a shape or several locations by their place."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         super().__init__(database, PREFIX)
-        self._frequency = lru_cache(maxsize=1_024)(self._count)
+        self._segments = Segments(database)
 
     def add(self, entries: Sequence[Entry]) -> None:
-        for batch in batches(entries, REMEMBERED):  # so that each text is taken apart once
-            super().add(batch)
-            self._describe(batch)
+        for segment in _cut(entries):
+            inverter, facts = Inverter(), []
+            for batch in batches(segment, REMEMBERED // 2):  # so that each text is taken apart once
+                super().add(list(map(_for_the_shelf, batch)))
+                for entry in batch:
+                    inverter.add(prose_of(entry.record), labels_of(entry))
+                    facts.append(facts_of(entry))
+                    self._describe(entry)
+            postings = sorted(inverter.inverted())
+            words = ((term,) for term, _ in postings if term[0] == PROSE)
+            self._database.executemany(f"INSERT OR IGNORE INTO {PREFIX}vocabulary VALUES (?)", words)
+            self._segments.add(np.array(facts).T, postings)
+            self._segments.tidy()
 
-    def _describe(self, entries: Sequence[Entry]) -> None:
-        execute = self._database.execute
-        for entry in entries:
-            id, _, record = entry
-            prose, moment = prose_of(record), moment_of(record)
-            labels = " ".join(term for term in terms_of(entry) if term[0] != PROSE)
-            columns = (id, *prose[:2], " ".join(prose.in_links.elements()), labels)
-            execute("INSERT INTO prose (rowid, title, text, links, labels) VALUES (?, ?, ?, ?, ?)", columns)
-            row = (id, site_of(record), moment, _end_of(record), prose.length, record.prominence, *_place(record))
-            execute(f"INSERT INTO texts VALUES ({', '.join('?' * len(row))})", row)
-            execute("UPDATE totals SET texts = texts + 1, words = words + ?", (prose.length,))
-            if fingerprint := fingerprint_of(record):
-                execute("INSERT INTO fingerprints VALUES (?, ?)", (id, msgspec.msgpack.encode(fingerprint)))
-                keys = [(key, moment or 0, id) for key in fingerprint.keys]
-                self._database.executemany("INSERT INTO fingerprint_keys VALUES (?, ?, ?)", keys)
+    def _describe(self, entry: Entry) -> None:
+        execute, (id, _, record) = self._database.execute, entry
+        body = body_of(record)
+        execute("INSERT INTO bodies VALUES (?, ?, ?)", (id, body.length, body.packed()))
+        execute("UPDATE totals SET texts = texts + 1, words = words + ?", (body.length,))
+        if fingerprint := fingerprint_of(record):
+            execute("INSERT INTO fingerprints VALUES (?, ?)", (id, msgspec.msgpack.encode(fingerprint)))
+            keys = [(key, moment_of(record) or 0, id) for key in fingerprint.keys]
+            self._database.executemany("INSERT INTO fingerprint_keys VALUES (?, ?, ?)", keys)
 
     def forget(self, resources: list[int]) -> None:
         among, execute = "IN (SELECT value FROM json_each(?))", self._database.execute
-        lengths = dict(execute(f"SELECT resource, length FROM texts WHERE resource {among}", (json.dumps(resources),)))
+        lengths = dict(execute(f"SELECT resource, length FROM bodies WHERE resource {among}", (json.dumps(resources),)))
         if not lengths:
             return
         super().forget(list(lengths))
         execute("UPDATE totals SET texts = texts - ?, words = words - ?", (len(lengths), sum(lengths.values())))
-        self._database.executemany("DELETE FROM prose WHERE rowid = ?", zip(lengths))
-        for table in ("texts", "fingerprints", "fingerprint_keys"):
+        for table in ("bodies", "fingerprints", "fingerprint_keys"):
             execute(f"DELETE FROM {table} WHERE resource {among}", (json.dumps(list(lengths)),))
+        self._segments.remove(list(lengths))
+        self._segments.tidy()
 
     def optimize(self) -> None:
         super().optimize()
-        self._database.execute("INSERT INTO prose (prose) VALUES ('optimize')")
+        self._segments.compact()
 
     def size(self) -> Size:
         return Size._make(self._database.execute("SELECT texts, words FROM totals").fetchone())
 
-    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
-        state = self._state()
-        return {term: self._frequency(term, state) for term in terms}
+    def select(self, clauses: Sequence[Clause], bounds: Bounds, counted: Iterable[str] = ()) -> Selection:
+        with self._one_state():
+            terms = {term for clause in clauses for group in clause for term in group}
+            known = self._known(terms.union(counted := set(counted)))
+            possible = (clause for clause in clauses if not any(map(known.isdisjoint, clause)))
+            needed = counted.union(*(group for clause in possible for group in clause))
+            snapshot = self._segments.snapshot()
+            listed = self._segments.listed(snapshot, needed & known)
+        return Selection(snapshot.facts, snapshot.is_left, listed, clauses, bounds)
 
-    def _count(self, term: str, state: tuple[int, int]) -> int:
-        found = self._database.execute("SELECT doc FROM prose_terms WHERE term = ?", (term,)).fetchone()
-        return found[0] if found else 0
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        counted = self.select([], _ANYWHERE, terms := list(terms))
+        return {term: counted.frequency(term) for term in terms}
 
     def best_by_words(self, clauses: Sequence[Clause], bounds: Bounds, limit: int) -> list[int]:
-        points = f"bm25(prose, {TITLE_WEIGHT}, 1, {LINK_WEIGHT}, 0) * (1 + prominence / 4)"
-        query = f"SELECT resource {_among(bounds)} ORDER BY {points}, prominence DESC, resource LIMIT :limit"
-        return [id for (id,) in self._read(query, clauses, bounds, limit)]
+        found, (texts, words) = self.select(clauses, bounds), self.size()
+        points = np.zeros(len(found))
+        for term in {term for clause in clauses for group in clause for term in group}:
+            if (listed := found.uses(term)) and len(rows := listed.rows):
+                in_text = listed.postings["in_text"] / (found["length"][rows] * texts / (words + 1)).clip(1)
+                uses = TITLE_WEIGHT * listed.postings["in_title"] + in_text + (term[0] != PROSE)
+                points[rows] += math.log1p(texts / found.frequency(term)) * uses / (uses + 1)
+        return list(map(int, found.ids[found.least(-points, limit)]))
 
-    def by_age(
-        self, clauses: Sequence[Clause], bounds: Bounds, limit: int, after: tuple[float, int] = (-1, 0)
-    ) -> list[Sighting]:
-        query = (
-            f"SELECT {_AGE} AS age, resource, site, {_IS_ON}, lon, lat, extent, vagueness"
-            f" {_among(bounds)} AND (age, resource) > (:age, :id) ORDER BY age, resource LIMIT :limit"
-        )
-        return list(map(Sighting._make, self._read(query, clauses, bounds, limit, age=after[0], id=after[1])))
+    def by_age(self, clauses: Sequence[Clause], bounds: Bounds, limit: int) -> list[Sighting]:
+        found = self.select(clauses, bounds)
+        newest = found.least(found.ages, limit)
+        return list(map(Sighting, found.ages[newest].tolist(), found.ids[newest].tolist()))
 
-    def _read(self, query: str, clauses: Sequence[Clause], bounds: Bounds, limit: int, **more: float) -> list[Any]:
-        values = {**bounds._asdict(), **(bounds.box._asdict() if bounds.box else {}), **more, "limit": limit}
-        expression = self._expression(clauses)
-        return self._database.execute(query, {**values, "expression": expression}).fetchall() if expression else []
+    def spots_in(self, clauses: Sequence[Clause], box: Box, limit: int) -> list[Spot]:
+        found = self.select(clauses, _ANYWHERE._replace(box=box))
+        points = _are_points(found).nonzero()[0][:limit]
+        spots = [Spot(int(found.ids[at]), float(found["lon"][at]), float(found["lat"][at]), 0.0) for at in points]
+        return spots + super().spots_in(clauses, box, limit - len(spots))
 
-    def sharing_keys(self, keys: Collection[int], moment: float | None) -> dict[int, Fingerprint]:
+    def nearest(
+        self, clauses: Sequence[Clause], scope: Scope, wanted: int, after: Candidate = BEFORE_ALL
+    ) -> Iterator[Candidate]:
+        box = scope.box or (Box.around(scope.origin, scope.radius) if scope.radius < HALF_MERIDIAN else None)
+        found = self.select(clauses, _ANYWHERE._replace(box=box))
+        has_others = (~_are_points(found) & (found["locations"] > 0)).any()
+        others = super().nearest(clauses, scope, wanted, after) if has_others else ()
+        yield from heapq.merge(_nearest_points(found, scope), others)
+
+    def has_any(self, clauses: Sequence[Clause]) -> bool:
+        return len(self.select(clauses, _ANYWHERE)) > 0
+
+    def most_prominent(self, clauses: Sequence[Clause], limit: int) -> list[int]:
+        found = self.select(clauses, _ANYWHERE)
+        return [int(id) for id in found.ids[found.least(-found["prominence"], limit, found["prominence"] > 0)]]
+
+    def unlocated(self, clauses: Sequence[Clause], after: int = 0) -> Iterator[int]:
+        found = self.select(clauses, _ANYWHERE)
+        yield from map(int, np.sort(found.ids[(found["locations"] == 0) & (found.ids > after)]))
+
+    def recall(self, entries: Iterable[Entry]) -> None:
+        bodies = {entry.id: body for entry in entries if not (body := body_of(entry.record)).is_taken_apart}
+        query = "SELECT resource, body FROM json_each(?) CROSS JOIN bodies ON resource = value"
+        for id, packed in self._database.execute(query, (str(list(bodies)),)) if bodies else ():
+            bodies[id].unpack(packed)
+
+    def fingerprints(self, resources: Collection[int]) -> dict[int, Fingerprint]:
+        query = "SELECT fingerprints.* FROM json_each(?) CROSS JOIN fingerprints ON resource = value"
+        return {id: _decode_fingerprint(blob) for id, blob in self._database.execute(query, (str(list(resources)),))}
+
+    def sharing_keys(self, keys: Collection[int], moment: float | None) -> set[int]:
         side = "SELECT resource FROM fingerprint_keys WHERE key = ? AND moment {} ? ORDER BY moment {} LIMIT ?"
-        ids = {
+        return {
             id
-            for key in keys
             for query in (side.format("<=", "DESC"), side.format(">", "ASC"))
+            for key in keys
             for (id,) in self._database.execute(query, (key, moment or 0, MOST_SHARING_A_KEY))
         }
-        query = "SELECT fingerprints.* FROM json_each(?) CROSS JOIN fingerprints ON resource = value"
-        return {id: _decode_fingerprint(blob) for id, blob in self._database.execute(query, (str(list(ids)),))}
+
+    def _known(self, terms: Collection[str]) -> set[str]:
+        query = f"SELECT term FROM json_each(?) CROSS JOIN {PREFIX}vocabulary ON term = value"
+        return {term for (term,) in self._database.execute(query, (json.dumps(list(terms)),))}
+
+    @contextmanager
+    def _one_state(self) -> Iterator[None]:
+        """Or segments could be merged away between two reads."""
+        self._database.execute("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            self._database.execute("RELEASE reading")
 
 
-def _among(bounds: Bounds) -> str:
-    tests = ["prose MATCH :expression", "(ends IS NULL OR ends > :ending_after)"]
-    if bounds.since > -math.inf:
-        tests.append("(ends IS NOT NULL OR moment >= :since)")
-    if bounds.until < math.inf:
-        tests.append("coalesce(moment, :until) <= :until")
-    if box := bounds.box:
-        either = "AND" if box.west <= box.east else "OR"
-        tests.append(f"south <= :north AND north >= :south AND (east >= :west {either} west <= :east)")
-    return f"FROM prose CROSS JOIN texts ON resource = prose.rowid WHERE {' AND '.join(tests)}"
+def _for_the_shelf(entry: Entry) -> Entry:
+    """Of most texts it needs only the title, whose words are completed and corrected."""
+    record = replace(entry.record, prominence=0.0)
+    is_spread = len(record.locations) > 1 or any(location.box.radius for location in record.locations)
+    return entry._replace(record=record if is_spread else replace(record, text="", link_texts=(), locations=()))
 
 
-def _end_of(record: Record) -> float | None:
-    """An event without an end goes on."""
-    return record.ends.timestamp() if record.ends else math.inf if record.starts else None
+def _are_points(found: Selection) -> Flags:
+    return np.equal(found["locations"], 1) & np.equal(found["extent"], 0)
 
 
-def _place(record: Record) -> tuple[float | None, ...]:
-    """The box around all its locations, and the main one."""
-    if not record.locations:
-        return (None,) * 8
-    box, main = Box.enclosing(location.box for location in record.locations), record.locations[0]
-    whole = box if box.west <= box.east else box._replace(west=-180, east=180)
-    return (*whole, main.lon, main.lat, main.box.radius, vagueness(record, main))
+def _nearest_points(found: Selection, scope: Scope) -> Iterator[Candidate]:
+    """Their vagueness counts, or all the pages that a site has at its one spot would be read to place the first."""
+    points = _are_points(found)
+    spots, which = np.unique((found["lon"] + 1j * found["lat"])[points], return_inverse=True)
+    lons, lats = ([each] * len(spots) for each in scope.origin)
+    metres = np.full(len(found), math.inf)
+    metres[points] = np.array(WGS84.inv(lons, lats, spots.real.tolist(), spots.imag.tolist())[2])[which]
+    keys = metres + found["vagueness"]
+    in_order = found.least(keys, len(found), metres <= scope.radius)
+    return (Candidate(float(keys[at]), int(found.ids[at])) for at in in_order)
+
+
+def _cut(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    segment, characters = list[Entry](), 0
+    for entry in entries:
+        segment.append(entry)
+        characters += len(entry.record.text)
+        if characters >= SEGMENT_CHARACTERS or len(segment) == SEGMENT_TEXTS:
+            yield segment
+            segment, characters = [], 0
+    if segment:
+        yield segment

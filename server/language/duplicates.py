@@ -4,13 +4,13 @@ A fingerprint keeps the smallest hashes of a text's runs of words. Those are a f
 them, so two fingerprints show how much of the shorter text lies in the longer.
 """
 
-import hashlib
-import heapq
+import zlib
 from collections.abc import Iterable, Sequence
 
 import msgspec
+import numpy as np
 
-from server.language.tokens import words_of_prose
+from server.language.pieces import words_of_long
 
 CHARACTERS_READ = 20_000
 RUN = 3  # words
@@ -33,16 +33,17 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
 
 
 def fingerprint(title: str, text: str = "") -> Fingerprint:
-    heading, body = (words_of_prose(part[:CHARACTERS_READ]) for part in (title, text))
+    heading, body = (words_of_long(part[:CHARACTERS_READ]) for part in (title, text))
     runs = _runs(heading + body if len(body) < RUN + LEAST_SAMPLE else body)
-    sample = heapq.nsmallest(SAMPLE_SIZE, set(runs))
+    sample = np.sort(np.fromiter(set(runs), np.uint32))[:SAMPLE_SIZE].tolist()
     # A feed that carries only the lead shares few of the whole text's smallest hashes.
-    keys = {*sample[:KEYS_OF_A_PART], *heapq.nsmallest(KEYS_OF_A_PART, set(runs[:LEAD_WORDS]))}
+    keys = {*sample[:KEYS_OF_A_PART], *sorted(set(runs[:LEAD_WORDS]))[:KEYS_OF_A_PART]}
     keys.update([_hash(heading)] if heading else [])
     lead = set(body[:LEAD_WORDS] if len(body) >= SHORTEST_STORY else heading)
     facts = (word for word in heading if word.isdigit() or (word in lead and len(word) >= SHORTEST_FACT))
     opening = _short_hashes(heading[:LEAD_WORDS] + body[:OPENING_WORDS])
-    return Fingerprint(tuple(sorted(keys)), tuple(sample), _short_hashes(facts) & opening, opening)
+    signed = tuple(sorted(key - 2**31 for key in keys))  # as databases' integers are
+    return Fingerprint(signed, tuple(sample), _short_hashes(facts) & opening, opening)
 
 
 def are_near_duplicates(one: Fingerprint, other: Fingerprint) -> bool:
@@ -56,13 +57,15 @@ def are_near_duplicates(one: Fingerprint, other: Fingerprint) -> bool:
 
 
 def _runs(text: Sequence[str]) -> list[int]:
-    return [_hash(text[start : start + RUN]) for start in range(max(len(text) - RUN + 1, 1) if text else 0)]
+    if 0 < len(text) < RUN:
+        return [_hash(text)]
+    runs = zip(*(text[start:] for start in range(RUN)), strict=False)
+    return list(map(zlib.crc32, map(str.encode, map(" ".join, runs))))
 
 
 def _hash(run: Sequence[str]) -> int:
-    """Signed, as databases' integers are."""
-    return int.from_bytes(hashlib.blake2b(" ".join(run).encode(), digest_size=4).digest(), signed=True)
+    return zlib.crc32(" ".join(run).encode())
 
 
 def _short_hashes(text: Iterable[str]) -> frozenset[int]:
-    return frozenset(_hash([word]) & 0xFFFF for word in text)
+    return frozenset(zlib.crc32(word.encode()) & 0xFFFF for word in text)

@@ -13,6 +13,7 @@ from server.catalog import status_reading
 from server.catalog.reading import Sources
 from server.catalog.records import Entry, Record
 from server.catalog.status import Status, current
+from server.index.bodies import REMEMBERED
 from server.index.copy_linking import links_of_unindexed
 from server.index.current import IndexUnavailable, current_index
 from server.index.interface import Link
@@ -70,8 +71,12 @@ class Listings:
 
     def of(self, entries: Sequence[Entry], *, with_status: bool = True) -> list[Listing]:
         """One for each entry."""
-        may_merge = self.may_merge or any(entry.record.kind in PROSE_KINDS for entry in entries)
-        listings = self._merged(entries, []) if may_merge else [Listing((entry,)) for entry in entries]
+        has_texts = any(entry.record.kind in PROSE_KINDS for entry in entries)
+        listings = self._merged(entries, []) if self.may_merge or has_texts else [Listing((each,)) for each in entries]
+        if has_texts and len(entries) <= REMEMBERED:
+            with suppress(IndexUnavailable):
+                every = (entry for listing in listings for entry in listing.entries)
+                current_index().texts.recall(entry for entry in every if entry.record.kind in PROSE_KINDS)
         return self.with_status(listings) if with_status else listings
 
     def of_unindexed(self, entry: Entry) -> Listing:

@@ -4,15 +4,21 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from server.catalog.records import Record
-from server.index.prose import CHARACTERS_READ, PROSE
+from server.index.bodies import PROSE, Numbers, body_of
+from server.index.selection import Flags
+from server.language.pieces import words_by_piece
 from server.language.stems import stem_in
-from server.language.tokens import UNSPACED, words
+from server.language.tokens import UNSPACED
 from server.search.query import Way
 
 LENGTH = 220
 LEAD_IN = 60  # before the first matched word
 MOST_HITS = 200
+PASSAGE_WORDS = 20  # about as many as follow the first matched word
+WORDS_BEFORE, WORDS_AFTER = 32, 100  # enough to fill a snippet, however short they are
 ELLIPSIS = "…"
 # Accents and vowel signs that are characters of their own belong to their word, as does an apostrophe inside it.
 _LETTER = rf"(?:(?![{UNSPACED}])[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff])"
@@ -33,27 +39,61 @@ class _Hit(NamedTuple):
 
 def snippet_of(record: Record, ways: Sequence[Way]) -> Snippet:
     """Without a matched word in it, the text's beginning."""
-    text = " ".join(record.text[:CHARACTERS_READ].split())
-    hits = _hits(text, _matcher(ways, record.language)) if any(way.notions or way.words for way in ways) else []
-    start = _start_before(text, _densest(hits)) if hits and len(text) > LENGTH else 0
+    body = body_of(record)
+    wanted = {term for way in ways for notion in way.notions for term in notion.enough}
+    wanted |= {term for way in ways for word in way.words for term in (*word.in_name, *word.elsewhere)}
+    first = _best_passage(record, ways)
+    opening, closing = body.span(first - WORDS_BEFORE, first + WORDS_AFTER) if body.length else (0, len(record.text))
+    opening *= first > WORDS_BEFORE
+    text = " ".join(record.text[opening:closing].split())
+    hits = _hits(text, _matcher(ways, wanted, record)) if wanted or any(way.words for way in ways) else []
+    start = _start_before(text, _densest(hits)) if hits and (opening or len(text) > LENGTH) else 0
     end = start + LENGTH
     if end < len(text) and (space := text.rfind(" ", end - LEAD_IN // 2, end + 1)) > 0:
         end = space
-    before, after = ELLIPSIS * (start > 0), ELLIPSIS * (end < len(text))
+    before, after = ELLIPSIS * (opening + start > 0), ELLIPSIS * (end < len(text) or closing < len(record.text))
     shift = len(before) - start
     marks = [(hit.start + shift, hit.end + shift) for hit in hits if start <= hit.start and hit.end <= end]
     return Snippet(before + text[start:end] + after, marks)
 
 
-def _matcher(ways: Sequence[Way], language: str) -> Callable[[str], str | None]:
-    wanted = {term for way in ways for notion in way.notions for term in notion.enough}
-    wanted |= {term for way in ways for word in way.words for term in (*word.in_name, *word.elsewhere)}
+def _best_passage(record: Record, ways: Sequence[Way]) -> int:
+    """The word from which the most of the query follows, as it was typed and side by side if possible."""
+    body = body_of(record)
+    asked = {notion.own: notion.enough for way in ways for notion in way.notions}
+    found = [
+        (np.concatenate(list(map(body.positions, present))), bool(present & own))
+        for own, enough in asked.items()
+        if (present := own & body.terms or enough & body.terms)
+    ]
+    if not found:
+        return 0
+    starts = np.sort(np.concatenate([positions for positions, _ in found]))
+    points, previous = np.zeros(len(starts)), starts[:0]
+    for positions, is_as_typed in found:
+        positions.sort()
+        # A word that is all over the text says little about where to look.
+        points += _follows(positions, starts) * (1 + is_as_typed + 1 / len(positions))
+        points += _follows(np.intersect1d(previous + 1, positions, assume_unique=True), starts)
+        previous = positions
+    return int(starts[points.argmax()])
+
+
+def _follows(positions: Numbers, starts: Numbers) -> Flags:
+    return positions.searchsorted(starts + PASSAGE_WORDS) > positions.searchsorted(starts)
+
+
+def _matcher(ways: Sequence[Way], wanted: set[str], record: Record) -> Callable[[str], str | None]:
     starts = tuple(word.text for way in ways for word in way.words if word.is_prefix)
+    # Stemming is slow, and never changes a word's first letter.
+    letters = {term[1:].rpartition("/")[2][:1] for term in wanted & body_of(record).terms}
 
     def matched(token: str) -> str | None:
-        for word in words(token):
-            if (term := PROSE + stem_in(language, word)) in wanted or word in wanted or word.startswith(starts):
+        for word in words_by_piece([token])[0]:
+            if word[0] in letters and (term := PROSE + stem_in(record.language, word)) in wanted:
                 return term
+            if word in wanted or word.startswith(starts):
+                return word
         return None
 
     return matched

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, product
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from server.catalog.records import Record
 from server.index.prose import (
@@ -17,10 +19,13 @@ from server.index.prose import (
     moment_of,
     prose_of,
 )
+from server.index.selection import Floats
 from server.search import text_weights as weights
 from server.search.preferences import Preferences
 from server.search.query import Match, Notion, Query, Way
 from server.search.ranking import Score, text_score
+
+Amount = TypeVar("Amount", float, Floats)  # of one text, or of many at once
 
 
 class Statistics(NamedTuple):
@@ -40,17 +45,18 @@ def score_of_text(query: Query, match: Match, statistics: Statistics, preference
     text, manner = max((_text_score(way, match, statistics), way.manner) for way in ways)
     text += weights.EVENT * (record.kind == "event")
     if record.kind == "feed" and manner in ("anything", "text"):
-        title, notions = prose_of(record).in_title, [notion for way in ways for notion in way.notions]
+        title, notions = prose_of(record).title, [notion for way in ways for notion in way.notions]
         text -= weights.FEED_COST * all(notion.own.isdisjoint(title) for notion in notions)
     is_ageless = is_timeless(record) and ignores_age_of_pages(query)
     metres = weights.UNLOCATED_PAGE_METRES if is_ageless and not match.location else match.distance + match.vagueness
+    metres = weights.UNLOCATED_METRES if metres == math.inf else metres
     return Score(
         text,
         weights.SEVERITY[record.severity] + weights.PROMINENCE * record.prominence,
         preferences.points_for(match),
-        query.nearness * points_for_distance(metres),
+        query.nearness * float(points_for_distance(metres)),
         manner,
-        0.0 if is_ageless else points_for_age(_age(record, at)),
+        0.0 if is_ageless else float(points_for_age(_age(record, at))),
     )
 
 
@@ -59,13 +65,27 @@ def ignores_age_of_pages(query: Query) -> bool:
     return not query.asked.genre and any(way.manner != "anything" for way in query.text_ways)
 
 
-def points_for_distance(metres: float) -> float:
-    metres = weights.UNLOCATED_METRES if metres == math.inf else metres
-    return -weights.TENFOLD_DISTANCE_COST * math.log10(1 + metres / weights.LOCAL_METRES)
+def points_for_distance(metres: Amount) -> Amount:
+    tenfolds: Amount = np.log10(1 + metres / weights.LOCAL_METRES)
+    return -weights.TENFOLD_DISTANCE_COST * tenfolds
 
 
-def points_for_age(seconds: float) -> float:
-    return -weights.TENFOLD_AGE_COST * math.log10(1 + seconds / weights.NEW_SECONDS)
+def points_for_age(seconds: Amount) -> Amount:
+    tenfolds: Amount = np.log10(1 + seconds / weights.NEW_SECONDS)
+    return -weights.TENFOLD_AGE_COST * tenfolds
+
+
+def per_short_field(weight: float, length: Amount) -> Amount:
+    """What a use of a word in a title or in links counts for."""
+    return weight / (1 - weights.TITLE_LENGTH_SHARE + weights.TITLE_LENGTH_SHARE / weights.USUAL_TITLE_WORDS * length)
+
+
+def per_text(length: Amount, statistics: Statistics) -> Amount:
+    return 1 / (1 - weights.LENGTH_SHARE + weights.LENGTH_SHARE / max(statistics.usual_length, 1) * length)
+
+
+def saturated(uses: Amount) -> Amount:
+    return uses / (uses + weights.SATURATION)
 
 
 def _age(record: Record, at: float) -> float:
@@ -85,33 +105,31 @@ def _text_score(way: Way, match: Match, statistics: Statistics) -> float:
     if not way.notions:
         return weights.FLOOR
     prose = prose_of(match.entry.record)
-    asked_for = sum(prose.in_title[term] for notion in way.notions for term in notion.own if term in match.terms)
-    whole_title = weights.WHOLE_TITLE * min(asked_for / max(prose.in_title.total(), len(way.notions)), 1)
+    asked_for = sum(term in notion.own for notion in way.notions for term in prose.title)
+    whole_title = weights.WHOLE_TITLE * min(asked_for / max(len(prose.title), len(way.notions)), 1)
     return weights.FLOOR + weights.SPAN * relevance(way.notions, prose, match.terms, statistics) + whole_title
 
 
 def relevance(notions: Sequence[Notion], prose: Prose, terms: set[str], statistics: Statistics) -> float:
     """BM25F, as a share of the most that these words can score."""
-    per_title = TITLE_WEIGHT / _stretch(prose.in_title.total(), weights.USUAL_TITLE_WORDS, weights.TITLE_LENGTH_SHARE)
-    per_link = LINK_WEIGHT / _stretch(prose.in_links.total(), weights.USUAL_TITLE_WORDS, weights.TITLE_LENGTH_SHARE)
-    per_text = 1 / _stretch(prose.length, statistics.usual_length, weights.LENGTH_SHARE)
+    title, links, body = prose
+    in_title, in_link = per_short_field(TITLE_WEIGHT, len(title)), per_short_field(LINK_WEIGHT, len(links))
+    in_text = per_text(body.length, statistics)
 
     def uses(term: str) -> float:
         if term[0] != PROSE:
             return 1
-        return per_title * prose.in_title[term] + per_link * prose.in_links[term] + per_text * prose.in_text[term]
+        return in_title * title.count(term) + in_link * links.count(term) + in_text * len(body.positions(term))
 
     rarities = [statistics.rarity(notion.own) for notion in notions]
     points, most = 0.0, sum(rarities)
     for notion, rarity in zip(notions, rarities, strict=True):
-        count = sum(share * uses(term) for term, share in notion.counts.items() if term in terms)
-        points += rarity * count / (count + weights.SATURATION)
+        points += rarity * saturated(sum(share * uses(term) for term, share in notion.counts.items() if term in terms))
     for (first, second), both in zip(pairwise(notions), pairwise(rarities), strict=True):
-        pairs = [f" {one} {other} " for one in first.own & terms for other in second.own & terms]
-        points += weights.SIDE_BY_SIDE * min(both) * any(pair in prose.title or pair in prose.text for pair in pairs)
+        pairs = product(first.own & terms, second.own & terms)
+        is_side_by_side = any(
+            pair in pairwise(title) or pair in pairwise(links) or body.has_pair(*pair) for pair in pairs
+        )
+        points += weights.SIDE_BY_SIDE * min(both) * is_side_by_side
         most += weights.SIDE_BY_SIDE * min(both)
     return points / most
-
-
-def _stretch(length: float, usual: float, share: float) -> float:
-    return 1 - share + share * length / max(usual, 1)

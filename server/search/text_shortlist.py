@@ -1,31 +1,31 @@
 """The texts that a query scores, and the order of the rest."""
 
-import heapq
 import math
 from collections.abc import Iterator
 from datetime import UTC, timedelta, timezone
 from functools import cached_property
-from itertools import islice
+
+import numpy as np
 
 from server.common.batches import batches
-from server.geo.box import Box, Point
-from server.geo.geodesic import HALF_MERIDIAN, distance
-from server.index.interface import UNDATED_AGE, Bounds, Sighting
-from server.search import text_weights as weights
+from server.geo.box import Box
+from server.geo.geodesic import HALF_MERIDIAN
+from server.index.bodies import Numbers
+from server.index.selection import Bounds, Flags, Floats, Selection
 from server.search.hours import span_of_publication, window_ahead
 from server.search.preferences import Preferences
 from server.search.query import Match
 from server.search.ranking import Score
 from server.search.retrieval import Retrieval
 from server.search.shortlist import Ranked
-from server.search.text_ranking import Statistics, points_for_age, points_for_distance, score_of_text
+from server.search.text_estimates import counted_terms, estimates, may_be_nearer, may_match
+from server.search.text_ranking import Statistics, ignores_age_of_pages, score_of_text
 
-BEST_BY_WORDS = 40
-NEAR_AND_NEW = 40  # chosen, without reading them, among the newest
-NEWEST = 1_500
-NEAREST = 10
+SCORED = 40
+MOST_ROUNDS = 4  # of reading that many, where most of them turn out not to match
+OF_SEVERAL_PLACES = 10
 WHILE_TYPING = 8  # every keystroke pays for them, and most are after a place
-READ_AT_ONCE = 500
+SORTED_AT_ONCE = 500
 # Each text has its own time zone, where it may be another day, or even another week or month, than in UTC.
 ZONES = (timezone(timedelta(hours=-12)), UTC, timezone(timedelta(hours=14)))
 SLACK_SECONDS = 86_400
@@ -46,53 +46,70 @@ class TextSearch:
     @cached_property
     def ranked(self) -> list[Ranked]:
         """They do not depend on the page, which keeps paging stable."""
-        if self._query.asked.order == "latest":
-            return []
-        found = {match.entry.id: match for match in self.retrieval.fetch(self._candidates())}
-        scored = (Ranked(match, self.score(match)) for match in found.values())
+        return [] if self._query.asked.order == "latest" else self.in_order(self._likeliest())
+
+    def in_order(self, matches: list[Match]) -> list[Ranked]:
+        scored = (Ranked(match, self.score(match)) for match in {each.entry.id: each for each in matches}.values())
         return sorted(scored, key=lambda each: (-each.score.total, each.match.entry.id))
 
     def by_age(self, wanted: int, after: tuple[float, int] = (-1, 0)) -> Iterator[tuple[float, Match]]:
         """Every match: the newest first, or of events the soonest."""
-        while True:
-            sightings = self.sightings(READ_AT_ONCE, after)
-            for batch in batches(sightings, wanted):
-                ages = {each.id: each.age for each in batch}
-                yield from ((ages[match.entry.id], match) for match in self.retrieval.own(list(ages)))
-            if len(sightings) < READ_AT_ONCE:
-                return
-            after = sightings[-1][:2]
+        left = self.possible & self.following(after)
+        while len(places := self.selection.least(self.ages, SORTED_AT_ONCE, left)):
+            left[places] = False
+            yield from self.read(places, wanted)
 
-    def sightings(self, limit: int, after: tuple[float, int] = (-1, 0)) -> list[Sighting]:
-        return self._texts.by_age(self.retrieval.clauses, self._bounds, limit, after)
+    def read(self, places: Numbers, at_once: int) -> Iterator[tuple[float, Match]]:
+        """Those at these places of the selection that match, with their ages."""
+        for batch in batches(places, at_once):
+            ages = dict(zip(self.selection.ids[batch].tolist(), self.ages[batch].tolist(), strict=True))
+            yield from ((ages[match.entry.id], match) for match in self.retrieval.own(list(ages)))
 
-    def _candidates(self) -> list[int]:
-        clauses = self.retrieval.clauses
-        if self._query.unfinished and self._query.ways:
-            return [each.id for each in heapq.nlargest(WHILE_TYPING, self.sightings(NEWEST // 10), key=self._promise)]
-        newest = self.sightings(NEWEST)
-        if len(newest) <= BEST_BY_WORDS + NEAR_AND_NEW:
-            return [each.id for each in newest]
-        has_words = any(way.manner != "anything" for way in self._query.text_ways)
-        promising = heapq.nlargest(NEAR_AND_NEW * (2 - has_words), newest, key=self._promise)
-        ids = [each.id for each in promising]
-        if has_words:
-            ids += self._texts.best_by_words(clauses, self._bounds, BEST_BY_WORDS)
-        if self._query.nearness and len(newest) == NEWEST:
-            # A world of fresh news must not hide last week's from around the corner.
-            around = self._bounds._replace(box=Box.around(self._query.origin, weights.VAGUEST_ANYWHERE_METRES))
-            local = self._texts.by_age(clauses, around, NEWEST)
-            ids += [each.id for each in heapq.nlargest(NEAR_AND_NEW, local, key=self._promise)]
-            ids += [each.id for each in islice(self.retrieval.nearest(clauses, NEAREST), NEAREST)]
-        return list(dict.fromkeys(ids))
+    def following(self, after: tuple[float, int]) -> Flags:
+        age, id = self.resumed(after)
+        return np.where(self.ages == age, self.selection.ids > id, self.ages > age)
 
-    def _promise(self, sighting: Sighting) -> float:
-        age = 0 if sighting.is_on else weights.UNDATED_SECONDS if sighting.age == UNDATED_AGE else sighting.age
-        metres = math.inf
-        if self._query.nearness and sighting.lon is not None and sighting.lat is not None:
-            metres = distance(self._query.origin, Point(sighting.lon, sighting.lat))
-            metres = max(metres - (sighting.extent or 0), 0) + (sighting.vagueness or 0)
-        return points_for_age(age) + self._query.nearness * points_for_distance(metres)
+    def resumed(self, after: tuple[float, int]) -> tuple[float, int]:
+        """Each new text changes all estimates a little, so the last one shown is looked up again."""
+        now = self.ages[self.selection.ids == after[1]]
+        return (float(now[0]), after[1]) if len(now) and max(now[0], after[0]) < 0 else after
+
+    @cached_property
+    def selection(self) -> Selection:
+        return self._texts.select(self.retrieval.clauses, self._bounds, counted_terms(self._query))
+
+    @cached_property
+    def possible(self) -> Flags:
+        return may_match(self._query, self.selection)
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return estimates(self._query, self.selection, self._statistics)
+
+    @cached_property
+    def ages(self) -> Floats:
+        """A site's pages have none. They lie between -1 and 0, the likeliest first."""
+        found = self.selection
+        if self._query.asked.order == "latest" or not ignores_age_of_pages(self._query):
+            return found.ages
+        return np.where(found["is_timeless"], self.estimates / -100 - 0.5, found.ages)
+
+    def _likeliest(self) -> list[Match]:
+        query, found = self._query, self.selection
+        if not len(found):
+            return []
+        wanted = WHILE_TYPING if query.unfinished and query.ways else SCORED
+        matches: list[Match] = []
+        for batch in batches(
+            found.ids[found.least(-self.estimates, MOST_ROUNDS * wanted, self.possible)].tolist(), wanted
+        ):
+            matches += self.retrieval.fetch(batch)
+            if 2 * len({match.entry.id for match in matches}) > wanted:
+                break
+        if query.nearness and wanted == SCORED and (several := self.possible & (found["locations"] > 1)).any():
+            at_best = self.estimates + may_be_nearer(query, found)
+            matches += self.retrieval.fetch(found.ids[found.least(-at_best, OF_SEVERAL_PLACES, several)].tolist())
+        return matches
 
     @cached_property
     def _bounds(self) -> Bounds:
@@ -112,4 +129,4 @@ class TextSearch:
     def _statistics(self) -> Statistics:
         texts, words = self._texts.size()
         terms = {term for way in self._query.text_ways for notion in way.notions for term in notion.own}
-        return Statistics(texts, words / max(texts, 1), self._texts.frequencies(terms))
+        return Statistics(texts, words / max(texts, 1), {term: self.selection.frequency(term) for term in terms})

@@ -31,8 +31,8 @@ LONGEST_RUNNING_SECONDS = 86_400  # an exhibition that has been on for months ra
 # Nearness. News from across town is as local as news from next door.
 TENFOLD_DISTANCE_COST = 0.1
 LOCAL_METRES = 5_000
-UNLOCATED_METRES = 500_000  # a little behind what is about one's own country
-UNLOCATED_PAGE_METRES = 20_000  # most of a site's pages hold wherever the site does
+UNLOCATED_METRES = 500_000.0  # a little behind what is about one's own country
+UNLOCATED_PAGE_METRES = 20_000.0  # most of a site's pages hold wherever the site does
 ASKED_FOR_NEARNESS = 2.0  # with "near me" or "near Cagliari"
 NEAR_METRES = 150_000  # how far "near Cagliari" goes. A quake is felt that far
 

@@ -10,7 +10,7 @@ from django.core.management import call_command
 
 from server.catalog.records import Feed
 from server.geo.location import Location
-from server.search import text_shortlist
+from server.search import sites, text_shortlist
 from server.search.outlines import MOST_VERTICES, outline_of
 from server.search.snippets import LENGTH
 from tests.support.news import NOW, RELEASE, area, event, page
@@ -70,8 +70,8 @@ def test_a_bad_parameter_is_refused(call):
 
 @pytest.mark.parametrize("q", ["zorp -blick", "latest zorp -blick"])
 def test_each_site_comes_once_across_pages_with_a_count_of_the_rest(q, monkeypatch):
-    monkeypatch.setattr(text_shortlist, "BEST_BY_WORDS", 3)
-    monkeypatch.setattr(text_shortlist, "NEAR_AND_NEW", 3)
+    monkeypatch.setattr(text_shortlist, "SCORED", 3)
+    monkeypatch.setattr(sites, "SITES_SCORED", 3)
     items = [page(f"Zorp {n} {m}", site=f"s{n}.example", days=n + 9 * m) for n in range(1, 12) for m in range(n % 4)]
     store([*items, *(page(f"Zorp blick {n}", site=f"s{n}.example") for n in range(12)), place("Zorp")])
     store([page("Zorp secret", site="s1.example")], "inner", "private")

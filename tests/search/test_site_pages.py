@@ -3,11 +3,13 @@
 import pytest
 
 from server.accounts.viewers import Viewer
+from server.catalog import reading
+from server.index import bodies
 from server.search.engine import search
 from server.search.features import View, collection
 from server.search.query import Request
 from tests.support.news import NOW, RELEASE, found, page
-from tests.support.worlds import HERE, store
+from tests.support.worlds import HERE, every_page, store
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -67,3 +69,59 @@ def test_pages_of_one_site_are_copies_only_if_they_are_the_same():
     versions = [crawled("Zorp", f"{RELEASE} It is {colour}.", url=f"https://town.example/{colour}") for colour in "ab"]
     store([*versions, crawled("Zorp", versions[0].text, url="https://town.example/print")])
     assert sorted(len(each["also"]) for each in shown("zorp")) == [0, 1]
+
+
+def test_a_page_that_lists_a_story_is_no_copy_of_it():
+    store([page("Zorp library opens", RELEASE)], "feed")
+    store([crawled("Zorp library opens | Town", RELEASE), crawled("Zorp library archive", RELEASE + " More.")])
+    assert {each["name"]: len(each["also"]) for each in shown("zorp")} == {
+        "Zorp library opens": 1,
+        "Zorp library archive": 0,
+    }
+
+
+@pytest.mark.parametrize("filler", ["It is said to blick, and so on.\n", "Ça va très bien — blick.\t ", "a b c "])
+def test_the_snippet_of_a_long_page_shows_where_the_words_come_together(filler):
+    text = f"{'A zorp. ' * 300}{filler * 1_500}Here the Zorps blick at last. {filler * 500}"
+    store([crawled("Manual", text)])
+    snippet = shown("zorp blick")[0]["snippet"]
+    assert {snippet["text"][start:end].lower() for start, end in snippet["marks"]} == {"zorps", "blick"}
+    assert "Here the Zorps blick at last." in snippet["text"]
+    assert snippet["text"][0] == snippet["text"][-1] == "…"
+
+
+def test_a_search_takes_no_long_text_apart(monkeypatch):
+    store([crawled("Manual", "A zorp or two. " * 500)])
+    bodies._body_of.cache_clear()
+    monkeypatch.delattr(bodies, "pieces_of")
+    assert shown("zorp")[0]["snippet"]["marks"]
+
+
+def test_a_page_that_the_index_lags_behind_is_judged_by_its_new_text():
+    store([crawled("Manual", "A zorp.", source_id="1")])
+    store([crawled("Manual", "A blick.", source_id="1")], index=False)
+    assert found("zorp") == []
+
+
+@pytest.mark.parametrize("text", ['"zorp blick"', "zorp -quux"])
+def test_what_an_operator_rules_out_is_mostly_not_read(text, monkeypatch):
+    store([*crowd("Blick one, zorp two, quux three."), crawled("Manual", "Some zorp blick. " + "More. " * 200)])
+    read, entries = [], reading.entries
+    monkeypatch.setattr(reading, "entries", lambda ids: read.extend(ids) or entries(ids))
+    assert found(text) == ["Manual"]
+    assert len(read) < 10
+
+
+def test_pages_beyond_those_that_are_scored_still_come_best_first():
+    pages = [crawled(f"Notice {uses}", "zorp " * uses + "other " * (100 - uses)) for uses in range(1, 100)]
+    store(pages)
+    listed = [each.match.entry.record.name for each in every_page(Request(text="zorp", limit=30))]
+    assert listed == [each.name for each in reversed(pages)]
+
+
+def test_each_site_shows_its_best_page_though_one_site_has_all_the_best():
+    others = [crawled(f"Other {uses}", "zorp " * uses + "other " * 50, site="other.example") for uses in (1, 3, 2)]
+    store([*crowd("Zorp zorp zorp."), *others])
+    results = shown("zorp", by_site=True)
+    assert [(each["site"], each["more_from_site"]) for each in results] == [("town.example", 149), ("other.example", 2)]
+    assert results[1]["name"] == "Other 3"

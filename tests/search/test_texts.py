@@ -181,8 +181,7 @@ def test_titles_are_completed_and_corrected():
     assert found("kalasa", unfinished=True)[0] == found("kalasatma tower")[0] == "Kalasatama tower approved"
 
 
-def test_the_best_by_words_is_found_among_many_that_are_newer_and_nearer(monkeypatch):
-    monkeypatch.setattr(text_shortlist, "NEWEST", 90)
+def test_the_best_by_words_is_found_among_many_that_are_newer_and_nearer():
     passing = [page(f"Story {number}", "zorp " + "filler " * 60) for number in range(100)]
     store([*passing, page("Zorp", "zorp zorp", 9_000, days=2)])
     assert found("zorp")[0] == "Zorp"
@@ -190,7 +189,7 @@ def test_the_best_by_words_is_found_among_many_that_are_newer_and_nearer(monkeyp
 
 @pytest.mark.parametrize("text", ["zorp", "cafe", "", "latest zorp", "nearest zorp", "news", "zorp this month"])
 def test_pages_of_results_hold_every_match_once(text, monkeypatch):
-    monkeypatch.setattr(text_shortlist, "READ_AT_ONCE", 30)
+    monkeypatch.setattr(text_shortlist, "SORTED_AT_ONCE", 30)
     chance = random.Random(1)
     items = [
         page(f"Zorp {number}", "cafe", chance.choice([None, 10, 5_000, 700_000]), chance.randrange(9))
