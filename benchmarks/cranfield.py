@@ -7,7 +7,9 @@ import statistics
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of, print_figures, store
@@ -89,7 +91,20 @@ def _search(query: str) -> list[int]:
     return [int(result.match.entry.record.source_id) for result in page.results]
 
 
+@contextmanager
+def _expanding_up_to(words: int) -> Iterator[None]:
+    """Search itself expands only short queries, and few of Cranfield's are."""
+    from server.search import text_ways
+
+    with mock.patch.object(text_ways, "LONGEST_WITH_SYNONYMS", words):
+        text_ways.notions_of.cache_clear()
+        yield
+    text_ways.notions_of.cache_clear()
+
+
 def measure() -> Iterator[Figure]:
+    from server.search.parse import MAX_WORDS
+
     documents, gains = dict(enumerate(_entries("cran.all.1400"), 1)), _gains()
     queries = {number: entry["W"] for number, entry in enumerate(_entries("cran.qry"), 1)}
     # Each abstract starts with its title.
@@ -108,11 +123,16 @@ def measure() -> Iterator[Figure]:
     plain, stemmed = (quality(bm25(abstracts, terms_of)) for terms_of in (words_of_prose, _stems))
     started, own = time.process_time(), quality(_search)
     yield Figure("Cranfield: search, CPU time a query", 1000 * (time.process_time() - started) / len(queries), "ms")
-    for title, part in (("all queries", slice(None)), ("even queries", slice(1, None, 2))):
-        least, better, ours = (100 * statistics.mean(each[part]) for each in (plain, stemmed, own))
-        yield Figure(f"nDCG@10, {title}: plain BM25", least, "%")
-        yield Figure(f"nDCG@10, {title}: BM25, stems and stop words", better, "%")
-        yield Figure(f"nDCG@10, {title}: search", ours, "%", at_least=math.ceil(100 * least) / 100)
+    with _expanding_up_to(0):
+        off = quality(_search)
+    with _expanding_up_to(MAX_WORDS):
+        forced = quality(_search)
+    least = math.ceil(10_000 * statistics.mean(plain)) / 100
+    yield Figure("nDCG@10: plain BM25", least, "%")
+    yield Figure("nDCG@10: BM25, stems and stop words", 100 * statistics.mean(stemmed), "%")
+    yield Figure("nDCG@10: search, expansion on", 100 * statistics.mean(own), "%", at_least=least)
+    yield Figure("nDCG@10: search, expansion off", 100 * statistics.mean(off), "%", at_least=least)
+    yield Figure("nDCG@10: search, long queries expanded too", 100 * statistics.mean(forced), "%")
 
 
 if __name__ == "__main__":
