@@ -61,7 +61,9 @@ def _say_how_to_pick(job: Job, schema: list[listing.Listed]) -> None:
 
 def _unchanged(job: Job, ledger: Ledger) -> Iterator[Record]:
     """The stored records of the rows that are as they were. If all are, that ends the run."""
-    if ledger.now.recipes and job.memory.get("edition") == ledger.before.edition and ledger.is_as_before():
+    if not ledger.now.recipes or job.memory.get("edition") != ledger.before.edition:
+        return
+    if ledger.is_as_before():
         raise NotModified
     query = "SELECT record FROM catalog_resource WHERE source = %s AND own_id IN ({})"
     for own_ids in batches(job.progress.track(ledger.kept(), "Keeping the rest"), STREAMED_ROWS):

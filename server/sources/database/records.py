@@ -19,7 +19,7 @@ from server.sources.database.plans import Plan
 from server.sources.database.rows import Fetched, as_text
 from server.sources.feeds.readers.markup import LONGEST_TEXT, web_url
 from server.sources.files import layout
-from server.sources.files.columns import words_of
+from server.sources.files.columns import candidates, words_of
 from server.sources.files.positions import Located, Locator
 from server.sources.files.records import GEOCODED, RecordMaker
 from server.sources.files.tables import CHUNK_ROWS, Cells, Row, Table
@@ -36,6 +36,8 @@ _GEOCODABLE = {"address", "postcode", "town"}
 _GIVEN_NAMES = {"firstname", "givenname", "forename", "vorname", "prenom", "voornaam", "etunimi", "fornamn"}
 _FAMILY_NAMES = {"lastname", "familyname", "surname", "nachname", "nom", "achternaam", "sukunimi", "efternamn"}
 _HEADINGS = {"headline", "heading", "subject", "caption", "question", "summary"}
+_LINKS = {"permalink", "href", "uri"}
+_SLUG = re.compile(r"[a-z0-9%]+([-_][a-z0-9%]+)+")
 _WORDS = re.compile(r"[^\W\d_]{2}|[^\x00-\x7f]")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -55,6 +57,8 @@ class Maker:
         names = tuple(dict.fromkeys((*plan.picked.columns, *(name for row in rows for name in row.cells))))
         table = Table(self._label, iter(()), names)
         self._roles = roles = layout.roles_of(table, rows, options)
+        if not options.url_column and (links := [name for name in names if _LINKS.intersection(words_of(name)[-1:])]):
+            roles.setdefault("url", links[0])
         self._keys = {*plan.table.key, *(column.name for column in plan.table.columns if column.refers_to)}
         self._naming = self._name_columns(names, rows)
         self._not_text = {*self._naming, plan.modified, *(roles.get(role) for role in (*layout.LOCATING, "url"))}
@@ -97,7 +101,7 @@ class Maker:
                 source_id=each.own_id,
                 name=name,
                 text=text,
-                tags={"table": self._label} | {key: value for key, value in cells.items() if len(value) <= LONGEST_TAG},
+                tags={key: value for key, value in cells.items() if len(value) <= LONGEST_TAG} | {"table": self._label},
                 url=self._url(each, cells),
                 prominence=round(centrality * (PLACE_SHARE if locations else 1), 3),
             )
@@ -127,6 +131,8 @@ class Maker:
         stated = self._roles.get("name", "")
         if self._plan.options.name_column:
             return (stated,) if stated else ()
+        if layout.mostly([row.cells[stated] for row in rows if stated in row.cells], _SLUG.fullmatch):
+            stated = next((name for name in candidates(names, "name") if "title" in words_of(name)), stated)
         by_words = {"".join(words_of(name)): name for name in names}
         given, family, heading = (
             next((name for words, name in by_words.items() if words in known), "")

@@ -6,11 +6,11 @@ from server.sources.files.columns import words_of
 
 _WORDS = frozenset(
     {"pass", "pw", "pwd", "psw", "pswd", "pin", "salt", "digest", "otp", "totp", "mfa", "jwt", "nonce", "cookie"}
-    | {"crypt", "bcrypt", "encrypted", "md", "sha", "hmac", "auth", "csrf", "ssn", "iban", "cvv", "cvc", "mdp"}
+    | {"crypt", "bcrypt", "encrypted", "sha", "senha", "hmac", "auth", "csrf", "ssn", "iban", "cvv", "cvc", "mdp"}
 )
 _PARTS = re.compile(
-    r"passw|passphrase|passcode|kennwort|motdepasse|contrasena|senha|wachtwoord|salasana|losenord|haslo|token"
-    r"|secret(?!ar)|credential|hash(?!tag)|creditcard|cardnumber|securityanswer|securitystamp"
+    r"passw|passphrase|passcode|kennwort|motdepasse|contrasena|wachtwoord|salasana|losenord|haslo|token"
+    r"|secret(?!ar)|credential|md5|creditcard|cardnumber|securityanswer|securitystamp"
     r"|(api|access|private|session|activation|reset|signing|licen[cs]e|encryption)key|session(id|data)"
     r"|(recovery|backup|reset|verification|activation|confirmation)code"
 )
@@ -26,7 +26,8 @@ _VALUES = re.compile(
 
 def is_secret_column(name: str) -> bool:
     words = words_of(name)
-    return not _WORDS.isdisjoint(words) or bool(_PARTS.search("".join(words)))
+    is_a_hash = any("hash" in word and "hashtag" not in word for word in words)  # which "has_heating" is not
+    return is_a_hash or not _WORDS.isdisjoint(words) or bool(_PARTS.search("".join(words)))
 
 
 def is_secret_table(name: str) -> bool:

@@ -123,3 +123,12 @@ def test_chinook_has_its_central_tables_first(samples, catalogue):
         assert tables == sorted(tables, key=lambda table: table != "Track")
     (employee,) = records("Jane Peacock", viewer=Viewer.OPERATOR)[:1]
     assert (employee.source_id, employee.kind, employee.address.town) == ("Employee/3", "place", "Calgary")
+
+
+def test_a_blog_is_named_by_its_titles_and_linked_by_its_permalinks(sqlite):
+    script = """
+        CREATE TABLE wp_posts (post_title, post_name, permalink, body_md, has_header, post_password, filehash);
+        INSERT INTO wp_posts VALUES ('Road works', 'road-works', 'https://example.org/?p=1', 'Soon', 1, 'x', 'y');
+    """
+    assert "secrets: post_password, filehash." in said(add(sqlite, script, tables="all"))
+    assert by_name()["Road works"].url == "https://example.org/?p=1"
