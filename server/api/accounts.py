@@ -21,6 +21,7 @@ from server.common.errors import Refusal
 from server.common.locks import writing
 from server.common.times import iso
 from server.sources import events, submissions
+from server.sources.site import demands
 
 
 def password(**options: bool) -> serializers.CharField:
@@ -92,9 +93,11 @@ class _WayIn(CallerView):
 class Session(_WayIn):
     @extend_schema(responses=OBJECT)
     def get(self, request: Request) -> Response:
-        """Who is signed in, what this server asks of those who are not, and its `address` for other devices."""
-        user = self.maybe_caller and describe_user(User.objects.get(pk=self.maybe_caller.user))
+        """Who is signed in, whether they can start `crawls`, what is asked of others, and the server's `address`."""
+        caller = self.maybe_caller
+        user = caller and describe_user(User.objects.get(pk=caller.user))
         asks = {"open_sign_up": settings.OPEN_SIGN_UP, "required": settings.REQUIRE_SIGN_IN}
+        asks["crawls"] = bool(caller and demands.open_sites(caller.viewer).exists())
         return Response({"user": user, **asks, "address": address_for_others()})
 
     @extend_schema(request=Credentials, responses=OBJECT)

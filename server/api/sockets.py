@@ -74,7 +74,7 @@ class _Readings:
 _readings = _Readings()
 
 
-class _Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
+class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
     caller: Caller
 
     def admit(self, caller: Caller | None, parameters: QueryDict) -> list[str]:
@@ -130,7 +130,7 @@ class _Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.close(REVOKED)
 
 
-class AlertsSocket(_Socket):
+class AlertsSocket(Socket):
     """One alert a message: those after `after` first, if it is given, and then each new one."""
 
     def admit(self, caller: Caller | None, parameters: QueryDict) -> list[str]:
@@ -149,7 +149,7 @@ class AlertsSocket(_Socket):
         return len(sent) == ALERTS_AT_ONCE
 
 
-class PositionsSocket(_Socket):
+class PositionsSocket(Socket):
     """Takes positions, and answers each message with its counts. A user is also sent where their devices are."""
 
     def admit(self, caller: Caller | None, parameters: QueryDict) -> list[str]:

@@ -28,7 +28,7 @@ class Source(models.Model):
     address = models.TextField(blank=True, default="")  # a URL, a path, geofabrik:REGION or upload:FILE
     options = models.JSONField(default=dict)  # `sources.options.Options`
     live = models.BooleanField(default=False)  # a list of what is so now, in which empty means all clear
-    credentials = models.JSONField(default=dict)  # `sources.site.credentials.Credentials`, which are never shown
+    credentials = models.JSONField(default=dict)  # `sources.site.messages.Credentials`, which are never shown
     memory = models.JSONField(default=dict)  # what one run leaves for the next, such as the version it fetched
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.OPERATOR)
     # The list of feeds, home page or spider that added it, and with which it is removed.
@@ -155,6 +155,57 @@ class AreaCodes(models.Model):
 
     def __str__(self) -> str:
         return f"Codes of source {self.pk}"
+
+
+class Crawl(models.Model):
+    """How far a site's crawl has come. It outlives a run that is killed."""
+
+    source = models.OneToOneField(Source, models.CASCADE, primary_key=True)
+    began = models.FloatField(default=0)  # the latest look at every page. One that was checked before is due
+    is_finished = models.BooleanField(default=False)
+    is_settled = models.BooleanField(default=False)  # link ranks and removals are up to date
+    reader = models.TextField(default="")  # a digest of what, besides a page, decides its records
+    visit_ids = models.JSONField(default=list)  # the parts of addresses that were found to say nothing
+    rest_until = models.FloatField(default=0)  # by Retry-After
+
+    def __str__(self) -> str:
+        return f"Crawl of source {self.pk}"
+
+
+class CrawledPage(models.Model):
+    source = models.ForeignKey(Source, models.CASCADE, db_column="source", db_index=False)
+    key = models.TextField()
+    facts = models.TextField()  # `sources.site.pages.Page` as JSON
+    contents = models.BinaryField(default=b"")  # `sources.site.pages.Contents`, packed
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_page_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class WantedPage(models.Model):
+    """An address that a site's crawl is to fetch at once."""
+
+    source = models.ForeignKey(Source, models.CASCADE)
+    url = models.TextField()
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class Demand(models.Model):
+    """A member's search that found too little, for which sites are being crawled."""
+
+    user = models.ForeignKey("accounts.User", models.CASCADE)
+    created = models.FloatField()
+    topic = models.TextField()  # emptied when it is done
+    town = models.TextField()
+    waiting_for = models.ManyToManyField(Source, related_name="demands")
+
+    def __str__(self) -> str:
+        return f"Demand {self.pk}"
 
 
 class Wrapper(models.Model):

@@ -15,6 +15,8 @@ Hereabouts: search what is around you.
   hereabouts load FILE|URL|geofabrik:REGION             load or update a region, a table or a map file
   hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
   hereabouts source add URL | list | run | ...          manage what is loaded, and keep it fresh
+  hereabouts site sign-in NAME --user USER | sign-out   crawl a site's signed-in pages
+  hereabouts wrapper teach SOURCE URL ... | list | ...  show by example how a site lists its places
   hereabouts submission list | accept | remove          review what users have submitted
   hereabouts user add NAME [--admin] | invite | ...     manage accounts
   hereabouts sensor add NAME --source SOURCE | ...      manage the tokens that report live status

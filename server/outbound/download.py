@@ -5,12 +5,12 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 import aiohttp
@@ -27,7 +27,7 @@ GRACE_SECONDS, SLOWEST_BYTES_PER_SECOND = 60, 5_000
 RESUMPTIONS = 5
 DOCUMENT_BYTES = 64_000_000
 HEAD_BYTES = 65_536
-_REDIRECTS = (301, 302, 303, 307, 308)
+REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class Limits(NamedTuple):
@@ -49,6 +49,12 @@ class Version(NamedTuple):
 
     etag: str = ""
     modified: str = ""
+
+    @classmethod
+    def of(cls, headers: Mapping[str, Any]) -> "Version":
+        """A file that was changed this very second can change again without its date doing so."""
+        modified = headers.get("Last-Modified", "")
+        return cls(headers.get("ETag", ""), "" if modified == headers.get("Date") else modified)
 
     @property
     def conditions(self) -> dict[str, str]:
@@ -167,7 +173,7 @@ class _Transfer:
             async with self._session(url) as session, asyncio.timeout(self.limits.grace) as deadline:
                 reply = await session.get(url, headers=headers, allow_redirects=False)
                 async with reply:
-                    if reply.status in _REDIRECTS and "Location" in reply.headers:
+                    if reply.status in REDIRECTS and "Location" in reply.headers:
                         url = urljoin(url, reply.headers["Location"]).replace(" ", "%20")
                         if not self.limits.follows_redirects:
                             raise Redirected(url)
@@ -182,7 +188,7 @@ class _Transfer:
                     elif reply.status == 200 or (start and reply.status == 206):
                         return Download(url, await self._save(reply, start if reply.status == 206 else 0, deadline))
                     else:
-                        raise Declined(reply.status, _retry_after(reply.headers.get("Retry-After", "")))
+                        raise Declined(reply.status, seconds_to_wait(reply.headers.get("Retry-After", "")))
         raise Unreachable(f"The address redirects more than {MOST_REDIRECTS} times.")
 
     def _session(self, url: str) -> aiohttp.ClientSession:
@@ -195,7 +201,7 @@ class _Transfer:
         )
 
     async def _save(self, reply: aiohttp.ClientResponse, start: int, deadline: asyncio.Timeout) -> Version:
-        version = self._partial().version if start else _version_of(reply)
+        version = self._partial().version if start else Version.of(reply.headers)
         is_compressed = reply.headers.get("Content-Encoding", "identity") != "identity"
         total = None if is_compressed or reply.content_length is None else start + reply.content_length
         self._check_size(total or 0)
@@ -238,19 +244,14 @@ class _Transfer:
         _note_of(self.target).write_text(json.dumps(_Partial(self.url, version, whole)))
 
 
-def _version_of(reply: aiohttp.ClientResponse) -> Version:
-    """A file that was changed this very second can change again without its date doing so."""
-    modified = reply.headers.get("Last-Modified", "")
-    return Version(reply.headers.get("ETag", ""), "" if modified == reply.headers.get("Date") else modified)
-
-
 def _continues(reply: aiohttp.ClientResponse, partial: _Partial, start: int) -> bool:
     """Some servers ignore If-Range, and send the rest of a file that has changed meanwhile."""
-    is_same = _version_of(reply).strong in ("", partial.version.strong)
+    is_same = Version.of(reply.headers).strong in ("", partial.version.strong)
     return is_same and reply.headers.get("Content-Range", "").startswith(f"bytes {start}-")
 
 
-def _retry_after(header: str) -> float:
+def seconds_to_wait(header: str) -> float:
+    """By a Retry-After header."""
     with suppress(ValueError):
         return int(header) if header.isdecimal() else max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
     return 0

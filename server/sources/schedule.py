@@ -27,6 +27,7 @@ LONGEST_RETRY_AFTER = 86_400
 class Request(StrEnum):
     """What an operator has asked of the next run."""
 
+    DUE = "due"  # only what is due, of a source that keeps a schedule for its parts
     RUN = "run"
     FORCE = "force"
     REMOVE = "remove"
@@ -39,6 +40,8 @@ def ask(sources: QuerySet[Source], request: Request) -> int:
         if request is Request.REMOVE:
             Source.objects.filter(found_by__in=sources).update(visibility=Visibility.PRIVATE)
             return sources.update(request=request, due=time.time(), visibility=Visibility.PRIVATE)
+        if request is Request.DUE:
+            sources = sources.filter(request="")
         return sources.exclude(address="").update(request=request, due=time.time())
 
 
@@ -54,8 +57,13 @@ def claim(*, urgent_only: bool = False) -> Source | None:
         return None
     with writing():
         if source := waiting(time.time(), urgent_only=urgent_only).first():
-            _update(source, leased_until=time.time() + LEASE_SECONDS)
+            _update(source, leased_until=time.time() + LEASE_SECONDS, request=source.request or Request.DUE)
     return source
+
+
+def is_routine(source: Source) -> bool:
+    """Whether the run that has begun is the schedule's own, and not one that the operator asked for."""
+    return source.request == Request.DUE
 
 
 def is_running(source: Source) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from urllib.parse import urljoin
 
 from server.accounts.viewers import Visibility
-from server.catalog.models import Origin, Source
+from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.outbound.policy import checked_url, is_listed, leads_to_private_host
@@ -59,7 +59,7 @@ def add_finds(job: Job, urls: Iterable[str], origin: str) -> int:
                     name=unused_name(url),
                     type="feed",
                     address=url,
-                    options={} if origin == Origin.SPIDER else options,
+                    options={} if finder.type == "spider" else options,
                     visibility=Visibility.PRIVATE if is_inside else finder.visibility,
                     origin=origin,
                     found_by=finder,

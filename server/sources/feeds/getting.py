@@ -52,7 +52,10 @@ def _of_page(job: Job, page: pages.Page) -> tuple[Document, str, list[str]]:
         document.notes.append(f"It is a web page, so its feed {feeds[0]} was read.")
         return document, feeds[0], feeds[1:] if source.found_by is None else []
     if not is_submitted:
-        raise Refusal("It is a web page, and offers no feed. Give the address of the file or the feed itself.")
+        raise Refusal(
+            "It is a web page, and offers no feed. Give the address of the file or the feed itself,"
+            " or crawl the site with --type site."
+        )
     if not (page.may_be_indexed and visitor.may_get(page.item.url)):
         raise Refusal("The site does not allow this page to be indexed.")
     return Document(addresses.site_name(page.item.url), items=[page.item], is_a_page=True), page.item.url, []

@@ -4,26 +4,23 @@ import time
 from urllib.parse import urljoin
 
 from django.conf import settings
-from protego import Protego
 
 from server.common.errors import Refusal
 from server.outbound.download import MOST_REDIRECTS, Declined, Redirected, fetch
 from server.outbound.policy import checked_url
+from server.sources import robots
 from server.sources.addresses import home_page
 from server.sources.feeds.dialects import LIMITS
 
-ROBOT = "Hereabouts"
 LONGEST_DELAY = 30  # a site that asks for more is left alone
 _LIMITS = LIMITS._replace(most_bytes=10_000_000, follows_redirects=False)
-_ROBOTS_LIMITS = LIMITS._replace(most_bytes=1_000_000)
-_EVERYTHING, _NOTHING = "", "User-agent: *\nDisallow: /"
-_ASKS_FOR_PEACE = (429, 503)
+_ROBOTS_LIMITS = LIMITS._replace(most_bytes=robots.MOST_BYTES)
 
 
 class Visitor:
     def __init__(self, trusted: str, *, is_a_robot: bool = True) -> None:
         self._trusted, self._is_a_robot = trusted, is_a_robot
-        self._rules: dict[str, Protego] = {}
+        self._rules: dict[str, robots.Rules | None] = {}
         self._last_visit: dict[str, float] = {}
 
     def get(self, url: str) -> tuple[str, bytes]:
@@ -40,8 +37,8 @@ class Visitor:
             except Redirected as redirected:
                 url = redirected.url
             except Declined as declined:
-                if declined.status in _ASKS_FOR_PEACE:
-                    self._rules[site] = Protego.parse(_NOTHING)
+                if declined.status in robots.ASKS_FOR_PEACE:
+                    self._rules[site] = None
                 raise
             finally:
                 self._last_visit[site] = time.monotonic()
@@ -51,19 +48,18 @@ class Visitor:
         if not self._is_a_robot:
             return True
         if (site := home_page(url)) not in self._rules:
-            self._rules[site], self._last_visit[site] = Protego.parse(self._robots_txt(site)), time.monotonic()
+            self._rules[site], self._last_visit[site] = self._rules_of(site), time.monotonic()
         rules = self._rules[site]
-        return rules.can_fetch(url, ROBOT) and (rules.crawl_delay(ROBOT) or 0) <= LONGEST_DELAY
+        return rules is not None and rules.allow(url) and rules.delay <= LONGEST_DELAY
 
     def _delay(self, site: str) -> float:
-        return max(float(settings.CRAWL_DELAY), self._rules[site].crawl_delay(ROBOT) or 0)
+        rules = self._rules[site]
+        return max(float(settings.CRAWL_DELAY), rules.delay if rules else 0)
 
-    def _robots_txt(self, site: str) -> str:
-        """As RFC 9309 has it, a missing file allows everything and a failing server nothing."""
+    def _rules_of(self, site: str) -> robots.Rules | None:
         try:
-            body = fetch(urljoin(site, "/robots.txt"), trusted=self._trusted, limits=_ROBOTS_LIMITS)
+            return robots.rules_in(200, fetch(urljoin(site, robots.PATH), trusted=self._trusted, limits=_ROBOTS_LIMITS))
         except Declined as declined:
-            return _NOTHING if declined.status >= 500 or declined.status in _ASKS_FOR_PEACE else _EVERYTHING
+            return robots.rules_in(declined.status)
         except Refusal:
-            return _NOTHING
-        return body.decode("utf-8-sig", errors="replace")
+            return None

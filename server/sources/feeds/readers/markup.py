@@ -85,7 +85,7 @@ def plain_text(markup: str) -> str:
     return "" if root is None else text_shown(root)
 
 
-def text_shown(element: Element) -> str:
+def text_shown(element: Element, longest: int = LONGEST_TEXT) -> str:
     """One line for each paragraph."""
     etree.strip_elements(element, "script", "style", "template", "svg", with_tail=False)
     pieces = []
@@ -93,12 +93,12 @@ def text_shown(element: Element) -> str:
         gap = "\n" if each.tag in _BLOCKS else " " * (each.tag in ("td", "th"))
         own = each.text if event == "start" else each is not element and each.tail
         pieces += [gap, (own or "").replace("\n", " ")]
-    return tidied("".join(pieces))
+    return tidied("".join(pieces), longest)
 
 
-def tidied(text: str) -> str:
+def tidied(text: str, longest: int = LONGEST_TEXT) -> str:
     lines = (" ".join(line.split()) for line in _UNPRINTABLE.sub("", text[:LONGEST_MARKUP]).splitlines())
-    return "\n".join(filter(None, lines))[:LONGEST_TEXT]
+    return "\n".join(filter(None, lines))[:longest]
 
 
 def one_line(text: str) -> str:

@@ -14,6 +14,7 @@ from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.dates import instant
 from server.sources.feeds.readers.markup import Element, one_line, parse_html, text_of, text_shown, web_url
 
+NOT_TO_FOLLOW, NOT_TO_INDEX = frozenset({"nofollow", "none"}), frozenset({"noindex", "none"})
 _FEED_TYPE = re.compile(r"(application|text)/((rss|atom|rdf|cap)\+xml|feed\+json|calendar|xml)", re.I)
 _FEED_PATH = re.compile(r"\.(rss|atom|ics)$|(^|/)(feeds?|rss2?|atom)(/|\.xml|\.php|\.json)?$|(rss|feed).*\.xml$", re.I)
 _FEED_WORDS = re.compile(r"\b(rss|atom|ical)\b", re.I)
@@ -33,24 +34,42 @@ def read(text: str, url: str) -> Page:
     root = parse_html(text)
     if root is None:
         raise Refusal("The page is empty.")
-    base = next((web_url(each.get("href", ""), url) for each in root.iter("base")), "") or url
-    meta = {
-        (each.get("name") or each.get("property") or "").lower(): each.get("content", "") for each in root.iter("meta")
-    }
-    for_robots = set(re.findall(r"\w+", f"{meta.get('robots', '')} {meta.get('hereabouts', '')}".lower()))
+    base, meta = base_of(root, url), meta_of(root)
+    for_robots = wishes_for_robots(root)
     anchors = [(each, feed_url(each.get("href", ""), base)) for each in root.iter("a")]
     anchors = [(each, link) for each, link in anchors if link]
-    announced = [feed_url(each.get("href", ""), base) for each in root.iter("link") if _announces_a_feed(each)]
+    announced = announced_feeds(root, base)
     linked = [link for each, link in anchors if _looks_like_a_feed(each, link)]
     followed = [link for each, link in anchors if "nofollow" not in each.get("rel", "").lower()]
     return Page(
         _item(root, meta, url),
-        list(dict.fromkeys(filter(None, announced))),
+        announced,
         list(dict.fromkeys(linked)),
         [link for _, link in anchors],
-        followed if for_robots.isdisjoint({"nofollow", "none"}) else [],
-        for_robots.isdisjoint({"noindex", "none"}),
+        followed if for_robots.isdisjoint(NOT_TO_FOLLOW) else [],
+        for_robots.isdisjoint(NOT_TO_INDEX),
     )
+
+
+def base_of(root: Element, url: str) -> str:
+    return next((web_url(each.get("href", ""), url) for each in root.iter("base")), "") or url
+
+
+def meta_of(root: Element) -> dict[str, str]:
+    return {
+        (each.get("name") or each.get("property") or "").lower(): each.get("content", "") for each in root.iter("meta")
+    }
+
+
+def wishes_for_robots(root: Element) -> set[str]:
+    """Of every tag that is meant for all robots or for this one."""
+    stated = (each for each in root.iter("meta") if each.get("name", "").strip().lower() in ("robots", "hereabouts"))
+    return {word for each in stated for word in re.findall(r"[\w:-]+", each.get("content", "").lower())}
+
+
+def announced_feeds(root: Element, base: str) -> list[str]:
+    found = (feed_url(each.get("href", ""), base) for each in root.iter("link") if _announces_a_feed(each))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def feed_url(link: str, base: str) -> str:
@@ -83,11 +102,11 @@ def _item(root: Element, meta: dict[str, str], url: str) -> Item:
         url=url,
         published=instant(meta.get("article:published_time")),
         language=root.get("lang", ""),
-        locations=_position(meta),
+        locations=position_in(meta),
     )
 
 
-def _position(meta: dict[str, str]) -> tuple[Location, ...]:
+def position_in(meta: dict[str, str]) -> tuple[Location, ...]:
     pairs = [f"{meta.get(f'{each}:latitude')} {meta.get(f'{each}:longitude')}" for each in ("place:location", "og")]
     for stated in (meta.get("geo.position", ""), meta.get("icbm", ""), *pairs):
         with suppress(*MALFORMED):

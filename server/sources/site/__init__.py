@@ -1,0 +1,1 @@
+"""Crawls a web site. `crawl` decides what to fetch and stores it, and `fetching` fetches in its own process."""

@@ -1,0 +1,56 @@
+"""Starts the fetching process, which keeps a file that hangs or crashes its reader away from everything else."""
+
+import asyncio
+import multiprocessing
+import resource
+import signal
+import warnings
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from django.conf import settings
+
+from server.common.processes import end_with_parent
+from server.sources.site.messages import Brief, Outcome, Task
+
+MOST_BYTES = 2_000_000_000
+
+
+class Crashed(Exception):
+    pass
+
+
+class Fetcher:
+    def __init__(self, brief: Brief) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_fetch, args=(brief, theirs), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def ask(self, task: Task) -> None:
+        with suppress(OSError):  # the next outcome tells
+            self._pipe.send(task)
+
+    def outcome(self, seconds: float) -> Outcome | None:
+        try:
+            return self._pipe.recv() if self._pipe.poll(seconds) else None
+        except (EOFError, OSError) as error:
+            raise Crashed from error
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+
+def _fetch(brief: Brief, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the crawl hears Ctrl-C too, and ends this process
+    end_with_parent()
+    warnings.simplefilter("ignore")  # of libraries about other people's files
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    settings.PRIVATE_HOSTS = brief.private_hosts
+    from server.sources.site.fetching.spider import crawl
+
+    asyncio.run(crawl(brief, pipe))

@@ -1,0 +1,72 @@
+"""How much a link or a page has to do with a topic and a town."""
+
+from urllib.parse import unquote
+
+from server.language.expansion import expand, synonyms
+from server.language.ontology import PHRASES, WIDESPREAD, Bond
+from server.language.phrasebook import phrasebook
+from server.language.related import related_topics
+from server.language.tokens import stem, words, words_of_prose
+from server.search.encoding import current_encoder
+
+OWN, TOWN, NAME_OF_A_KIND, SYNONYM, RELATED = 1.0, 0.8, 0.8, 0.5, 0.3
+MOST_KINDS, MOST_WORDS = 4, 12
+CHARACTERS_READ = 5_000
+LEAST_COMPOUND = 5  # "Hallenschwimmbad" holds "schwimmbad"
+
+Terms = dict[tuple[str, ...], float]
+
+
+class Focus:
+    def __init__(self, topic: str, town: str, languages: frozenset[str] = frozenset()) -> None:
+        self._groups = [terms for terms in (_terms_of(topic, languages | WIDESPREAD), _town(town)) if terms]
+
+    def of(self, text: str) -> float:
+        """From 0 to nearly 2: the closest term of the topic that it has, and the town."""
+        if not self._groups:
+            return 0
+        found = words_of_prose(unquote(text[:CHARACTERS_READ]))
+        stems, joined = set(map(stem, found)), " ".join(found)
+
+        def has(term: tuple[str, ...]) -> bool:
+            return all(each in stems or (len(each) >= LEAST_COMPOUND and each in joined) for each in term)
+
+        return sum(next((weight for term, weight in terms.items() if has(term)), 0) for terms in self._groups)
+
+
+def _terms_of(topic: str, languages: frozenset[str]) -> Terms:
+    """The heaviest first."""
+    asked = words(topic)[:MOST_WORDS]
+    content = [word for word in asked if word not in phrasebook().filler]
+    if not content:
+        return {}
+    expansion = expand(asked, languages, current_encoder)
+    fits = dict.fromkeys(expansion.named, 1.0) | expansion.kinds
+    kinds = sorted(fits, key=lambda kind: -fits[kind])[:MOST_KINDS]
+    weighted = [
+        (" ".join(content), OWN),
+        *((word, OWN if len(content) == 1 else SYNONYM) for word in content),
+        *((other, SYNONYM) for word in content for other in synonyms(word, content)),
+        *((other, RELATED) for other in related_topics(content, kinds)),
+        *(
+            (phrase, fits[kind] * (NAME_OF_A_KIND if bond <= Bond.CUISINE else RELATED))
+            for kind, phrase, bond in _phrases_for(kinds, languages)
+        ),
+    ]
+    terms: Terms = {}
+    for phrase, weight in sorted(weighted, key=lambda each: -each[1]):
+        if len(phrase) > 2 or phrase in content:
+            terms.setdefault(tuple(map(stem, words(phrase))), weight)
+    return {term: weight for term, weight in terms.items() if term}
+
+
+def _phrases_for(kinds: list[str], languages: frozenset[str]) -> list[tuple[str, str, int]]:
+    query = f"SELECT category, phrase, bond, language FROM phrases WHERE category IN ({', '.join('?' * len(kinds))})"
+    return [
+        (kind, phrase, bond) for kind, phrase, bond, language in PHRASES.rows(query, *kinds) if language in languages
+    ]
+
+
+def _town(town: str) -> Terms:
+    name = tuple(stem(word) for word in words(town.partition(",")[0]) if not word.isdigit())
+    return {name: TOWN} if name else {}

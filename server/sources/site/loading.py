@@ -1,0 +1,158 @@
+"""One run of a site."""
+
+import time
+from urllib.parse import urljoin
+
+from server.catalog.models import Crawl, Source
+from server.common.errors import Refusal
+from server.common.locks import writing
+from server.common.times import minute
+from server.outbound.download import UNKNOWN, Declined
+from server.search.world import gazetteer
+from server.sources import schedule
+from server.sources.feeds.choices import home_of
+from server.sources.feeds.items import digest
+from server.sources.job import LEAST_SHARE_KEPT, Job, WouldRemoveMost
+from server.sources.site import demands, pace
+from server.sources.site.choices import page_limit
+from server.sources.site.crawl import Crawler, Ending
+from server.sources.site.focus import Focus
+from server.sources.site.frontier import Frontier
+from server.sources.site.intake import Intake
+from server.sources.site.messages import Link
+from server.sources.site.pages import Page, Pages
+from server.sources.site.records import PageReader
+from server.sources.site.scope import Scope
+from server.sources.site.settling import settle
+from server.sources.site.urls import address_of
+from server.sources.site.visit_ids import VisitIds
+
+FEW_LOSSES = 3
+
+
+def run(job: Job) -> None:
+    if job.mode.dry:
+        raise Refusal("A site has no dry run. --pages 20 tries it on a few pages.")
+    is_new, job.report.unit = job.source.pk is None, "addresses"
+    job.save_definition()
+    try:
+        _Run(job).perform()
+    except Refusal:
+        demands.finish(job.source, [demand.pk for demand in demands.waiting_for(job.source)])
+        if is_new and not job.source.resources.exists():
+            with writing():
+                job.source.delete()
+        raise
+
+
+class _Run:
+    def __init__(self, job: Job) -> None:
+        source, options, home = job.source, job.options, home_of(job.options)
+        self._job, self._state = job, Crawl.objects.filter(source=source).first() or Crawl(source=source)
+        self._pages, self._reader = Pages(source), PageReader(source, home)
+        languages = frozenset(gazetteer().languages_of(home.country_code) if home.country_code else ())
+        focus = Focus(options.topic, options.home if options.topic else "", languages)
+        scope, visit_ids = Scope(source.address, options), VisitIds(self._state.visit_ids)
+        self._frontier = Frontier(
+            self._pages, scope, visit_ids, focus, page_limit(options), is_signed_in=bool(source.credentials)
+        )
+        self._intake = Intake(job, self._frontier, self._reader)
+        self._longest = source.interval if source.interval_is_fixed and source.interval else pace.LONGEST
+
+    def perform(self) -> None:
+        job, state = self._job, self._state
+        if (rest := state.rest_until - time.time()) > 0 and not job.mode.force:
+            raise Refusal(f"The site has asked for a rest until {minute(state.rest_until)}.") from Declined(429, rest)
+        crawler = Crawler(job, state, self._frontier, self._intake, self._queue_what_is_due())
+        state.is_finished = crawler.run() is Ending.FINISHED
+        is_broken = self._has_lost_most()
+        if not is_broken:
+            self._intake.accept_losses()
+        crawler.save()
+        if is_broken:
+            self._hold()
+        if state.is_finished and not self._frontier.indexed and not job.source.loaded_at:
+            reasons = "".join(f" {examples[0]}" for examples in list(job.report.examples.values())[:1])
+            raise Refusal(f"No page of it could be indexed.{reasons}")
+        # Until a source has been settled once, what it brings is not news.
+        if not state.is_settled and (state.is_finished or job.source.loaded_at):
+            settle(job, self._pages)
+            state.is_settled = True
+            crawler.save()
+        self._tell()
+        self._plan_ahead()
+
+    def _queue_what_is_due(self) -> Page:
+        """Returns the start page, which goes first in any case."""
+        job, state, frontier, now = self._job, self._state, self._frontier, time.time()
+        source, options = job.source, job.options
+        reader = digest(
+            options.home,
+            options.country,
+            options.around,
+            options.radius,
+            source.visibility,
+            bool(source.credentials),
+            self._reader.extractor.version,
+            options.scope,
+            options.exclude,
+            source.address,
+        )
+        must_reread = state.reader != reader or job.mode.force
+        if must_reread or (state.is_finished and not schedule.is_routine(source)):
+            state.began, state.reader, state.is_finished = now, reader, False
+        for page in list(self._pages.values()) if must_reread else ():
+            page.version, state.is_settled = UNKNOWN, False
+            self._pages.put(page)
+            if page.is_a_sitemap or page.key not in frontier.scope:
+                self._intake.forget(page)
+        start = self._known(Link(source.address))
+        frontier.put_first(start)
+        self._known(Link(urljoin(source.address, "/sitemap.xml"), is_a_sitemap=True))
+        for page in self._pages.values():
+            is_due = page.checked < state.began or pace.due_at(page, self._longest) <= now
+            if page.form is None and (is_due or (page.has_failed and not schedule.is_routine(source))):
+                frontier.queue(page)
+        return start
+
+    def _known(self, link: Link) -> Page:
+        address = address_of(link.url, self._frontier.visit_ids.names)
+        if address.key not in self._pages:
+            self._pages.put(Page(address.key, link.url, time.time(), is_a_sitemap=link.is_a_sitemap))
+        return self._pages[address.key]
+
+    def _has_lost_most(self) -> bool:
+        """Pages that only moved have been gained under their new addresses."""
+        intake = self._intake
+        lost, had = len(intake.losses) - intake.gains, self._frontier.indexed - intake.gains
+        return not self._job.mode.force and lost > FEW_LOSSES and had - lost < LEAST_SHARE_KEPT * had
+
+    def _hold(self) -> None:
+        held = WouldRemoveMost(
+            f"{len(self._intake.losses):,} of its {self._frontier.indexed:,} pages seem to have gone, and were kept. If"
+            f" that is right, accept it in the admin or with `hereabouts source run --force {self._job.source.name}`."
+        )
+        raise Refusal(str(held)) from held
+
+    def _tell(self) -> None:
+        report, intake, verdicts = self._job.report, self._intake, self._intake.verdicts
+        report.counts = report.counts or self._job.source.counts
+        removed = intake.outcome["removed"] + report.outcome["removed"]
+        report.outcome = intake.outcome
+        report.outcome["removed"] = removed
+        report.outcome["unchanged"] = max(
+            sum(report.counts.values()) - intake.outcome["added"] - intake.outcome["changed"], 0
+        )
+        report.skipped.update(self._frontier.passed_over)
+        report.notes.insert(0, f"Downloaded: {verdicts['read']:,}. Not modified: {verdicts['unchanged']:,}.")
+        if not self._state.is_finished:
+            report.notes.append("The crawl has paused, and goes on with the next run.")
+        report.notes += self._reader.extractor.finish()
+
+    def _plan_ahead(self) -> None:
+        source = self._job.source
+        if not self._state.is_finished:
+            schedule.ask(Source.objects.filter(pk=source.pk), schedule.Request.DUE)
+        dues = (pace.due_at(page) for page in self._pages.values() if page.checked and page.form is None)
+        hours = (min(dues, default=0) - time.time()) // pace.HOUR + 1
+        schedule.adapt(source, int(min(max(hours, 1) * pace.HOUR, pace.DAY)), urgent=False)
