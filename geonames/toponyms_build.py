@@ -313,5 +313,5 @@ def _demonyms(
         english_name = babel.Locale("en").languages.get(spoken)
         if english_name and english_name == facts.get(code, {}).get("demonyms", {}).get("eng", {}).get("m"):
             for language in set(languages) - set(DEMONYM_LANGUAGES.values()):
-                if code in countries and (word := babel.Locale(language).languages.get(spoken)):
-                    yield name_key(word), language, countries[code]
+                if code in countries and (called := babel.Locale(language).languages.get(spoken)):
+                    yield name_key(called), language, countries[code]

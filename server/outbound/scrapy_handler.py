@@ -45,7 +45,7 @@ class GuardedHandler(BaseDownloadHandler):
                     request.method,
                     URL(request.url, encoded=True),
                     data=request.body or None,
-                    headers=request.headers.to_unicode_dict(),
+                    headers=request.headers.to_tuple_list(),
                     allow_redirects=False,
                 ) as reply,
             ):

@@ -78,7 +78,7 @@ def announce(demands: Iterable[int]) -> None:
 def finish(source: Source, demands: Collection[int]) -> None:
     """What somebody searched for is kept no longer than it is needed."""
     with writing():
-        source.demands.remove(*demands)
+        Demand.waiting_for.through.objects.filter(source=source, demand__in=demands).delete()
         Demand.objects.filter(waiting_for=None).update(topic="", town="")
         _forget_old_ones()
         announce(demands)

@@ -32,8 +32,8 @@ def for_signing_in(markup: str, base: str, credentials: Credentials) -> Link | N
     return None
 
 
-def request_for(url: str, values: str | None, *arguments: Any, **options: Any) -> Request:
-    request = Request(url, *arguments, method="GET" if values is None else "POST", body=values, **options)
+def request_for(url: str, values: str | None, callback: Any, **options: Any) -> Request:
+    request = Request(url, callback, method="GET" if values is None else "POST", body=values, **options)
     if values is not None:
         request.headers["Content-Type"] = "application/x-www-form-urlencoded"
         request.meta["dont_retry"] = True
