@@ -1,6 +1,7 @@
 /** Keeps the app's files and the map's tiles for use offline, and shows pushes. The server puts RELEASE before this. */
 const APP = `app ${RELEASE.version}`;
 const TILES = "tiles";
+const SHARED = "shared";
 const MOST_TILES = 800;
 const TRIM_EVERY = 50;
 
@@ -12,7 +13,7 @@ async function keepApp() {
 }
 
 async function dropOldVersions() {
-  for (const name of await caches.keys()) if (name !== APP && name !== TILES) await caches.delete(name);
+  for (const name of await caches.keys()) if (![APP, TILES, SHARED].includes(name)) await caches.delete(name);
   await self.clients.claim();
 }
 
@@ -33,6 +34,13 @@ async function tile(event) {
 
 const appFile = async (path, request) =>
   (await caches.match(path, { cacheName: APP, ignoreVary: true })) ?? fetch(request);
+
+/** Holds a shared page until the view takes it, so that it is in no address. */
+async function takeShare(request) {
+  const share = JSON.stringify(Object.fromEntries(await request.formData()));
+  await (await caches.open(SHARED)).put("/shared", new Response(share));
+  return Response.redirect("/#/related", 303);
+}
 
 function linkOf({ resource, device, time }) {
   if (resource) return `#/place/${resource}`;
@@ -66,7 +74,9 @@ self.addEventListener("notificationclick", (event) => {
 
 self.addEventListener("fetch", (event) => {
   const { origin, pathname } = new URL(event.request.url);
-  if (event.request.method !== "GET" || origin !== location.origin) return;
+  if (origin !== location.origin) return;
+  if (event.request.method === "POST" && pathname === "/api/v1/shared") event.respondWith(takeShare(event.request));
+  if (event.request.method !== "GET") return;
   if (pathname.startsWith("/tiles/")) event.respondWith(tile(event));
   else if (RELEASE.files.includes(pathname)) event.respondWith(appFile(pathname, event.request));
 });

@@ -43,6 +43,13 @@ def manifest(request: HttpRequest) -> JsonResponse:
         "theme_color": "#0b6b5d",
         "background_color": "#ffffff",
         "icons": icons,
+        # By POST, as a GET would put the page's address in a proxy's log and in the browser's history.
+        "share_target": {
+            "action": "/api/v1/shared",
+            "method": "POST",
+            "enctype": "application/x-www-form-urlencoded",
+            "params": {name: name for name in ("title", "text", "url")},
+        },
     }
     return JsonResponse(content, content_type="application/manifest+json")
 

@@ -139,6 +139,20 @@ class FeatureCollection(serializers.Serializer[Any]):
     credits = Credit(many=True, help_text="To be shown with the results.")
 
 
+class SuggestedProperties(Properties):
+    because = serializers.ListField(child=serializers.CharField(), help_text="What it shares with the page.")
+
+
+class Suggestion(Feature):
+    properties = SuggestedProperties()
+
+
+class Suggestions(FeatureCollection):
+    features = Suggestion(many=True)
+    understood = serializers.DictField(help_text="What the page was taken to be about, and where was looked.")
+    related = None  # type: ignore[assignment]
+
+
 class Trend(serializers.Serializer[Any]):
     label = serializers.CharField()  # type: ignore[assignment]
     q = serializers.CharField(help_text="A query that finds it.")

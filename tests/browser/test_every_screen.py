@@ -6,18 +6,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.fixtures import missing
+from tests.support.accessibility import OVERFLOWS, SERIOUS, axe
 from tests.support.installation import wait_until
 from tests.support.people import circle, fix
 from tests.support.phones import DESKTOP, PHONE, title
 from tests.support.worlds import away
 
 ROOT = Path(__file__).parents[2]
-AXE = ROOT / "node_modules/axe-core/axe.min.js"
-SERIOUS = """async () => (await axe.run()).violations
-  .filter(({ impact }) => ["serious", "critical"].includes(impact))
-  .map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html.slice(0, 120))}`)"""
-OVERFLOWS = "[...document.querySelectorAll('html, #view')].some((box) => box.scrollWidth > box.clientWidth)"
 
 # By route: the link that opens it.
 SCREENS = {
@@ -47,6 +42,8 @@ SCREENS = {
     "you/profile": "you/profile",
     "you/submissions": "you/submissions",
     "you/geoparse": "you/geoparse",
+    "you/panel": "you/panel",
+    "related": "related",
     "add-place": "add-place",
     "you/tokens": "you/tokens",
     "you/account": "you/account",
@@ -62,11 +59,9 @@ def test_every_route_is_listed():
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("size", ["phone", "desktop"])
 def test_axe_finds_nothing_serious(town, member, screenshot, size, scheme):
-    if not AXE.exists():
-        missing("axe-core is not installed. `make lint` installs it.")
     at = away(150)
     device = {"phone": PHONE, "desktop": DESKTOP}[size]
-    page = member(f"{size}-{scheme}", at, "--admin", device=device, color_scheme=scheme, script=AXE.read_text())
+    page = member(f"{size}-{scheme}", at, "--admin", device=device, color_scheme=scheme, script=axe())
     user, van = page.api, page.api.device()
     user.request("PATCH", "profile", {"saved_places": [{"name": "Home", "lat": at.lat, "lon": at.lon}]})
     ids = {"place": town.search("Eliel")[0]["id"], "device": van.id}

@@ -9,7 +9,8 @@ import mobile_client
 from mobile_client import translations
 
 CLIENT = Path(mobile_client.__file__).parent
-CODE = "\n".join(path.read_text() for path in (*CLIENT.glob("static/app/**/*.js"), *CLIENT.glob("templates/**/*.html")))
+SOURCES = ("static/app/**/*.js", "extension/*.js", "templates/**/*.html")
+CODE = "\n".join(path.read_text() for pattern in SOURCES for path in CLIENT.glob(pattern))
 
 
 @pytest.mark.parametrize("language", translations.languages()[1:])

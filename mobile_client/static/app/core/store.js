@@ -52,7 +52,7 @@ export async function forgetEverything(how = "") {
     storage.clear();
     storage.setItem("departure", JSON.stringify({ time: Date.now(), how }));
   });
-  await globalThis.caches?.delete("tiles");
+  for (const name of ["tiles", "shared"]) await globalThis.caches?.delete(name);
   const worker = await navigator.serviceWorker?.getRegistration();
   for (const notification of (await worker?.getNotifications?.()) ?? []) notification.close();
   navigator.clearAppBadge?.().catch(() => {});

@@ -82,6 +82,8 @@ export default function you(view) {
       user && item("heart", t("Profile"), "#/you/profile"),
       item("rss", t("Add a feed, page or place"), "#/you/submissions"),
       item("newspaper", t("Find the places in a text"), "#/you/geoparse"),
+      item("link", t("Related to a page"), "#/related"),
+      item("download", t("Browser side panel"), "#/you/panel"),
       user && item("key-round", t("Tokens and browsers"), "#/you/tokens"),
       user && item("shield", t("Account and data"), "#/you/account"),
       user?.admin && item("users", t("People"), "#/you/users"),
