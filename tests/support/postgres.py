@@ -19,6 +19,7 @@ from tests.support.installation import wait_until
 
 USER = "keeper"
 PASSWORD = "s3cr@t/w#rd:zq"  # with what an address would have to escape
+_MEMORY = Path("/dev/shm")
 # PostgreSQL refuses to run as root.
 _AS_ANOTHER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 
@@ -79,9 +80,10 @@ def postgres():
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not found:
         missing("PostgreSQL is not installed.")
-    # Not in pytest's own folder, which another user cannot enter.
+    # Not in pytest's own folder, which another user cannot enter. On a disk, its many files are slow to delete.
+    memory = _MEMORY if _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > 10**9 else None
     with (
-        tempfile.TemporaryDirectory(prefix="hereabouts-postgres-") as folder,
+        tempfile.TemporaryDirectory(prefix="hereabouts-postgres-", dir=memory) as folder,
         Postgres(Path(found).resolve().parent, Path(folder)).running() as server,
     ):
         yield server

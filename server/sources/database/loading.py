@@ -18,6 +18,7 @@ from server.sources.database.reading import TableReading
 from server.sources.database.rows import STREAMED_ROWS
 from server.sources.database.schema import tables_of
 from server.sources.job import Job
+from server.sources.site.recrawling import pages_changed
 
 _LOCATING_KINDS = {"address", "street", "locality"}
 
@@ -40,6 +41,7 @@ def run(job: Job) -> None:
             may_be_empty=True, may_lose_most=not options.tables or ledger.before.picks not in ("", ledger.now.picks)
         )
         if not job.mode.dry:
+            _ask_for_pages(job, ledger)
             ledger.keep(source.pk)
             job.memory["edition"] = ledger.now.edition
 
@@ -68,3 +70,13 @@ def _unchanged(job: Job, ledger: Ledger) -> Iterator[Record]:
     query = "SELECT record FROM catalog_resource WHERE source = %s AND own_id IN ({})"
     for own_ids in batches(job.progress.track(ledger.kept(), "Keeping the rest"), STREAMED_ROWS):
         yield from (decode(text) for (text,) in rows_among(query, own_ids, job.source.pk))
+
+
+def _ask_for_pages(job: Job, ledger: Ledger) -> None:
+    """Loading a file under a name forces a run too, but is no wish to fetch a whole site again."""
+    touched_only = job.mode.by_hand or not job.mode.force
+    if count := sum(1 for _ in ledger.pages(touched_only=touched_only)):
+        queued = pages_changed(ledger.pages(touched_only=touched_only))
+        rows = "new and changed rows" if touched_only else "all rows"
+        rest = f", and {count - queued:,} that no source of type site has in its scope" * (queued < count)
+        job.report.notes.append(f"Pages of {rows}: {queued:,} queued to be fetched{rest}.")
