@@ -1,7 +1,10 @@
 """Whether two texts are copies of one piece. When in doubt they are not: a repeat hides nothing."""
 
+import zlib
 from datetime import datetime, timedelta
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from server.catalog.records import Record
 from server.geo.box import Point
@@ -23,13 +26,23 @@ OPENING_CHARACTERS = 1_000
 def fingerprint_of(record: Record) -> Fingerprint | None:
     """None for what is never merged: feeds, and events that people publish, with which anyone could mask a warning."""
     may_be_a_copy = record.kind == "page" or (record.kind == "event" and record.feed is not None)
-    return _fingerprint(record.name, record.text) if may_be_a_copy else None
+    found = _fingerprint(record.name, record.text) if may_be_a_copy else None
+    if found and (key := key_of_address(record)) is not None:
+        return replace(found, keys=tuple({*found.keys, key}))
+    return found
+
+
+def key_of_address(record: Record) -> int | None:
+    """What a database's row shares with the page that it links to, however their texts differ."""
+    return zlib.crc32(_address(record).encode(errors="replace")) - 2**31 if record.url and is_timeless(record) else None
 
 
 _fingerprint = lru_cache(maxsize=256)(fingerprint)
 
 
 def are_copies(one: Record, other: Record, *, of_one_source: bool) -> bool:
+    if not of_one_source and _is_shown_by(*sorted((one, other), key=lambda each: len(each.name))):
+        return True
     ours, theirs = fingerprint_of(one), fingerprint_of(other)
     if not (ours and theirs and are_near_duplicates(ours, theirs)):
         return False
@@ -74,6 +87,17 @@ def _titles(*records: Record) -> list[set[str]]:
 def _differ(one: set[str], other: set[str]) -> bool:
     """And not merely that one says more."""
     return bool(one - other and other - one)
+
+
+def _is_shown_by(row: Record, page: Record) -> bool:
+    """Many rows may link to one page, as tracks do to their album's. Its title says whose own page it is."""
+    if not (row.url and is_timeless(row) and is_timeless(page) and _address(row) == _address(page)):
+        return False
+    return bool(name := set(words(row.name))) and name.issubset(words(page.name))
+
+
+def _address(record: Record) -> str:
+    return record.url.partition("://")[2].partition("#")[0].removeprefix("www.").rstrip("/")
 
 
 def _is_a_story(record: Record) -> bool:

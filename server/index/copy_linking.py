@@ -9,7 +9,7 @@ from server.catalog import changes
 from server.catalog import reading as catalog
 from server.catalog.models import Consumer
 from server.catalog.records import Entry
-from server.index.copies import are_copies, fingerprint_of
+from server.index.copies import are_copies, fingerprint_of, key_of_address
 from server.index.current import IndexUnavailable, current_index
 from server.index.interface import Link, Texts
 from server.index.prose import PROSE_KINDS, moment_of
@@ -52,7 +52,8 @@ def _by_key(pending: tuple[changes.Pending, ...]) -> dict[int, list[Entry]]:
 
 def _alike(entry: Entry, own: Fingerprint, texts: Texts) -> list[Entry]:
     sharing = texts.sharing_keys(own.keys, moment_of(entry.record)) - {entry.id}
-    alike = [id for id, other in texts.fingerprints(sharing).items() if are_near_duplicates(own, other)]
+    address, others = key_of_address(entry.record), texts.fingerprints(sharing)
+    alike = [id for id, other in others.items() if address in other.keys or are_near_duplicates(own, other)]
     return catalog.entries(alike) if alike else []
 
 
