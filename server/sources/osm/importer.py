@@ -11,10 +11,10 @@ from pathlib import Path
 import shapely
 from msgspec.structs import replace
 
-from server.catalog.records import Kind, Record, decode, encode
+from server.catalog.records import Address, Kind, Record, decode, encode
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
-from server.enrich.surroundings import Boundaries, Surroundings
+from server.enrich.surroundings import NEIGHBOURHOOD_LEVEL, Boundaries, Surroundings
 from server.geo.box import Point
 from server.geo.cells import Cell
 from server.geo.location import Location
@@ -35,6 +35,7 @@ KIND_OF_ROLE: dict[Role, Kind] = {
     Role.STREET: "street",
     Role.LOCALITY: "locality",
 }
+MOST_HOUSES_FOR_A_VOICE = 100
 MOST_TRANSLATIONS = 4
 _TRANSLATED_NAME = re.compile("name:[a-z]{2}")
 SAME_HOUSE_DEGREES = 0.003
@@ -57,12 +58,26 @@ class Importer:
             self._progress.start("Placing", self._scratch.execute("SELECT count(*) FROM objects").fetchone()[0])
             self._merge_town_centres_into_their_areas()
             surroundings = Surroundings(self._boundaries())
-            for (text,) in self._scratch.execute("SELECT record FROM objects WHERE instr(record, 'addr:city')"):
-                surroundings.hear(address_of((record := decode(text)).tags), record.locations[0].point)
+            self._tell_postal_towns(surroundings)
             self._scratch.execute(f"CREATE INDEX streets ON objects (name) WHERE role = '{Role.STREET}'")
             street_names = lru_cache(maxsize=1_024)(self._translations_of_street)
             for record in self._whole_objects(surroundings):
                 yield finished(record, surroundings, street_names)
+
+    def _tell_postal_towns(self, surroundings: Surroundings) -> None:
+        """One shop that gives the wrong town must not speak for a thousand houses that give none."""
+        records = (
+            decode(text)
+            for (text,) in self._scratch.execute("SELECT record FROM objects WHERE instr(record, 'addr:city')")
+        )
+        voices = Counter(
+            (Cell.at(each.locations[0].point, NEIGHBOURHOOD_LEVEL), address_of(each.tags).town) for each in records
+        )
+        query = "SELECT count(*) FROM objects WHERE role = ? AND cell >= ? AND cell < ?"
+        for (cell, town), count in voices.items():
+            (houses,) = self._scratch.execute(query, (Role.ADDRESS, *cell.key_range)).fetchone()
+            for _ in range(count if count * MOST_HOUSES_FOR_A_VOICE >= houses else 0):
+                surroundings.hear(Address(town=town), cell.box.centre)
 
     def _translations_of_street(self, name: str) -> list[str]:
         query = f"SELECT record FROM objects INDEXED BY streets WHERE role = '{Role.STREET}' AND name = ? LIMIT 1"
