@@ -37,6 +37,8 @@ def parts_around(record: Record, point: Point, atlas: Atlas, *, translated: bool
     """The smallest first, without the resource itself. What no boundary tells comes from its own address."""
     own_rank, address = localities.rank_of(record), record.address
     is_a_locality = record.kind == "locality"
+    if localities.POSTCODE in record.categories:
+        own_rank = TOWN + 1  # it spans districts
     parts = {
         rank: Part(rank, word, entry.record.name, entry.record.tags)
         for rank, word, entry, location in atlas.divisions_at(point)
@@ -58,17 +60,15 @@ def parts_around(record: Record, point: Point, atlas: Atlas, *, translated: bool
 
 def _has_a_town(parts: Mapping[int, Part], stated: str) -> bool:
     """A boundary overrules the postal town, which overrules the nearest named point."""
-    return any(
-        part.name == stated or (rank >= MUNICIPALITY and part.is_bounded)
-        for rank, part in parts.items()
-        if rank <= TOWN
-    )
+    if any(part.name == stated for rank, part in parts.items() if rank <= TOWN or TOWN in parts):
+        return True
+    return any(part.is_bounded for rank, part in parts.items() if MUNICIPALITY <= rank <= TOWN)
 
 
 def _street_of(record: Record, point: Point, atlas: Atlas, translated: bool) -> Part | None:
     if stated := record.address.street:
         return Part(MAJOR_STREET, "road", stated, atlas.tags_of_street(stated, point) if translated else {})
     found = atlas.street_at(point)
-    if found is None or found[1] > NEIGHBOURING_STREET_METRES:
+    if found is None or found.distance > NEIGHBOURING_STREET_METRES:
         return None
-    return Part(MAJOR_STREET, "road", found[0].record.name, found[0].record.tags)
+    return Part(MAJOR_STREET, "road", found.entry.record.name, found.entry.record.tags)

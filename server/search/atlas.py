@@ -1,8 +1,9 @@
-"""The boundaries and streets around a position. Their shapes are prepared once for each version of the index."""
+"""The boundaries, streets and houses around a position. Their shapes are prepared for each version of the index."""
 
 import math
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ from server.catalog.reading import Sources
 from server.catalog.records import Entry
 from server.geo.box import MAX_EARTH_RADIUS, Box, Point
 from server.geo.cells import Cell
+from server.geo.geodesic import distance
 from server.geo.location import Location
 from server.index.current import current_index
-from server.index.interface import Index, Spot
-from server.index.terms import category_term, kind_term
+from server.index.interface import Index, Scope, Spot
+from server.index.terms import category_term, kind_term, source_term
 from server.search import localities
 
 STREET_METRES = 500
@@ -25,13 +27,18 @@ REACH_METRES = {
     "city": 15_000, "town": 4_000, "borough": 4_000, "village": 2_000, "suburb": 2_000, "hamlet": 1_000,
     "quarter": 1_000, "neighbourhood": 500,
 }  # fmt: skip
+POSTCODE_METRES = 1_500  # around a cell without addresses
+ADDRESSES_ASKED = 16
 CELL_LEVEL = 15  # about 600 metres from north to south
 MOST_KEPT = 12_000  # shapes and cells together: about 40 MB
-MOST_IN_A_CELL = 5_000
+HOUSES_TO_A_SHAPE = 100  # in memory
+MOST_IN_A_CELL, MOST_HOUSES_IN_A_CELL = 5_000, 50_000
+MOST_CELLS_ACROSS = 8  # near the poles they are slivers
 
 _METRES_PER_DEGREE = math.radians(MAX_EARTH_RADIUS)
 _FARTHEST_LATITUDE = 89.9
-_LOCALITIES, _STREETS = (frozenset({kind_term(kind)}) for kind in ("locality", "street"))
+_A_HAIR = 1e-9
+_LOCALITIES, _STREETS, _ADDRESSES = (frozenset({kind_term(kind)}) for kind in ("locality", "street", "address"))
 _FAR_REACHING = frozenset(category_term(f"place/{word}") for word in ("city", "town", "borough"))
 
 
@@ -42,6 +49,14 @@ class Division(NamedTuple):
     word: str
     entry: Entry
     location: Location
+
+
+class Passing(NamedTuple):
+    """A street, where it comes nearest to a position."""
+
+    entry: Entry
+    point: Point
+    distance: float
 
 
 class _Centre(NamedTuple):
@@ -60,11 +75,18 @@ class _Streets(NamedTuple):
     tree: shapely.STRtree
 
 
+class _Houses(NamedTuple):
+    ids: np.ndarray
+    lons: np.ndarray
+    lats: np.ndarray
+
+
 class Atlas:
     """Of the sources that one viewer may see."""
 
     def __init__(self, sources: frozenset[int]) -> None:
         self._sources = sources
+        self._addresses = [(_ADDRESSES, frozenset(map(source_term, sources)))]
         self._forget()
 
     def divisions_at(self, point: Point) -> list[Division]:
@@ -82,8 +104,8 @@ class Atlas:
             _add_nearest_centres(found, centres, point)
         return [found[rank] for rank in sorted(found)]
 
-    def street_at(self, point: Point, *, only_major: bool = False) -> tuple[Entry, float] | None:
-        """The nearest within reach, with its distance."""
+    def street_at(self, point: Point, *, only_major: bool = False) -> Passing | None:
+        """The nearest within reach."""
         cell = Cell.at(point, CELL_LEVEL)
         entries, tree = self._streets.get((cell, only_major)) or self._read_streets(cell, only_major)
         if not entries:
@@ -91,13 +113,55 @@ class Atlas:
         lat = math.radians(min(max(point.lat, -_FARTHEST_LATITUDE), _FARTHEST_LATITUDE))
         here = shapely.points(point.lon, math.degrees(math.asinh(math.tan(lat))))
         nearest = int(tree.nearest(here))
-        metres = float(shapely.distance(tree.geometries[nearest], here)) * _METRES_PER_DEGREE * math.cos(lat)
-        return (entries[nearest], metres) if metres <= STREET_METRES else None
+        x, y = shapely.get_coordinates(shapely.shortest_line(tree.geometries[nearest], here))[0].tolist()
+        there = Point(x, math.degrees(math.atan(math.sinh(math.radians(y)))))
+        metres = distance(point, there)
+        return Passing(entries[nearest], there, metres) if metres <= STREET_METRES else None
 
     def tags_of_street(self, name: str, point: Point) -> dict[str, str]:
         cell = Cell.at(point, CELL_LEVEL)
         entries, _ = self._streets.get((cell, False)) or self._read_streets(cell, only_major=False)
         return next((entry.record.tags for entry in entries if entry.record.name == name), {})
+
+    def postcode_at(self, point: Point) -> str:
+        """Only where the addresses around agree on one."""
+        cell = Cell.at(point, CELL_LEVEL)
+        known = self._postcodes.get(cell)
+        return self._read_postcode(cell) if known is None else known
+
+    def houses_near(self, point: Point, metres: float) -> list[int]:
+        """The ids of addresses, nearest first."""
+        found = list[tuple[float, int]]()
+        for half in Box.around(point, metres).halves():
+            first, last = Cell.at(Point(*half[:2]), CELL_LEVEL), Cell.at(Point(*half[2:]), CELL_LEVEL)
+            for x, y in product(range(first.x, last.x + 1)[:MOST_CELLS_ACROSS], range(first.y, last.y + 1)):
+                ids, lons, lats = self._houses_in(Cell(CELL_LEVEL, x, y))
+                across = (lons - point.lon - 360 * round((half.west - point.lon) / 360)) * math.cos(
+                    math.radians(point.lat)
+                )
+                degrees = np.hypot(across, lats - point.lat)
+                near = degrees <= metres / _METRES_PER_DEGREE
+                found += zip(degrees[near].tolist(), ids[near].tolist(), strict=True)
+        return [id for _, id in sorted(found)]
+
+    def _houses_in(self, cell: Cell) -> _Houses:
+        if (houses := self._houses.get(cell)) is None:
+            inside = cell.box.grown(-_A_HAIR, -_A_HAIR)  # or the cells around it would be read too
+            spots = current_index().spots_in(self._addresses, inside, MOST_HOUSES_IN_A_CELL)
+            ids, lons, lats, _ = np.array(spots, dtype=float).reshape(-1, len(Spot._fields)).T
+            self._keep(1 + len(spots) // HOUSES_TO_A_SHAPE)
+            self._houses[cell] = houses = _Houses(ids.astype(int), lons.copy(), lats.copy())
+        return houses
+
+    def _read_postcode(self, cell: Cell) -> str:
+        ids = self._houses_in(cell).ids.tolist()
+        if not ids:
+            around = current_index().nearest(self._addresses, Scope(cell.box.centre, POSTCODE_METRES), ADDRESSES_ASKED)
+            ids = [each.id for each in islice(around, ADDRESSES_ASKED)]
+        asked = catalog.entries(ids[:: len(ids) // ADDRESSES_ASKED + 1])
+        postcodes = {entry.record.address.postcode for entry in asked} - {""}
+        self._postcodes[cell] = agreed = postcodes.pop() if len(postcodes) == 1 else ""
+        return agreed
 
     def _read_localities(self, cell: Cell) -> _Localities:
         box = cell.box
@@ -138,18 +202,25 @@ class Atlas:
         return found
 
     def _entries_around(self, box: Box, terms: frozenset[str], metres: float) -> list[Entry]:
-        if len(self._entries) + len(self._localities) + len(self._streets) > MOST_KEPT:
-            self._forget()
         centre, reach = box.centre, box.radius + metres
         spots = current_index().spots_in([(terms,)], Box.around(centre, reach), MOST_IN_A_CELL)
         ids = sorted({spot.resource for spot in spots if rough_distance(centre, spot) <= reach + 1.5 * spot.radius})
+        self._keep(1 + sum(id not in self._entries for id in ids))
         known = self._entries
         known.update((entry.id, entry) for entry in catalog.entries([id for id in ids if id not in known]))
         return [entry for id in ids if (entry := known.get(id)) and entry.source in self._sources]
 
+    def _keep(self, shapes: int) -> None:
+        if self._kept + shapes > MOST_KEPT:
+            self._forget()
+        self._kept += shapes
+
     def _forget(self) -> None:
         """By replacing, as another thread may be reading."""
+        self._kept = 0
+        self._houses: dict[Cell, _Houses] = {}
         self._entries: dict[int, Entry] = {}
+        self._postcodes: dict[Cell, str] = {}
         self._lines: dict[int, shapely.Geometry] = {}
         self._localities: dict[Cell, _Localities] = {}
         self._streets: dict[tuple[Cell, bool], _Streets] = {}
@@ -188,7 +259,7 @@ def _add_nearest_centres(found: dict[int, Division], centres: Iterable[_Centre],
             # A village in a municipality that has a centre of its own names only what is nearer to the village.
             if rank != localities.TOWN or rough_distance(point, area.location) < share * reach:
                 continue
-            division = division._replace(rank=rank + 2)
+            division = division._replace(rank=localities.VILLAGE)
         if division.rank not in found and share < nearest.get(division.rank, (math.inf,))[0]:
             nearest[division.rank] = share, division
     found.update((rank, division) for rank, (_, division) in nearest.items())

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from geonames import name_key
+from server.catalog.reading import Sources
 from server.catalog.records import Entry, Record
 from server.geo.areas import Circle
 from server.geo.box import Box, Point
@@ -11,28 +12,34 @@ from server.index.terms import Clause, address_term
 from server.language.tokens import words
 from server.search import localities, references, world
 from server.search.addresses import Part, parts_around
-from server.search.atlas import Atlas
+from server.search.atlas import atlas_of
 from server.search.query import Match
+from server.search.reverse import Position
 
+LONGEST_CODE = 3
 POSTAL_MARGIN_DEGREES = 0.03  # an address may lie a little outside its postal town
 
 
 class _Name(NamedTuple):
     words: tuple[str, ...]
-    reach: Circle | None  # of a town that is only a point
-    country_code: str
+    rank: int = 0  # unless no locality has it
+    reach: Circle | None = None  # of a town that is only a point
+    country_code: str = ""
 
 
 class Enclosure(NamedTuple):
-    atlas: Atlas
-    names: tuple[_Name, ...] = ()
+    sources: Sources
+    names: tuple[_Name, ...] = ()  # the largest first
     box: Box | None = None  # of the smallest whose extent is known
-    postal_area: Circle | None = None
-    is_known: bool = False  # whether any of the names is a locality's
+    postcode: Record | None = None
+
+    def with_names(self, names: tuple[str, ...]) -> "Enclosure":
+        """The smallest first, and none of them looked up."""
+        return self._replace(names=tuple(_Name(words(name)) for name in reversed(names)))
 
     def narrowed(self, name: str, locality: Match | None) -> "Enclosure":
         if locality is None or locality.location is None:
-            return self._replace(names=(*self.names, _Name(words(name), None, "")))
+            return self._replace(names=(*self.names, _Name(words(name))))
         record, location = locality.entry.record, locality.location
         reach, box = None, self.box
         if location.wkb:
@@ -40,31 +47,40 @@ class Enclosure(NamedTuple):
         elif localities.rank_of(record) >= localities.MUNICIPALITY:
             reach = Circle(location.point, references.TOWN_REACHES * world.reach_of(record))
             box = Circle(location.point, 2 * reach.size + references.LEAST_TOWN_METRES * 2).box
-        names = (*self.names, _Name(words(name), reach, record.address.country_code))
-        return self._replace(names=names, box=box, is_known=True)
+        names = (*self.names, _Name(words(name), localities.rank_of(record), reach, record.address.country_code))
+        return self._replace(names=names, box=box)
 
     def near(self, postcode: Match) -> "Enclosure":
-        location = postcode.entry.record.locations[0]
-        area = Circle(location.point, location.precision)
-        return self._replace(box=area.box, postal_area=area)
+        record = postcode.entry.record
+        return self._replace(box=Box.around(record.locations[0].point, record.locations[0].precision), postcode=record)
+
+    def without_unknown_names(self) -> "Enclosure | None":
+        """Once the town is known, the rest may be a floor, a building or a county. A state's code still counts."""
+        kept = tuple(name for name in self.names if name.rank or _is_a_code(name.words))
+        has_a_town = any(name.rank >= localities.MUNICIPALITY for name in kept)
+        return self._replace(names=kept) if has_a_town and kept != self.names else None
 
     def has(self, point: Point | None) -> bool:
         return point is not None and self.box is not None and self.box.contains(point)
 
     @property
+    def is_known(self) -> bool:
+        return bool(self.names) and all(name.rank for name in self.names)
+
+    @property
     def terms(self) -> Clause:
         """A name that no locality has can only be a postal town's."""
-        if self.is_known or not self.names:
+        if not self.names or any(name.rank for name in self.names):
             return ()
-        return tuple(frozenset({address_term(word)}) for word in self.names[0].words)
+        return tuple(frozenset({address_term(word)}) for word in self.names[-1].words)
 
     def holds(self, entry: Entry) -> bool:
         record = entry.record
-        if self.postal_area and not record.address.postcode and not self.postal_area.touches(record.locations[0]):
+        if self.postcode and not record.address.postcode and not self._is_among_houses_of(self.postcode, record):
             return False
         if not self.names:
             return True
-        parts = parts_around(record, record.locations[0].point, self.atlas, translated=True)
+        parts = parts_around(record, record.locations[0].point, atlas_of(self.sources), translated=True)
         keys = _keys_in(record, parts)
         has_a_boundary = any(localities.STATE < part.rank <= localities.TOWN and part.is_bounded for part in parts)
         return all(
@@ -77,6 +93,15 @@ class Enclosure(NamedTuple):
             )
             for name in self.names
         )
+
+    def _is_among_houses_of(self, postcode: Record, record: Record) -> bool:
+        position = Position(record.locations[0].point, self.sources)
+        nearby = position.postcode() or position.atlas.postcode_at(position.point)
+        return nearby == postcode.name or (record.address.town == postcode.address.town and record.kind == "street")
+
+
+def _is_a_code(name: tuple[str, ...]) -> bool:
+    return len(name) == 1 and name[0].isalpha() and len(name[0]) <= LONGEST_CODE
 
 
 def _is_among(name: tuple[str, ...], keys: set[str]) -> bool:

@@ -11,30 +11,29 @@ from django.utils import timezone
 
 from geonames import name_key
 from server.catalog.reading import Sources
-from server.catalog.records import Entry, Kind
+from server.catalog.records import Entry, Kind, Record
 from server.common.errors import Refusal
 from server.geo.box import Box, Point
 from server.index.terms import Clause, address_term, kind_term
 from server.language.ontology import named
 from server.language.tokens import words as words_of
 from server.search import weights, world
-from server.search.atlas import atlas_of
 from server.search.attempts import Attempt, Reading, is_good
 from server.search.enclosures import Enclosure
 from server.search.interpretation import Interpretation
 from server.search.listings import Listings
 from server.search.ordering import every_result
-from server.search.parse import parse
+from server.search.parse import MAX_CHARACTERS, parse
 from server.search.planning import Plan
 from server.search.postcodes import POSTCODE, postcodes_called
 from server.search.query import Match, Query, Request
-from server.search.reverse import OF_ITS_PLACE
+from server.search.reverse import OF_ITS_PLACE, by_marker
 from server.search.shortlist import Ranked
 from server.search.ways import Subject, subject_of
 
 PLACE_KINDS: frozenset[Kind] = frozenset({"place", "address", "street", "locality"})
 MOST_TURNED_DOWN = 20_000
-MOST_PARTS = 12
+OSM_IDS = ("node/", "way/", "relation/")
 _HOUSE_NUMBER = re.compile(r"\d{1,5}(?:[-/]\d+)? ?[a-z]?", re.IGNORECASE)
 _LOCALITIES: frozenset[Kind] = frozenset({"locality"})
 
@@ -77,26 +76,46 @@ def geocode(sought: Sought, sources: Sources) -> list[Match]:
     """The best first. Fewer than the limit only if there are no more."""
     if not sought.kinds:
         return []
+    if sum(map(len, (sought.text, *sought.inside, sought.postcode))) > MAX_CHARACTERS:
+        raise Refusal(f"A query can have at most {MAX_CHARACTERS} characters.")
+    if (
+        sought.kinds == _LOCALITIES
+        and not (sought.inside or sought.unfinished)
+        and (country := world.gazetteer().country(sought.text))
+    ):
+        sought = replace(sought, text=country.name)  # it was its code
     if sought.inside or sought.postcode:
-        return _inside(sought, sources) if sought.text else _postcode(sought.postcode, sought, sources)
+        if not sought.text:
+            return _postcode(sought.postcode, sought, sources)
+        return _house(sought, sources) or _inside(sought, *_looked_up(sought, sources), sources)
     if POSTCODE.fullmatch(sought.text.upper()) and (found := _postcode(sought.text, sought, sources)):
         return found
     plan = _Plan(sought, sources)
     if not plan.interpretations:
         return []
     if "," in sought.text.strip(", "):
-        attempt = plan.best_attempt(may_guess=False)
+        # Most addresses are found word for word, which spares looking up their localities.
+        attempt, in_parts = plan.best_attempt(may_guess=False), _in_parts(sought)
         found = _page(attempt, sought) if is_good(attempt) else []
-        if found := found or _inside(_in_parts(sought), sources):
+        found.sort(key=lambda match: _differences(match.entry.record, in_parts))
+        if found and words_of(in_parts.text) in map(words_of, found[0].entry.record.names):
+            return found
+        within, near = _looked_up(in_parts, sources)
+        found = _inside(in_parts, within, near, sources, is_free_text=True) or found
+        if found or within.is_known:  # otherwise a town may be misspelt
             return found
     return _page(plan.best_attempt(), sought)
 
 
+def nearest(sought: Sought, point: Point, sources: Sources) -> list[Match]:
+    """In the order of their markers, which is all that a client sees of them."""
+    found = by_marker(point, sought.radius, sought.kinds, sought.having, sources)
+    return list(islice(passing(found, sought), sought.limit))
+
+
 def _postcode(code: str, sought: Sought, sources: Sources) -> list[Match]:
     found = postcodes_called(code, sought.near, sought.countries, sources) if "locality" in sought.kinds else []
-    within = Enclosure(atlas_of(sources))
-    for name in sought.inside:
-        within = within.narrowed(name, None)
+    within = Enclosure(sources).with_names(sought.inside)
     inside = (
         match
         for match in found
@@ -128,9 +147,12 @@ class _Plan(Plan):
 
     def query(self, reading: Reading, *, of_texts: bool = False) -> Query:
         query = super().query(reading)
-        if not self._having:
-            return query
-        return query._replace(ways=tuple(way._replace(clause=way.clause + self._having) for way in query.ways))
+        if reading.mode == "forgiving" and not any(words[-1].isdigit() for words in query.asked.subjects):
+            # The word left over may be a town, and then the same street elsewhere is no answer. A flat's number may go.
+            query = query._replace(ways=tuple(way for way in query.ways if way.manner != "spare word"))
+        if self._having:
+            query = query._replace(ways=tuple(way._replace(clause=way.clause + self._having) for way in query.ways))
+        return query
 
     def _may_expand(self, position: int) -> bool:
         return False
@@ -209,11 +231,12 @@ def _rarer_namesakes(query: Query) -> Iterator[Match]:
 def passing(found: Iterable[Match], sought: Sought) -> Iterator[Match]:
     """It reads on for as long as it takes, or refuses: a short answer must mean that there is no more."""
     turned_down = 0
-    seen = set[tuple[int, str]]()
+    seen = set[int | str]()
     for match in found:
         # A place and the address that it carries are one object.
         entry = match.entry
-        identity = entry.source, entry.record.source_id.removesuffix(OF_ITS_PLACE) if entry.id > 0 else str(entry.id)
+        own_id = entry.record.source_id.removesuffix(OF_ITS_PLACE)
+        identity = own_id if own_id.startswith(OSM_IDS) else entry.id
         if identity in seen:
             continue
         if sought.allows(match):
@@ -232,18 +255,42 @@ def _in_parts(sought: Sought) -> Sought:
     return replace(sought, text=first, inside=tuple(filter(words_of, names)), unfinished=False)
 
 
-def _inside(sought: Sought, sources: Sources) -> list[Match]:
-    """Looks up the localities from the largest down, each within those before it, and then the text within all."""
-    if len(sought.inside) > MOST_PARTS:
-        raise Refusal(f"An address can have at most {MOST_PARTS} parts.")
-    within, near = Enclosure(atlas_of(sources)), sought.near
+def _differences(record: Record, typed: Sought) -> tuple[bool, bool]:
+    """A town comes before the region of its name, and "Bödastrasse" before "Bodastrasse"."""
+    is_in_the_town = words_of(record.address.town) in map(words_of, typed.inside)
+    is_called_so = words_of(typed.text) in map(words_of, record.names)
+    return not (is_called_so and is_in_the_town), record.name.casefold() != typed.text.casefold()
+
+
+def _house(sought: Sought, sources: Sources) -> list[Match]:
+    """An address that itself names the localities needs no look-up of them."""
+    if not (sought.inside and "address" in sought.kinds and any(map(str.isdigit, sought.text))):
+        return []
+    within = Enclosure(sources).with_names(sought.inside)
+    confined = replace(sought, tests=(*sought.tests, within.holds), having=sought.having + within.terms)
+    plan = _Plan(confined, sources)
+    if not plan.interpretations:
+        return []
+    attempt = plan.best_attempt(may_guess=False)
+    return _page(attempt, confined) if attempt.best and attempt.best.score.manner == "name" else []
+
+
+def _looked_up(sought: Sought, sources: Sources) -> tuple[Enclosure, Point | None]:
+    """The localities from the largest down, each within those before it, and where in them to start looking."""
+    within, near = Enclosure(sources), sought.near
     for name in reversed(sought.inside):
         wanted = Sought(text=name, near=near, kinds=_LOCALITIES, countries=sought.countries, tests=(within.holds,))
-        found = _locality_called(wanted, sources)
-        within = within.narrowed(name, found)
-        near = found.location.point if found and found.location and not within.has(near) else near
+        locality = _locality_called(wanted, sources)
+        within = within.narrowed(name, locality)
+        near = locality.location.point if locality and locality.location and not within.has(near) else near
     if sought.postcode and (area := postcodes_called(sought.postcode, near, sought.countries, sources)):
         within, near = within.near(area[0]), area[0].entry.record.locations[0].point
+    return within, near
+
+
+def _inside(
+    sought: Sought, within: Enclosure, near: Point | None, sources: Sources, *, is_free_text: bool = False
+) -> list[Match]:
     confined = replace(
         sought,
         text=sought.text.replace(",", " "),
@@ -253,7 +300,12 @@ def _inside(sought: Sought, sources: Sources) -> list[Match]:
         having=sought.having + within.terms,
     )
     plan = _Plan(confined, sources)
-    return _page(plan.best_attempt(), confined) if plan.interpretations else []
+    if not plan.interpretations:
+        return []
+    found = _page(attempt := plan.best_attempt(), confined)
+    if not found and is_free_text and (looser := within.without_unknown_names()):
+        return _page(attempt, replace(confined, tests=(*sought.tests, looser.holds)))
+    return found
 
 
 def _locality_called(sought: Sought, sources: Sources) -> Match | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from server.catalog.records import Record
 
+POSTCODE = "place/postcode"  # a category
 COUNTRY_LEVEL = 2
 REGION_LEVEL = 4
 MUNICIPAL_LEVELS = (7, 8)
@@ -11,6 +12,7 @@ SETTLEMENTS = frozenset({"city", "town", "village", "municipality"})
 
 # Where something stands in an address, on the scale that geocoders share: twice the level of a boundary.
 COUNTRY, STATE, COUNTY, MUNICIPALITY, TOWN, SUBURB, QUARTER = 4, 8, 12, 14, 16, 20, 22
+VILLAGE = 19  # one that is not the centre of its municipality
 MAJOR_STREET, MINOR_STREET, HOUSE = 26, 27, 30
 _RANK_OF_PLACE = {
     "country": COUNTRY,

@@ -15,10 +15,10 @@ from server.geo.location import Location
 from server.index.current import current_index
 from server.index.terms import address_term
 from server.language.tokens import words
+from server.search import localities
 from server.search.query import Match
 
 POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}-)?\d{4,6}(?:-\d{3,4})?\b|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]\b")
-CATEGORY = "place/postcode"
 MOST_CONSIDERED, MOST_READ = 5_000, 60
 MARGIN_METRES = 1_000
 _IDS_FROM = 10**12  # negated, and so apart from the catalogue's ids and the gazetteer's
@@ -51,7 +51,7 @@ def _middle_of(members: list[Entry]) -> Entry:
         source_id=known.postcode,
         kind="locality",
         name=known.postcode,
-        categories=(CATEGORY,),
+        categories=(localities.POSTCODE,),
         address=Address(town=town, region=known.region, country=known.country, country_code=known.country_code),
         locations=(Location(*middle, reach),),
     )

@@ -1,8 +1,11 @@
 """What is at a position: the house, else the street, else the area."""
 
+import heapq
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 
 from django.utils import timezone
 from msgspec.structs import replace
@@ -14,10 +17,12 @@ from server.catalog import reading as catalog
 from server.catalog.reading import Sources
 from server.catalog.records import Kind
 from server.common.batches import batches
-from server.geo.box import Box, Point
-from server.geo.geodesic import distance
+from server.geo.box import Point
+from server.geo.geodesic import HALF_MERIDIAN, distance
+from server.geo.location import Location
 from server.index.current import current_index
-from server.index.terms import kind_term
+from server.index.interface import Scope
+from server.index.terms import Clause, kind_term
 from server.search import localities, world
 from server.search.atlas import Division, atlas_of, rough_distance
 from server.search.engine import Page, results_of
@@ -28,9 +33,8 @@ from server.search.query import Match
 ADDRESS_METRES = 100
 HALF_A_HOUSE_METRES = 10  # a house is kept as its middle, and its wall is about this much nearer
 POSTAL_TOWN_METRES = 40_000
-MOST_NEARBY = 5_000
 OF_ITS_PLACE = "/address"  # ends the id of an address that only a place carries
-_BATCH = 6
+_BATCH = 4
 
 
 class Position:
@@ -39,27 +43,26 @@ class Position:
     def __init__(self, point: Point, sources: Sources) -> None:
         self.point, self._sources, self.atlas = point, sources, atlas_of(sources)
         self._read: dict[int, Match | None] = {}
-        self._nearby: dict[Kind, list[int]] = {}
 
     def best(self, most_rank: int = HOUSE, *, with_places: bool = False) -> Match | None:
         """No finer than the rank. A named place counts where it carries the house's number, or no house is near."""
         street = self.street(only_major=most_rank == MAJOR_STREET) if most_rank >= MAJOR_STREET else None
-        if most_rank < HOUSE:
-            return street or self.area(most_rank)
-        house = self.house_by(street)
-        if with_places and house:
-            return self._place_of(house) or house
-        if with_places and (place := next((each for each in self._nearest("place") if each.entry.record.name), None)):
-            return place if street is None or place.distance < street.distance else street
-        return house or street or self.area(most_rank)
+        if most_rank == HOUSE:
+            if house := self.house_by(street):
+                return (self._place_of(house) if with_places else None) or house
+            place = self._named_place() if with_places else None
+            if place and (street is None or place.distance < street.distance):
+                return place
+        return self._on_this_side(street) if street else self.area(most_rank)
 
     def street(self, *, only_major: bool = False) -> Match | None:
+        """Located where it passes nearest."""
         found = self.atlas.street_at(self.point, only_major=only_major)
-        return found and Match(found[0], found[0].record.locations[0], found[1])
+        return found and Match(found.entry, Location(*found.point), found.distance)
 
     @cached_property
     def nearest_house(self) -> Match | None:
-        return next(self._nearest("address"), None)
+        return next(self._houses(), None)
 
     def house_by(self, street: Match | None) -> Match | None:
         """Someone on a street is at one of its own houses, even if a house round the corner is nearer."""
@@ -67,7 +70,7 @@ class Position:
         if nearest is None or street is None or nearest.distance - HALF_A_HOUSE_METRES <= street.distance:
             return nearest
         names = street.entry.record.names
-        return next((house for house in self._nearest("address") if house.entry.record.address.street in names), None)
+        return next((house for house in self._houses() if house.entry.record.address.street in names), None)
 
     def area(self, most_rank: int) -> Match | None:
         """The smallest that is no finer than the rank. The gazetteer stands in for what is not loaded."""
@@ -112,9 +115,12 @@ class Position:
         record = match.entry.record
         if record.address.postcode or record.kind == "locality":
             return match
-        postcodes = (house.entry.record.address.postcode for house in islice(self._nearest("address"), _BATCH))
-        address = replace(record.address, postcode=next(filter(None, postcodes), ""))
+        address = replace(record.address, postcode=self.postcode())
         return match._replace(entry=match.entry._replace(record=replace(record, address=address)))
+
+    def postcode(self) -> str:
+        houses = islice(self._houses(), _BATCH)
+        return next(filter(None, (house.entry.record.address.postcode for house in houses)), "")
 
     @cached_property
     def _divisions(self) -> list[Division]:
@@ -128,14 +134,28 @@ class Position:
     def _neighbours(self) -> list[Match]:
         return list(filter(None, (self.nearest_house, self.street())))
 
-    def _nearest(self, kind: Kind) -> Iterator[Match]:
-        """By their middles, so that a forest is not the place of everything in it."""
-        if kind not in self._nearby:
-            box, clause = Box.around(self.point, ADDRESS_METRES), (frozenset({kind_term(kind)}),)
-            spots = current_index().spots_in([clause], box, MOST_NEARBY)
-            by_distance = sorted({(rough_distance(self.point, spot), spot.resource) for spot in spots})
-            self._nearby[kind] = [id for metres, id in by_distance if metres <= ADDRESS_METRES]
-        for batch in batches(self._nearby[kind], _BATCH):
+    @cached_property
+    def _house_ids(self) -> list[int]:
+        return self.atlas.houses_near(self.point, ADDRESS_METRES)
+
+    def _named_place(self) -> Match | None:
+        """By its marker, so that a forest is not the place of everything in it."""
+        places = by_marker(self.point, ADDRESS_METRES, frozenset({"place"}), (), self._sources)
+        return next((each for each in places if each.entry.record.name), None)
+
+    def _on_this_side(self, street: Match) -> Match:
+        """A street may run on across a border."""
+        entry, location = street.entry, street.location or street.entry.record.locations[0]
+        areas = [each for each in self.atlas.divisions_at(location.point) if each.location.wkb]
+        there = areas[-1].entry.record.address if areas else entry.record.address
+        if there.country_code == entry.record.address.country_code:
+            return street
+        record = replace(entry.record, address=replace(there, street=entry.record.name))
+        return street._replace(entry=entry._replace(record=record))
+
+    def _houses(self) -> Iterator[Match]:
+        """Nearest first."""
+        for batch in batches(self._house_ids, _BATCH):
             if unread := [id for id in batch if id not in self._read]:
                 self._read |= dict.fromkeys(unread) | {match.entry.id: match for match in self._measured(unread)}
             yield from filter(None, map(self._read.get, batch))
@@ -170,12 +190,37 @@ class Position:
         return Match(entry, location, location.distance_from(self.point) if place.kind == "town" else 0.0)
 
 
+def by_marker(
+    point: Point, radius: float | None, kinds: frozenset[Kind], having: Clause, sources: Sources
+) -> Iterator[Match]:
+    """Nearest first, and of a place that several sources have, only the record that speaks for it."""
+    scope, listings = Scope(point, HALF_MERIDIAN if radius is None else radius), Listings(sources)
+    candidates = current_index().nearest([(frozenset(map(kind_term, kinds)), *having)], scope, 3 * _BATCH)
+    waiting: list[tuple[float, int, Match]] = []
+    for batch in batches(candidates, 3 * _BATCH):
+        entries = [entry for entry in catalog.entries([each.id for each in batch]) if entry.source in sources.by_id]
+        for entry, listing in zip(entries, listings.of(entries, with_status=False), strict=True):
+            metres, location = min(
+                ((distance(point, each.point), each) for each in entry.record.locations),
+                key=itemgetter(0),
+                default=(math.inf, None),
+            )
+            if metres <= scope.radius and listing.entries[0].id == entry.id:
+                heapq.heappush(waiting, (metres, entry.id, Match(entry, location, metres, listing=listing)))
+        # A shape's marker may be farther than its candidate said.
+        while waiting and waiting[0][0] <= batch[-1].at_least:
+            yield heapq.heappop(waiting)[2]
+    yield from (match for _, _, match in sorted(waiting))
+
+
 def reverse(point: Point, viewer: Viewer) -> Page:
     """The address, the street, the town and the country: those that are known, in that order."""
     sources = catalog.sources_for(viewer)
     position, listings = Position(point, sources), Listings(sources)
     street = position.street()
-    known = (position.house_by(street) or position.nearest_house, street, position.town(), position.country())
+    house = position.house_by(street) or position.nearest_house
+    marked = street and street._replace(location=street.entry.record.locations[0])
+    known = (house, marked, position.town(), position.country())
     found = list(filter(None, known))
     twins = listings.of([match.entry for match in found], with_status=False)
     listed = [(match._replace(listing=listing), None) for match, listing in zip(found, twins, strict=True)]

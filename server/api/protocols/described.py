@@ -11,6 +11,7 @@ from server.geo.location import Location
 from server.search import localities, world
 from server.search.addresses import Part, name_in, parts_around
 from server.search.atlas import atlas_of
+from server.search.geocoding import OSM_IDS
 from server.search.query import Match
 
 Tag = tuple[str, str]
@@ -42,6 +43,7 @@ class Described(NamedTuple):
     name: str
     location: Location
     distance: float
+    postcode: str
     parts: list[Part]  # of its address, the smallest first, with their names in the language asked for
 
     @property
@@ -62,7 +64,8 @@ def described(found: Iterable[Match], sources: Sources, languages: Sequence[str]
             parts = [part._replace(name=part.name_in(languages)) for part in parts]
         name = "" if record.kind == "address" else name_in(languages, record.name, record.tags)
         osm, tag, rank = osm_id_of(entry, sources), main_tags(record)[0], localities.rank_of(record)
-        yield Described(entry.id, record, source, osm, tag, rank, name, location, match.distance, parts)
+        postcode = record.address.postcode or ("" if record.kind == "locality" else atlas.postcode_at(location.point))
+        yield Described(entry.id, record, source, osm, tag, rank, name, location, match.distance, postcode, parts)
 
 
 def osm_id_of(entry: Entry, sources: Sources) -> tuple[str, int] | None:
@@ -76,10 +79,12 @@ def main_tags(record: Record) -> list[Tag]:
     tags = record.tags
     if record.kind == "locality" and localities.admin_level(record):
         return [("boundary", "administrative"), *([("place", tags["place"])] if "place" in tags else ())]
-    if record.source_id.startswith(("node/", "way/", "relation/")):
+    if record.source_id.startswith(OSM_IDS):
         keys = sorted(_ORDER.keys() & tags.keys(), key=_ORDER.__getitem__)
         if found := [(key, tags[key]) for key in keys if tags[key] != "no"]:
             return found
+    if record.categories == ("place/region",):
+        return [("place", "state")]
     paths = (category.split("/") for category in record.categories)
     found = [(key, rest[0] if rest else "yes") for key, *rest in paths if key != "cuisine"]
     return found or [("highway", "road") if record.kind == "street" else ("place", _UNTAGGED.get(record.kind, "yes"))]

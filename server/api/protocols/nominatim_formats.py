@@ -167,7 +167,7 @@ def _geocoding_feature(result: Described, wanted: Wanted, with_accuracy: bool) -
         **({"name": result.name} if result.name else {}),
     }
     if wanted.addresses:
-        own = {"housenumber": address.house_number, "postcode": address.postcode}
+        own = {"housenumber": address.house_number, "postcode": result.postcode}
         body |= {name: value for name, value in own.items() if value}
         body |= {LAYER_OF_RANK[part.rank]: part.name for part in reversed(result.parts)}
         body |= {"country_code": address.country_code.lower()} if address.country_code else {}
@@ -271,8 +271,8 @@ def _lines(result: Described) -> list[tuple[str, str]]:
     if address.house_number:
         lines.append(("house_number", address.house_number))
     lines += [(part.word, part.name) for part in result.parts]
-    if address.postcode:
-        lines.insert(len(lines) - (bool(lines) and lines[-1][0] == "country"), ("postcode", address.postcode))
+    if result.postcode:
+        lines.insert(len(lines) - (bool(lines) and lines[-1][0] == "country"), ("postcode", result.postcode))
     return lines
 
 
@@ -284,7 +284,8 @@ def _display_name(lines: list[tuple[str, str]]) -> str:
 def _address(result: Described, lines: list[tuple[str, str]]) -> dict[str, str]:
     address: dict[str, str] = {}
     for word, name in lines:
-        address.setdefault(word, name)
+        # A village's municipality may be a village too.
+        address.setdefault("municipality" if word in address and word in localities.SETTLEMENTS else word, name)
     for tags in (result.record.tags, *(part.tags for part in result.parts)):
         if "ISO3166-2" in tags and "admin_level" in tags:
             address[f"ISO3166-2-lvl{tags['admin_level']}"] = tags["ISO3166-2"]

@@ -23,6 +23,7 @@ from server.common.errors import Refusal
 from server.common.times import iso
 from server.geo.box import Box
 from server.geo.location import Location
+from server.index.prose import PROSE_KINDS
 from server.search.features import internal_id
 from server.search.inventory import inventory
 
@@ -160,7 +161,9 @@ def _selected(about: Collection, given: Parameters, sources: Sources) -> Iterato
         span = _span_of(record)
         if (source and sources.by_id[entry.source].name != source) or span[0] > period[1] or span[1] < period[0]:
             continue
-        location = next((each for each in record.locations if box is None or box.contains(each.point)), None)
+        # A text may be about several places, but a street's further locations are only its squares.
+        locations = record.locations if record.kind in PROSE_KINDS else record.locations[:1]
+        location = next((each for each in locations if box is None or box.contains(each.point)), None)
         if location or not record.locations:
             yield entry, location
 

@@ -17,7 +17,7 @@ from server.catalog.records import Entry, Kind, Record
 from server.common.errors import Refusal
 from server.index.current import current_index
 from server.search import localities, weights
-from server.search.geocoding import PLACE_KINDS, Bias, Sought, geocode
+from server.search.geocoding import PLACE_KINDS, Bias, Sought, geocode, nearest
 from server.search.query import Match
 from server.search.reverse import Position
 
@@ -77,17 +77,19 @@ def reverse(given: Parameters, sources: Sources) -> HttpResponse:
     if "query_string_filter" in given:
         raise Refusal("Parameter 'query_string_filter' cannot be honoured. Use osm_tag or layer.")
     point, radius = given.position(), 1_000 * given.number("radius", 1, 0, MOST_KILOMETRES)
-    sought, position = replace(_filtered(given, 1), near=point, radius=radius), Position(point, sources)
+    sought, position = replace(_filtered(given, 1), radius=radius), Position(point, sources)
     if sought.limit == 1 and not sought.tests:
         best = position.best(with_places=True)
-        if best and (best.distance <= radius or "radius" not in given):
+        if best and ("radius" not in given or (best.distance <= radius and best.entry.record.kind != "locality")):
             return _answer([position.with_postcode(best)], given, sources)
-    # An area that holds the position is no distance away, and would crowd out what is really there.
-    kinds = sought.kinds if sought.tests else sought.kinds - {"locality"}
-    found = geocode(replace(sought, kinds=kinds, tests=sought.tests or (_is_an_address_or_named,)), sources)
-    if len(found) < sought.limit and "locality" in sought.kinds:
-        ids = {match.entry.id for match in found}
-        found += [area for area in position.areas() if area.entry.id not in ids and sought.allows(area)]
+    # The areas that it lies in are what is meant, and not those whose middles are near.
+    near = replace(sought, kinds=sought.kinds - {"locality"}, tests=sought.tests or (_is_an_address_or_named,))
+    found = nearest(near, point, sources) if near.kinds else []
+    if "locality" in sought.kinds and len(found) < sought.limit and (sought.tests or not (found or "radius" in given)):
+        areas = [each for each in position.areas() if sought.allows(each)]
+        areas = [each for each in areas if each.distance <= radius or "radius" not in given]
+        others = nearest(replace(sought, kinds=frozenset({"locality"})), point, sources) if sought.tests else []
+        found += {match.entry.id: match for match in areas + others}.values()
     return _answer(found[: sought.limit], given, sources)
 
 
@@ -180,7 +182,7 @@ def _feature(result: Described, *, in_full: bool) -> Json:
         "type": _layer_of(record),
         "name": result.name,
         "housenumber": address.house_number,
-        "postcode": address.postcode,
+        "postcode": result.postcode,
         "countrycode": address.country_code,
         **({"country": result.name} if result.rank == localities.COUNTRY else {}),
         **{LAYER_OF_RANK[part.rank]: part.name for part in reversed(result.parts)},
