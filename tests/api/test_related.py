@@ -16,6 +16,8 @@ from server.catalog.models import Resource
 from server.geo.box import Point
 from server.geo.location import Location
 from server.language.subjects import subject_of
+from server.sources import shared_pages
+from server.sources.site.urls import address_of
 from tests.support import news
 from tests.support.people import Caller
 from tests.support.publishers import Publisher
@@ -163,6 +165,14 @@ def test_an_address_alone_is_read_from_a_copy_that_the_caller_may_see(owner, own
     assert anyone.refusal("POST", "related", {"url": "https://example.org/bees"})[0] == 401
     assert (names(owner, **SUSHI), names(**SUSHI)) == (["Club"], [])
     assert names(text="bees hive honey") == [BEE_COURSE[0]]
+
+
+def test_a_crawled_page_is_found_by_its_key_however_large_its_site(monkeypatch):
+    monkeypatch.setattr(shared_pages, "NEWEST_OF_A_SITE", 1)
+    url = "https://www.example.org/bees/"
+    crawled = page(*BEES.values(), url=url, source_id=address_of(url).key, days=9, feed=None)
+    store([crawled, page(*BEE_COURSE, site="example.org")])
+    assert names(url="http://example.org/bees?utm_source=app") == [BEE_COURSE[0]]
 
 
 def test_an_unknown_address_is_fetched_for_users_only_and_nothing_is_kept(owner, site, caplog):
