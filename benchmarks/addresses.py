@@ -119,7 +119,7 @@ def figures(title: str, half: Sequence[Sample], target: float | None) -> Iterato
     from server.sources.extraction.extractor import Extractor
     from server.sources.extraction.naming import Site
     from server.sources.extraction.page import Page
-    from server.sources.extraction.places import PlaceMaker
+    from server.sources.extraction.places import Likely, PlaceMaker
     from server.sources.feeds.choices import Home
     from server.sources.feeds.readers.markup import parse_html
 
@@ -134,7 +134,7 @@ def figures(title: str, half: Sequence[Sample], target: float | None) -> Iterato
         page = Page(root)
         site = Site.of(root, sample.url, page.text)
         alone.append(
-            (sample, maker.records(finding.on_page(page, site, "", induces=False), site, sample.url, "en", ""))
+            (sample, maker.records(finding.on_page(page, site, "", induces=False), site, sample.url, Likely()))
         )
     precision, recall, f1 = scores(whole, same_street)
     yield Figure(f"{title}: streets, precision", precision, "")

@@ -1,5 +1,6 @@
 """What a crawl calls for each page that it reads."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -10,9 +11,11 @@ from server.catalog.models import Source
 from server.catalog.records import Record
 from server.language.tokens import words
 from server.sources.extraction import finding, patterns
+from server.sources.extraction.finding import Find
 from server.sources.extraction.naming import Site
 from server.sources.extraction.page import Page
-from server.sources.extraction.places import PlaceMaker, merged
+from server.sources.extraction.patterns import Written
+from server.sources.extraction.places import Likely, PlaceMaker, completed, merged
 from server.sources.extraction.stated import Happening, stated_on
 from server.sources.extraction.taught import Taught
 from server.sources.feeds.choices import Home
@@ -25,6 +28,7 @@ from server.sources.files.records import GEOCODED
 
 __all__ = ["Extractor", "merged"]
 
+MOST = 0.75
 FORMAT = 1  # raised with any change that makes other records of the same page
 
 
@@ -41,16 +45,15 @@ class Extractor:
             return []
         page = Page(root)
         site = Site.of(root, url, page.text)
-        marked = (
-            [each._replace(standing="list") for each in stated.places]
-            if len({each.name for each in stated.places if each.method == stated.places[0].method}) > 1
-            else stated.places
-        )
-        found = finding.on_page(page, site, country_code) if has_addresses else []
-        places = self._places.records(
-            [*self._taught.finds(page, url), *marked, *found], site, url, language, country_code
-        )
-        events = [self._event(each, len(stated.events) > 1, language, country_code) for each in stated.events]
+        finds = [*self._taught.finds(page, url), *stated.places]
+        finds += finding.on_page(page, site, country_code) if has_addresses else []
+        likely = Likely(country_code or _country_of_most(finds), language)
+        places = self._places.records(finds, site, url, likely)
+        venues = completed([each.venue or Find(Written(), "") for each in stated.events], finds)
+        events = [
+            self._event(event._replace(venue=venue), len(venues) > 1, likely)
+            for event, venue in zip(stated.events, venues, strict=True)
+        ]
         return [*places, *{event.source_id: event for event in events}.values()]
 
     def records_in_text(self, text: str, title: str, url: str, language: str) -> list[Record]:
@@ -60,7 +63,7 @@ class Extractor:
         site, country_code = Site(url, title, "", text), self._country_of(url)
         # A document mentions addresses as a list does: it is not their page, and they are not its site's.
         finds = [each._replace(standing="list") for each in finding.in_text(text, site, country_code)]
-        return self._places.records(finds, site, url, language, country_code)
+        return self._places.records(finds, site, url, Likely(country_code or _country_of_most(finds), language))
 
     def finish(self) -> list[str]:
         """Flags the wrappers that stopped matching, clears those that match again, and says so."""
@@ -73,10 +76,10 @@ class Extractor:
     def _placer(self) -> Placer:
         return Placer(self._source, self._home)
 
-    def _event(self, event: Happening, is_listed: bool, language: str, country_code: str) -> Record:
+    def _event(self, event: Happening, is_listed: bool, likely: Likely) -> Record:
         item, venue = event.item, event.venue
         where = (
-            self._places.whereabouts(venue, country_code)
+            self._places.whereabouts(venue, likely)
             if venue and (venue.locations or venue.address.has_a_locality)
             else None
         )
@@ -88,7 +91,7 @@ class Extractor:
         item = item._replace(locations=where.locations if where else (), tags=tags)
         town = venue.address.town if venue else ""
         own_id = f"event:{digest(words(item.title), f'{item.starts:%F %R}', words(town))}"
-        maker = RecordMaker(self._placer, self._home, language, self._now, is_live=False, is_first=True)
+        maker = RecordMaker(self._placer, self._home, likely.language, self._now, is_live=False, is_first=True)
         record = maker.record(own_id, item, None)
         if where and where.locations:
             return replace(
@@ -97,3 +100,8 @@ class Extractor:
                 tags=record.tags | {"located_by": "venue" if where.level else "coordinates"},
             )
         return record
+
+
+def _country_of_most(finds: list[Find]) -> str:
+    codes = Counter(find.address.country_code for find in finds if find.address.country_code)
+    return next((code for code, count in codes.items() if count > MOST * codes.total()), "")

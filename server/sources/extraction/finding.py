@@ -18,10 +18,11 @@ MOST_PLACES = 2_000  # on one page
 MOST_WRAPPERS, MOST_EXAMPLES = 8, 20
 LEAST_BARE_EXAMPLES = 3  # streets without towns that make a list
 LEAST_SHARE_PLAUSIBLE = 0.6  # of what an induced wrapper matches
+WORDS_OF_PROSE = 4  # in lower case, in the line of an address
 PHONE_REACH = 250  # characters
 _LABELS = listed("labels")
 
-Standing = Literal["frame", "list", "page"]
+Standing = Literal["frame", "list", "page", "prose"]
 
 
 class Find(NamedTuple):
@@ -43,7 +44,7 @@ def in_text(text: str, site: Site, country_code: str) -> list[Find]:
 
 
 def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) -> list[Find]:
-    candidates = patterns.addresses_in(page.text)[:MOST_PLACES]
+    candidates = patterns.addresses_in(page.text, page.is_stressed)[:MOST_PLACES]
     sure = [each for each in candidates if each.has_a_locality or _is_labelled(page.text, each)]
     induced, listed_rows = _induced(page, candidates, set(sure), site, country_code) if induces else ([], {})
     addresses = sorted([*sure, *induced])[:MOST_PLACES]
@@ -53,9 +54,19 @@ def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) 
         find = _find(
             page.text, address, {**row, **(as_listed or {})}, "induced wrapper" if address in induced else "pattern"
         )
-        standing: Standing = "frame" if page.is_in_the_frame(address.start) else "page" if as_listed is None else "list"
-        finds.append(find._replace(standing=standing))
+        finds.append(find._replace(standing=_standing(page, address, is_listed=as_listed is not None)))
     return finds
+
+
+def _standing(page: Page, address: Written, *, is_listed: bool) -> Standing:
+    if page.is_in_the_frame(address.start):
+        return "frame"
+    around = (
+        page.text[page.line_at(address.start)[0] : address.start],
+        page.text[address.end : page.line_at(address.end)[1]],
+    )
+    is_in_prose = sum(word.islower() for side in around for word in side.split()) > WORDS_OF_PROSE
+    return "list" if is_listed else "prose" if is_in_prose and not page.is_at_the_foot(address.end) else "page"
 
 
 def by_wrapper(page: Page, wrapping: Wrapping, rules: Rules) -> list[Find]:
@@ -80,21 +91,10 @@ def _rows(
     for index, address in enumerate(addresses):
         floor = addresses[index - 1].end if index else 0
         ceiling = addresses[index + 1].start if index + 1 < len(addresses) else len(text)
-        name = None
-        if page:
-            holders = [
-                each
-                for each in lineage(page.element_at(address.start))
-                if _holds_only(page.span_of(each), floor, ceiling)
-            ]
-            if holders and len(addresses) > 1 and (span := page.span_of(holders[0]))[1] - span[0] < 1_500:
-                name = (
-                    naming.heading_of(page, holders[0], address.start)
-                    if not page.is_in_the_frame(address.start)
-                    else None
-                )
-                floor, ceiling = span if span[0] < address.start and span[1] > address.end else (floor, ceiling)
-        name = naming.name_before(text, address.start, floor, site, page) or name
+        if page and len(addresses) > 1:
+            floor, ceiling = _record_around(page, address, floor, ceiling)
+        name = naming.name_before(text, address.start, floor, site, page)
+        name = name or (naming.heading_above(page, address.start, floor) if page else None)
         towns = postcodes.towns_named(address.town, address.region, address.country_code)
         code = address.country_code or next((town.country_code for town in towns), country_code)
         phone = phones.phone_in(text, name[1], address.start, code) if name else None
@@ -103,8 +103,11 @@ def _rows(
         yield address, {field: span for field, span in spans.items() if span}
 
 
-def _holds_only(span: Span, floor: int, ceiling: int) -> bool:
-    return floor <= span[0] and span[1] <= ceiling
+def _record_around(page: Page, address: Written, floor: int, ceiling: int) -> Span:
+    """The widest element that holds no other address, if there is more to it than this one."""
+    spans = map(page.span_of, lineage(page.element_at(address.start)))
+    start, end = next((span for span in spans if floor <= span[0] and span[1] <= ceiling), (floor, ceiling))
+    return (start, max(end, ceiling * (end <= address.end))) if start < address.start else (floor, ceiling)
 
 
 def _induced(
@@ -161,6 +164,8 @@ def _is_plausible(address: Written) -> bool:
     sign = streets.read(address.core).sign
     if address.street.count(",") > 5 or len(address.street) > 140:
         return False
+    if sign == Sign.NUMBERED and not address.has_a_locality:
+        return not address.core.islower()
     return sign >= Sign.UNNUMBERED or bool(address.street and address.has_a_locality and (sign or address.postcode))
 
 

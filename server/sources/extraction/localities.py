@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from server.enrich.towns import lies_in
+from server.language import wordnet
 from server.sources.extraction import postcodes, streets
 from server.sources.extraction.parts import Part, parts_of
 from server.sources.extraction.streets import Sign
 from server.sources.extraction.vocabulary import CAPITAL, listed
 
 REACH = 120  # characters on either side of a postcode
+CITY_POPULATION = 150_000
 MOST_WORDS = 5  # in the name of a town
 
 POSTCODE = re.compile(
-    r"(?<![\w$€£#/+=])(?<!\d[.,:-])(?:(?P<prefix>[A-Z]{1,3}) ?[-–] ?(?=\d{4}))?(?P<code>"
+    r"(?<![\w$€£#/+=])(?<!\d[.,:-])(?:(?P<prefix>[A-Z]{1,3}) ?[-–] ?(?=\d{3}))?(?P<code>"
     r"[A-Za-z]\d[A-Za-z][ -]?\d[A-Za-z]\d|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[\dW] ?[A-Z][\dA-Z]{3}"
     rf"|\d{{4}} ?[A-Z]{{2}}(?=,?\s+(?:{CAPITAL}|'))"
     r"|\d{4,5}-\d{3,4}|\d\d-\d{3}|\d{3}-\d{4}|\d{3} \d{2,3}|\d{4,6}"
@@ -24,6 +26,7 @@ POSTCODE = re.compile(
 _COUNTIES = listed("counties")
 _NO_TOWNS = listed("counted", "labels", "phones", "faxes", "units", "boxes", "directions", "legal_forms")
 _PARTICLES = listed("particles") | {"a.d.", "a.", "i.", "b.", "o.d."}
+_CALLS_A_POSTCODE = ("zip", "zip code", "postcode", "post code", "postal code", "pin", "cp", "c.p.", "cap", "cep")
 _COUNTY = re.compile(r"(?i)(?:co\.?|county) \w+|.*shire")
 _PROVINCE = re.compile(r" ?\((\w[\w .-]{1,25})\)| ([A-Z]{2})\b(?![-\w])")
 _WORD = re.compile(r"\S+")
@@ -66,7 +69,7 @@ def without_a_postcode(text: str, parts: list[Part]) -> Locality | None:
             return Locality(first.start, end, town, "", "", code, True)
         if _is_a_county(area) and any(postcodes.towns_named(town, "", code) for code in ("GB", "IE")):
             return Locality(first.start, end, town, area, "", "", True)
-    if _may_be_a_town(name) and postcodes.towns_named(name):
+    if _may_be_a_town(name) and _is_only_a_town(name):
         return Locality(first.start, first.start + len(name), name)
     return None
 
@@ -112,8 +115,27 @@ def _british(found: re.Match[str]) -> Locality | None:
         is_known = bool(postcodes.towns_named(town.text, "", country))
         if not is_known and parts[1:] and postcodes.towns_named(parts[-2].text, "", country):
             town, region, is_known = parts[-2], town.text, True
-        return Locality(town.start, found.end(), town.text, region, code, country, is_known or " " in code)
+        return Locality(
+            _with_its_village(found.string, parts, town, country),
+            found.end(),
+            town.text.rstrip("."),
+            region,
+            code,
+            country,
+            is_known or " " in code,
+        )
+    for part in parts_of(found.string, found.end(), min(found.end() + REACH, len(found.string)))[:1]:
+        if "\n" not in found.string[found.end() : part.start] and postcodes.towns_named(part.text, "", country):
+            return Locality(start, part.end, part.text, region, code, country, True)
     return Locality(start, found.end(), "", region, code, country, " " in code and country == "GB")
+
+
+def _with_its_village(text: str, parts: list[Part], town: Part, country_code: str) -> int:
+    """Where the locality starts. A village may stand before its post town, and is no part of the street."""
+    for part in parts_of(text, parts[0].start, town.start)[1:][-1:]:
+        if streets.read(part.text).sign == Sign.WORDS and postcodes.towns_named(part.text, "", country_code):
+            return part.start
+    return town.start
 
 
 def _before_a_town(found: re.Match[str]) -> Locality | None:
@@ -122,7 +144,9 @@ def _before_a_town(found: re.Match[str]) -> Locality | None:
     countries = postcodes.countries_with(code, before_the_town=True)
     if stated := postcodes.country_of_prefix(found["prefix"] or ""):
         countries &= {stated}
-    if not countries or not re.match(rf"[ ,\n–-]{{1,3}}(?:{CAPITAL}|'[st])", text[found.end() : found.end() + 6]):
+    if not countries or not re.match(
+        rf"[ ,\n–-]{{1,3}}(?:{CAPITAL}|'[st]|г\. \w)", text[found.end() : found.end() + 6]
+    ):
         return None
     part = parts_of(text, found.end(), min(found.end() + REACH, len(text)))[0]
     names = list(_heads(part))
@@ -170,7 +194,7 @@ def _with_what_follows(text: str, locality: Locality) -> Locality:
 
 def _parts_before(found: re.Match[str]) -> list[Part]:
     parts = parts_of(found.string, max(found.start("code") - REACH, 0), found.start("code"))
-    return parts[:-1] if parts and parts[-1].text.lower() in ("zip", "postcode", "post code", "pin") else parts
+    return parts[:-1] if parts and parts[-1].text.lower().rstrip(":") in _CALLS_A_POSTCODE else parts
 
 
 def _town_at_the_end(part: Part, region: str, country_code: str) -> Part | None:
@@ -186,7 +210,8 @@ def _town_at_the_end(part: Part, region: str, country_code: str) -> Part | None:
         beyond = [each for each in tails if each.start >= part.start + after]
         overlapping = [each for each in known if streets.street_in(part.text[: each.start - part.start])]
         return next(iter(overlapping or beyond), None)
-    return known[0] if known and (region or sign not in (Sign.UNNUMBERED, Sign.BUILDING)) else None
+    ends_as_a_street = sign in (Sign.UNNUMBERED, Sign.BUILDING)
+    return known[0] if known and (region or not ends_as_a_street) else None
 
 
 def _tails(part: Part, most_words: int) -> Iterator[Part]:
@@ -218,6 +243,13 @@ def _heads(part: Part) -> Iterator[Part]:
 def _without_its_district(name: Part) -> list[Part]:
     first = re.split("[-/]", name.text)[0]
     return [Part(first, name.start, name.start + len(first))] if 3 < len(first) < len(name.text) else []
+
+
+def _is_only_a_town(name: str) -> bool:
+    """Rather than a state, or a word such as "Sale" that some small place is called too."""
+    largest = max((town.population for town in postcodes.towns_named(name)), default=-1)
+    is_something_else = postcodes.regions_called(name) or wordnet.spelling_of(name.lower())[0]
+    return largest >= (CITY_POPULATION if is_something_else else 0)
 
 
 def _may_be_a_town(text: str) -> bool:

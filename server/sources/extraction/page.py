@@ -10,6 +10,7 @@ from lxml import etree
 from server.sources.extraction.patterns import LONGEST_TEXT
 from server.sources.feeds.readers.markup import Element
 
+FOOT_CHARACTERS = 400
 MOST_PIECES = 100_000
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _UNSEEN = frozenset(
@@ -78,6 +79,11 @@ class Page:
             if is_marked or (any(map(_OF_THE_FRAME.search, names)) and end - start < 0.8 * len(self.text)):
                 return True
         return False
+
+    def is_at_the_foot(self, position: int) -> bool:
+        """Where a footer is that nothing marks as one."""
+        is_within = any(each.tag in ("main", "article") for each in lineage(self.element_at(position)))
+        return len(self.text) - position < FOOT_CHARACTERS and not is_within
 
     @cached_property
     def _starts(self) -> list[int]:

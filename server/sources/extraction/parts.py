@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
-_SEPARATOR = re.compile(r"[\n,;|•·∙▪●♦◆»~*\t]|\s[-–—/]+\s|(?<=[^\W\d]{3}):\s")
+_SEPARATOR = re.compile(r"[\n,;|│•·∙▪●♦◆»~*\t]|\s[-–—/]+\s|(?<=[^\W\d]{3}):\s")
 _HOUSE_NUMBER = re.compile(
     r"(?i:n[or]?[.º°]{0,2} ?|№ ?|д\. ?|дом |km )?\d{1,3}(?:[-/]\w{1,3}| ?[A-Za-z]| ?bis| ?ter)?|s/n|snc"
 )
 _LEADING_NUMBER = re.compile(r"(?:^|\D )(?i:no\.? ?)?\d{1,5}(?:[-/]\d{1,4})?(?: ?[A-Za-z]| ?bis| ?ter)?$")
+_NUMBERED_THINGS = ("box", "plot", "suite", "unit", "room", "floor")
 _TRIMMED = ' -–—([)]"“”'
 
 
@@ -22,8 +23,9 @@ def parts_of(text: str, start: int, end: int) -> list[Part]:
     parts: list[Part] = []
     cuts = [found.span() for found in _SEPARATOR.finditer(text, start, end)]
     for first, last in zip([start, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), end], strict=True):
-        if not (own := text[first:last].strip(_TRIMMED)) or own == ".":
+        if not (own := text[first:last].strip(_TRIMMED)) or own in (".", ":"):
             continue
+        own = own.removeprefix("г. ")  # for "town"
         first = text.index(own, first)
         part = Part(own, first, first + len(own))
         if parts and _belong_together(parts[-1], text[parts[-1].end : first].strip(" "), part):
@@ -36,6 +38,8 @@ def parts_of(text: str, start: int, end: int) -> list[Part]:
 def _belong_together(one: Part, between: str, other: Part) -> bool:
     if between in ("-", "–", "/"):
         return one.text[-1].isdigit() and bool(re.match(r"\d{1,3}\b", other.text))
+    if between == ":":
+        return other.text[0].isdigit() and one.text.lower().endswith(_NUMBERED_THINGS)
     if between != ",":
         return False
     if _HOUSE_NUMBER.fullmatch(other.text.rstrip(".")):

@@ -1,23 +1,39 @@
 """Finds addresses in plain text."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
 
+from server.catalog.records import HOUSE_NUMBER_FIRST
 from server.sources.extraction import localities, postcodes, streets
 from server.sources.extraction.localities import Locality
 from server.sources.extraction.parts import Part, parts_of
 from server.sources.extraction.streets import Sign
+from server.sources.extraction.vocabulary import any_of, listed
 
 LONGEST_TEXT = 1_000_000
 MOST_NUMBERS = 20_000  # that are looked at on one page
+PHONE_REACH = 60
 LONGEST_STREET = 240
-MOST_PARTS = 6  # before the town
+MOST_PARTS, MOST_DISTRICTS = 8, 2  # before the town
 _NUMBER = re.compile(r"\d+")
 _NUMBERED_LINE = re.compile(r"^[^\d\n]*+\d.*", re.M)
 _LIKE_A_POSTCODE = re.compile(r"\d{4,6}(?:-\d{3,4})?[.,]?|\d[A-Z][A-Z\d][.,]?|\d\d-\d{3}|\d{4}[A-Z]{2}|\d{3}")
-_BEFORE_A_TOWN = re.compile(r",? (?:in|à|a|en|te|i|em|w) (?=\w)")
+_IN = "(?:in|à|a|en|te|i|em|w)"
+_BEFORE_A_TOWN = re.compile(rf",? {_IN} (?=\w)")
+_LEGAL_FORM = re.compile(rf"\w {any_of('legal_forms')}\.?$")
+_PHONE = re.compile(rf"\b{any_of('phones')}\b\W{{0,4}}\d|\n\+\d\d")
+_LABELS = listed("labels")
+_NO_MORE_ADDRESS = re.compile(
+    rf"{any_of('phones', 'faxes')}\b|\S*@|www\.|https?:|\+\d|\(?\d{{3}}[-.) ]+\d{{3}}[-. ]\d{{4}}"
+)
+# Every copy of a program says where to write for its licence.
+_LICENCE = re.compile(r"Free\sSoftware\sFoundation|(?:Public|Documentation)\sLicen[sc]e")
+# A box says less of where a place is than any street does.
+_WORTH = {Sign.BOX: Sign.UNIT}
+
+IsAHeading = Callable[[int, int], bool]  # of the text between two positions
 
 
 class Written(NamedTuple):
@@ -56,18 +72,18 @@ def may_hold_an_address(text: str) -> bool:
     return False
 
 
-def addresses_in(text: str) -> list[Written]:
+def addresses_in(text: str, is_a_heading: IsAHeading = lambda start, end: False) -> list[Written]:
     """In order. Those that have no locality are streets that fill a part of a line, and need other evidence."""
     text = text[:LONGEST_TEXT]
     found: list[Written] = []
     for readings in islice(localities.with_postcodes(text), MOST_NUMBERS):
         floor = found[-1].end if found else 0
-        whole = (
-            _ending_in(text, each, floor) or _starting_with(text, each) for each in readings if each.start >= floor
-        )
+        possible = (each for each in readings if each.start >= floor)
+        whole = (_ending_in(text, each, floor, is_a_heading) or _starting_with(text, each) for each in possible)
         found += islice(filter(None, whole), 1)
     gaps = zip([0, *(each.end for each in found)], [*(each.start for each in found), len(text)], strict=True)
-    return sorted([*found, *(each for start, end in gaps for each in _without_postcodes(text, start, end))])
+    found += [each for start, end in gaps for each in _without_postcodes(text, start, end, is_a_heading)]
+    return sorted(each for each in found if not _LICENCE.search(text, max(each.start - 200, 0), each.start))
 
 
 def taken_as_an_address(text: str) -> Written:
@@ -75,57 +91,79 @@ def taken_as_an_address(text: str) -> Written:
     text = text[: 2 * LONGEST_STREET]
     if strict := [each for each in addresses_in(text) if each.has_a_locality]:
         return strict[0]
-    parts = parts_of(text, 0, len(text))
+    parts = list(takewhile(lambda part: not _NO_MORE_ADDRESS.match(part.text), parts_of(text, 0, len(text))))
+    text = text[: parts[-1].end] if parts else ""
     stated = (readings[0] for readings in localities.with_postcodes(text) if readings[0].start or readings[0].is_sure)
-    named = (localities.without_a_postcode(text, parts[first:]) for first in range(len(parts) > 1, len(parts)))
-    locality = next(stated, None) or next(filter(None, named), None)
-    if len(parts) > 1 and (alone := localities.without_a_postcode(text, parts)) and alone.is_sure:
-        locality = alone
-    locality = locality or Locality(len(text), len(text))
-    return _written(text, parts_of(text, 0, locality.start), 0, locality)
+    named = [each for first in range(len(parts)) if (each := localities.without_a_postcode(text, parts[first:]))]
+    likely = [each for each in named if each.is_sure] or [each for each in reversed(named) if each.start][:1]
+    locality = next(stated, None) or next(iter(likely), Locality(len(text), len(text)))
+    parts = list(dropwhile(lambda part: _is_no_street(part.text), parts_of(text, 0, locality.start)))
+    return _written(text, parts, streets.read(parts[0].text).start if parts else 0, locality)
 
 
-def _ending_in(text: str, locality: Locality, floor: int) -> Written | None:
-    start = max(floor, locality.start - LONGEST_STREET)
-    parts = parts_of(text, start, locality.start)[-MOST_PARTS:]
-    if parts and (joint := re.search(r" (?:in|à|a|en|te|i|em|w)$", parts[-1].text)):
+def _is_no_street(part: str) -> bool:
+    is_a_firm = _LEGAL_FORM.search(part) and streets.read(part).sign < Sign.BOX
+    return bool(is_a_firm or re.fullmatch(r"[A-Z]{2} \d{5}", part)) or part.lower().rstrip(":") in _LABELS
+
+
+def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeading) -> Written | None:
+    parts = parts_of(text, max(floor, locality.start - LONGEST_STREET), locality.start)[-MOST_PARTS:]
+    if parts and text[parts[-1].end : locality.start] == " " and (joint := re.search(rf" {_IN}$", parts[-1].text)):
         parts[-1] = Part(parts[-1].text[: joint.start()], parts[-1].start, parts[-1].start + joint.start())
-    signs = [streets.read(part.text).sign for part in parts]
-    first, best, districts = len(parts), Sign.NONE, 0
+    first, skipped, best, districts = len(parts), 0, Sign.NONE, 0
     for position in reversed(range(len(parts))):
-        sign, part = signs[position], parts[position]
-        if sign == Sign.NONE or not _may_precede(part, sign, best, districts):
+        part = parts[position]
+        sign, start, core = streets.read(part.text)
+        if sign < Sign.NUMBERED and not best and (within := streets.street_at_the_end(part.text)) is not None:
+            sign, start = Sign.UNNUMBERED, within
+        shares_a_line = position + 1 < len(parts) and "\n" not in text[part.end : parts[position + 1].start]
+        if not _may_precede(part.text, sign, best, districts, shares_a_line):
+            break
+        if best and sign < Sign.BOX and sign != Sign.UNIT and is_a_heading(part.start, part.end):
             break
         if sign == Sign.WORDS:
             districts += 1
             continue
-        reading = streets.read(part.text)
-        if sign >= Sign.BOX and len(part.text[streets.after_units(part.text, reading.core[1]) :].split()) > 5:
+        if sign >= Sign.BOX and _is_prose(part.text[streets.after_units(part.text, core[1]) :]):
             break
-        first, best = position, max(best, sign)
-        if reading.start:
+        first, skipped, best = position, start, max(best, sign)
+        if skipped:
             break
-    if best < (Sign.BUILDING if locality.is_sure else Sign.BOX) or (best < Sign.BOX and not _is_enough(best, locality)):
-        return None
-    return _written(text, parts[first:], streets.read(parts[first].text).start, locality)
+    found = _written(text, parts[first:], skipped, locality)
+    has_a_phone = bool(_PHONE.search(text, locality.end, locality.end + PHONE_REACH))
+    return found if _is_enough(best, found, locality, has_a_phone) else None
 
 
-def _may_precede(part: Part, sign: Sign, best: Sign, districts: int) -> bool:
+def _may_precede(part: str, sign: Sign, best: Sign, districts: int, shares_a_line: bool) -> bool:
     """Whether it belongs to an address whose later parts have been read."""
-    if best >= Sign.NUMBERED and best != Sign.BOX:
-        is_a_house = sign in (Sign.BUILDING, Sign.UNNUMBERED) and part.text.lower().endswith(
-            ("house", "building", "plaza")
-        )
-        return sign in (Sign.UNIT, Sign.BOX) or is_a_house or (best == Sign.NUMBERED and sign == Sign.STREET)
-    if sign == Sign.WORDS:
-        return districts < 2 and best != Sign.BOX
-    return sign >= Sign.UNIT or not districts or best == Sign.NONE
-
-
-def _is_enough(sign: Sign, locality: Locality) -> bool:
-    """A year before a town is a conference, and in most countries a house has a number."""
-    if re.fullmatch(r"(19|20)\d\d", locality.postcode) and not locality.country_code:
+    if sign == Sign.NONE or (sign < Sign.BOX and _LEGAL_FORM.search(part)):
         return False
+    if sign == Sign.WORDS:
+        return districts < MOST_DISTRICTS and (best < Sign.NUMBERED or shares_a_line)
+    if sign in (Sign.UNIT, Sign.BOX) or best < Sign.NUMBERED:
+        return sign != Sign.BUILDING or not best or streets.is_a_building(part)
+    if best == Sign.BOX:
+        return sign >= Sign.UNNUMBERED or streets.is_a_building(part)
+    is_numbered = sign >= Sign.NUMBERED and (sign > best or (part[0].isdigit() and shares_a_line))
+    return is_numbered or streets.is_a_building(part)
+
+
+def _is_prose(text: str) -> bool:
+    words = text.split()
+    return len(words) > 8 or sum(word.islower() and len(word) > 3 for word in words) > 1
+
+
+def _is_enough(sign: Sign, found: Written, locality: Locality, has_a_phone: bool) -> bool:
+    """Without a word for a street, the rest must leave no doubt."""
+    if sign >= Sign.BOX or (sign >= Sign.UNNUMBERED and locality.postcode and locality.town and has_a_phone):
+        return True
+    if sign < Sign.BUILDING or not locality.is_sure:
+        return False
+    if re.fullmatch(r"(19|20)\d\d", locality.postcode) and not locality.country_code:
+        return False  # a year before a town is a conference
+    if sign == Sign.NUMBERED and not locality.postcode:
+        is_in_order = found.core[0].isdigit() or locality.country_code not in HOUSE_NUMBER_FIRST
+        return is_in_order and not found.core.islower()
     return sign >= Sign.UNNUMBERED or bool(locality.country_code) or len(locality.postcode) > 5
 
 
@@ -140,20 +178,22 @@ def _starting_with(text: str, locality: Locality) -> Written | None:
     return None
 
 
-def _without_postcodes(text: str, start: int, end: int) -> Iterator[Written]:
+def _without_postcodes(text: str, start: int, end: int, is_a_heading: IsAHeading) -> Iterator[Written]:
     floor = start
     for line in islice(_NUMBERED_LINE.finditer(text[start:end]), MOST_NUMBERS):
         for part in parts_of(text, start + line.start(), start + line.end()):
             if part.start < floor or len(part.text) > streets.LONGEST_PART or not _NUMBER.search(part.text):
                 continue
-            if (reading := streets.read(part.text)).sign >= Sign.NUMBERED and (
-                found := _from_its_street(text, part, reading, floor, end)
+            if (reading := streets.read(part.text)).sign >= Sign.UNIT and (
+                found := _from_its_street(text, part, reading, floor, end, is_a_heading)
             ):
                 floor = found.end
                 yield found
 
 
-def _from_its_street(text: str, part: Part, reading: streets.Reading, floor: int, end: int) -> Written | None:
+def _from_its_street(
+    text: str, part: Part, reading: streets.Reading, floor: int, end: int, is_a_heading: IsAHeading
+) -> Written | None:
     street_end = part.start + streets.after_units(part.text, reading.core[1])
     joint = _BEFORE_A_TOWN.match(text, street_end)
     following = parts_of(text, joint.end() if joint else street_end, min(street_end + LONGEST_STREET, end))[:MOST_PARTS]
@@ -163,7 +203,7 @@ def _from_its_street(text: str, part: Part, reading: streets.Reading, floor: int
             streets.read(other.text).sign == Sign.WORDS for other in following[:position]
         )
         if locality and (locality.is_sure or is_a_street):
-            return _ending_in(text, locality._replace(is_sure=locality.is_sure), floor)
+            return _ending_in(text, locality, floor, is_a_heading)
         if streets.read(each.text).sign not in (Sign.WORDS, Sign.BUILDING, Sign.UNIT, Sign.BOX, Sign.UNNUMBERED):
             break
     if reading.sign != Sign.STREET or reading.start or text[street_end : part.end].strip(". "):
@@ -186,6 +226,3 @@ def _written(text: str, parts: list[Part], skipped: int, locality: Locality) -> 
     return Written(
         parts[0].start + skipped, locality.end, street, main.text[first : reading.core[1]] or main.text, *where
     )
-
-
-_WORTH = {Sign.BOX: Sign.UNIT}  # a box says less of where a place is than any street does

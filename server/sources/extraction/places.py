@@ -14,16 +14,15 @@ from tzfpy import get_tz
 from geonames import Place
 from server.catalog.models import Source
 from server.catalog.records import Address, Record, decode, encode
-from server.enrich.categories import kinds_in_title
 from server.enrich.geocoding import SAME_TOWN_METRES, Geocoder, NotFound
 from server.geo.box import Point
-from server.geo.geodesic import distance
 from server.geo.location import Location
 from server.language.tokens import words
 from server.search.world import gazetteer
 from server.sources.extraction import phones, postcodes
 from server.sources.extraction.finding import Find
-from server.sources.extraction.naming import Site, name_key
+from server.sources.extraction.localities import CITY_POPULATION
+from server.sources.extraction.naming import Site, kinds_of, name_key
 from server.sources.extraction.patterns import Written
 from server.sources.extraction.vocabulary import any_of, listed
 from server.sources.feeds.choices import Home
@@ -35,9 +34,17 @@ FURTHEST_FROM_ITS_TOWN = 60_000  # metres, for stated coordinates
 MISFIT, UNKNOWN_TOWN = "the postcode does not fit the town", "the town is not in the gazetteer"
 FAR_OFF = "the stated coordinates are far from the town"
 _CONTACT_PAGE = re.compile(any_of("contact_pages"))
-_SHORTENED = frozenset(word for each in listed("after", "before", "directions") for word in words(each))
-_STREET_AT_THE_END = re.compile(r"(?<=str)(?:asse|aat)$")
+_FOR_A_STREET = frozenset(word for each in listed("after", "before") for word in words(each))
+_DIRECTIONS = {word: re.sub("(orth|outh|ast|est)", "", word) for word in listed("directions")}
+_STREET_AT_THE_END = re.compile(r"(?:str|strasse|straat)$")
 _WORTH_GATHERING: Sequence[str] = ("phone", "opening_hours", "website", "cuisine")
+
+
+class Likely(NamedTuple):
+    """What the site and the page suggest, where an address does not say."""
+
+    country_code: str = ""
+    language: str = ""
 
 
 class Whereabouts(NamedTuple):
@@ -49,49 +56,47 @@ class Whereabouts(NamedTuple):
 
 class PlaceMaker:
     def __init__(self, source: Source, home: Home) -> None:
-        self._home = home
         self._geocoder = Geocoder(source, "", home.centre.point if home.centre else None)
+        self._home_town = address_of(home.spot).town if home.centre else ""
         self._located = lru_cache(maxsize=4_096)(self._locate)
 
-    def records(self, finds: Sequence[Find], site: Site, url: str, language: str, country_code: str) -> list[Record]:
+    def records(self, finds: Sequence[Find], site: Site, url: str, likely: Likely) -> list[Record]:
         """Of one page. The surest finds come first, and what is found again at their address only adds to them."""
         by_address: dict[str, list[Find]] = {}
-        for find in finds:
-            by_address.setdefault(_address_key(find), []).append(find)
-        records = []
+        for find in completed(finds, finds):
+            by_address.setdefault(f"{_street_key(find)} {self._town_key(find.address)}", []).append(find)
+        records: dict[str, Record] = {}
         for key, here in by_address.items():
             is_the_sites = any(each.standing == "frame" or not each.name or site.is_called(each.name) for each in here)
             for number, find in enumerate(_distinct(here)):
                 is_its_own = is_the_sites and (not number or site.is_called(find.name))
-                own_id = f"place:{digest(key, '' if is_its_own else name_key(find.name))}"
-                records.append(self._record(own_id, find, site, url, language, country_code))
-        return list({record.source_id: record for record in reversed(records)}.values())[::-1]
+                own_id = f"place:{digest(key, '' if is_its_own else name_key(find.name or find.address.street))}"
+                records.setdefault(own_id, self._record(own_id, find, site, url, likely))
+        return list(records.values())
 
-    def whereabouts(self, find: Find, country_code: str) -> Whereabouts:
-        found = self._located(find.address._replace(start=0, end=0), country_code)
+    def _town_key(self, address: Written) -> str:
+        """A street without a town is in the site's."""
+        return "".join(words(address.town or address.postcode or self._home_town)[:1])
+
+    def whereabouts(self, find: Find, likely: Likely) -> Whereabouts:
+        found = self._located(find.address._replace(start=0, end=0), likely)
         if not find.locations:
             return found
-        towns = _towns(find.address, country_code)
-        nearest = min((find.locations[0].distance_from(Point(each.lon, each.lat)) for each in towns), default=0)
-        if found.locations and nearest > FURTHEST_FROM_ITS_TOWN:
+        towns = _towns(find.address, likely.country_code)
+        nearest = min((_metres(find.locations[0], town) for town in towns), default=0)
+        if found.locations and find.address.postcode and nearest > FURTHEST_FROM_ITS_TOWN:
             return found._replace(doubt=FAR_OFF)
-        around = address_of(find.locations)
-        address = replace(
-            found.address,
-            town=found.address.town or around.town,
-            country=around.country,
-            country_code=around.country_code,
-        )
-        return Whereabouts(address, find.locations)
+        return Whereabouts(_around(found.address, find.locations[0]), find.locations)
 
-    def _record(self, own_id: str, find: Find, site: Site, url: str, language: str, country_code: str) -> Record:
-        address, locations, level, doubt = self.whereabouts(find, country_code)
-        name = find.name or (site.name if find.standing != "list" else "") or find.address.street
-        guessed = () if find.kinds or name == find.address.street else kinds_in_title(name, address.country_code)
+    def _record(self, own_id: str, find: Find, site: Site, url: str, likely: Likely) -> Record:
+        address, locations, level, doubt = self.whereabouts(find, likely)
+        is_the_sites = find.standing in ("frame", "page") or _is_for_contact(url)
+        name = find.name or (site.name if is_the_sites else "") or find.address.street
+        guessed = () if find.kinds or name == find.address.street else kinds_of(name, address.country_code)
         tags = {
             **find.tags,
             "address": find.written,
-            "phone": phones.dialled(find.phone, address.country_code or country_code),
+            "phone": phones.dialled(find.phone, address.country_code or likely.country_code),
             GEOCODED: level,
             "doubt": doubt,
             "found_by": find.method,
@@ -110,58 +115,44 @@ class PlaceMaker:
             url=url,
             locations=locations,
             time_zone=get_tz(*locations[0].point) if locations and tags.get("opening_hours") else "",
-            language=language,
+            language=likely.language,
         )
         return decode(encode(record))  # as it will be read back
 
-    def _locate(self, written: Written, likely_country: str) -> Whereabouts:
-        named = _towns(written, likely_country)
+    def _locate(self, written: Written, likely: Likely) -> Whereabouts:
+        named = _towns(written, likely.country_code)
         towns = [town for town in named if not written.postcode or postcodes.fits_town(written.postcode, town)]
-        towns = [town for town in towns if town.country_code == likely_country] or towns
-        codes = {town.country_code for town in towns or named}
-        code = written.country_code or (
-            codes.pop() if len(codes) == 1 else "" if written.has_a_locality else likely_country
-        )
-        country = gazetteer().country(code)
-        address = Address(
-            written.street, "", written.postcode, written.town, written.region, country.name if country else "", code
-        )
-        postcode = (
-            self._geocoder.postcode(Address(postcode=written.postcode, country_code=code))
-            if written.postcode and code
-            else None
-        )
-        if postcode and towns:
-            towns = [
-                each
-                for each in towns
-                if distance(postcode.point, Point(each.lon, each.lat)) <= SAME_TOWN_METRES + each.reach
-            ]
-        # The gazetteer lacks most villages, so a postcode of the region that is written speaks for one of those.
-        if named and not towns:
+        towns = _likeliest(towns, written, likely)
+        code = written.country_code or _only_country(towns or named)
+        code = code or (likely.country_code if not towns and _may_be_in(likely.country_code, written) else "")
+        address = _in(Address(written.street, "", written.postcode, written.town, written.region), code)
+        if (
+            code
+            and towns
+            and (postcode := self._geocoder.postcode(Address(postcode=written.postcode, country_code=code)))
+        ):
+            towns = [each for each in towns if _metres(postcode, each) <= SAME_TOWN_METRES + each.reach]
+        if named and written.postcode and not towns:
             return Whereabouts(address, doubt=MISFIT)
-        doubt = UNKNOWN_TOWN if written.town and not towns else ""
-        with suppress(NotFound):
-            location, level = self._geocoded(written, towns, code)
-            around = address_of([location])
-            return Whereabouts(
-                replace(
-                    address, town=address.town or around.town, country=around.country, country_code=around.country_code
-                ),
-                (location,),
-                level,
-            )
-        return Whereabouts(address, doubt=doubt)
-
-    def _geocoded(self, written: Written, towns: Sequence[Place], country_code: str) -> tuple[Location, str]:
+        # A town of that name elsewhere must not stand in for a village that the gazetteer lacks.
         has_a_namesake = not towns and postcodes.towns_named(written.town)
-        wanted = Address(
-            written.core, "", written.postcode, "" if has_a_namesake else written.town, "", "", country_code
-        )
-        if has_a_namesake and not written.postcode:
-            raise NotFound
-        found = self._geocoder.locate(wanted, towns=towns)
-        return found.location, found.level
+        wanted = Address(written.core, "", written.postcode, "" if has_a_namesake else written.town, country_code=code)
+        with suppress(NotFound):
+            if written.postcode or not has_a_namesake:
+                location, level, _ = self._geocoder.locate(wanted, towns=towns)
+                return Whereabouts(_around(address, location), (location,), level)
+        return Whereabouts(address, doubt=UNKNOWN_TOWN if written.town and not towns else "")
+
+
+def completed(finds: Sequence[Find], others: Sequence[Find]) -> list[Find]:
+    """An address without a town takes it from where the page gives the same street in full."""
+    whole = {_street_key(each): each.address for each in reversed(others) if each.address.town and each.address.core}
+    return [
+        each._replace(address=known._replace(street=each.address.street))
+        if not each.address.town and each.address.core and (known := whole.get(_street_key(each)))
+        else each
+        for each in finds
+    ]
 
 
 def merged(found: Sequence[Record]) -> Record:
@@ -200,8 +191,50 @@ def merged(found: Sequence[Record]) -> Record:
 
 def _unfitness(record: Record) -> tuple[object, ...]:
     standing = record.tags.get("found_in")
-    is_for_contact = record.kind == "place" and bool(_CONTACT_PAGE.search(urlsplit(record.url).path))
-    return standing == "list", not is_for_contact, standing == "frame", record.kind == "event" and -len(record.text)
+    is_for_contact = record.kind == "place" and _is_for_contact(record.url)
+    return (
+        standing in ("list", "prose"),
+        not is_for_contact,
+        standing == "frame",
+        record.kind == "event" and -len(record.text),
+    )
+
+
+def _is_for_contact(url: str) -> bool:
+    return bool(_CONTACT_PAGE.search(urlsplit(url).path))
+
+
+def _likeliest(towns: list[Place], written: Written, likely: Likely) -> list[Place]:
+    """The largest first. A bare name that the site's country does not have is a district's, unless it is a city's."""
+    at_home = [town for town in towns if town.country_code == likely.country_code]
+    if likely.country_code and not (at_home or written.postcode or written.country_code or written.region):
+        towns = [town for town in towns if town.population >= CITY_POPULATION]
+    spoken = [town for town in towns if likely.language in gazetteer().languages_of(town.country_code)[:1]]
+    is_telling = likely.language != "en"  # which pages are written in everywhere
+    return sorted(at_home or (spoken if is_telling else []) or towns, key=lambda town: -town.population)
+
+
+def _only_country(towns: Sequence[Place]) -> str:
+    codes = {town.country_code for town in towns}
+    return codes.pop() if len(codes) == 1 else ""
+
+
+def _may_be_in(country_code: str, written: Written) -> bool:
+    return not written.postcode or country_code in postcodes.countries_with(written.postcode, before_the_town=True)
+
+
+def _in(address: Address, country_code: str) -> Address:
+    country = gazetteer().country(country_code)
+    return replace(address, country=country.name if country else "", country_code=country_code)
+
+
+def _around(address: Address, location: Location) -> Address:
+    around = address_of([location])
+    return _in(replace(address, town=address.town or around.town), around.country_code or address.country_code)
+
+
+def _metres(location: Location, town: Place) -> float:
+    return location.distance_from(Point(town.lon, town.lat))
 
 
 def _towns(written: Written, likely_country: str) -> tuple[Place, ...]:
@@ -219,36 +252,30 @@ def _towns(written: Written, likely_country: str) -> tuple[Place, ...]:
     return ()
 
 
-def _address_key(find: Find) -> str:
+def _street_key(find: Find) -> str:
     """The same for "12 N. Main St, Suite 4" and "12 North Main Street"."""
-    address = find.address
-    if not address.core:
+    if not find.address.core:
         return f"{name_key(find.name)} {find.locations[0].lon:.3f} {find.locations[0].lat:.3f}"
-    street = "".join(
-        word[0] if word in _SHORTENED else _STREET_AT_THE_END.sub("", word) for word in words(address.core)
-    )
-    return f"{street} {''.join(words(address.town or address.postcode)[:1])}"
+    found = (_DIRECTIONS.get(word, word) for word in words(find.address.core) if word not in _FOR_A_STREET)
+    return "".join(_STREET_AT_THE_END.sub("", word) for word in found)
 
 
 def _distinct(finds: Sequence[Find]) -> list[Find]:
-    """Of one address. Several places share it only where one list or one syntax gives it to several names."""
+    """Of one address. Several places share it only where a list gives it to several names or rooms."""
     first = min(finds, key=lambda each: (not each.name, each.standing == "frame"))
-    first = finds[0] if finds[0].name and finds[0].standing != "frame" else first
-    alike = [
-        each
-        for each in finds
-        if each.name and each.method == first.method and each.standing == first.standing == "list"
-    ]
-    kept = list({name_key(each.name): each for each in reversed(alike)}.values())[::-1] or [first]
-    if len(kept) > 1:
-        return kept
-    phone = first.phone or next((each.phone for each in finds if each.phone), "")
-    surest = finds[0]
+    listed_ones: dict[str, Find] = {}
+    for each in finds:
+        is_alike = each.method == first.method or {each.method, first.method} <= {"pattern", "induced wrapper"}
+        if is_alike and each.standing == first.standing == "list" and bool(each.name) == bool(first.name):
+            listed_ones.setdefault(name_key(each.name or each.address.street), each)
+    if len(listed_ones) > 1:
+        return list(listed_ones.values())
+    surest_first = (first, *finds)
     return [
         first._replace(
-            phone=phone,
-            kinds=first.kinds or next((each.kinds for each in finds if each.kinds), ()),
-            locations=first.locations or next((each.locations for each in finds if each.locations), ()),
-            tags={**surest.tags, **{key: value for key, value in first.tags.items() if value}},
+            phone=next((each.phone for each in surest_first if each.phone), ""),
+            kinds=next((each.kinds for each in surest_first if each.kinds), ()),
+            locations=next((each.locations for each in surest_first if each.locations), ()),
+            tags={key: value for each in reversed(surest_first) for key, value in each.tags.items() if value},
         )
     ]

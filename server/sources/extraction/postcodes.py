@@ -14,7 +14,16 @@ _LISTED = tomllib.loads(Path(__file__).with_name("postcodes.toml").read_text("ut
 _WRITE_THEIR_REGION = ("US", "CA", "AU")
 _KNOWN_BY_OTHER_NAMES = 15_000  # inhabitants. The other names of small places are too often plain words.
 _SHORTEST_NAME = 4  # short of which another name is a code, such as an airport's
-_COUNTRY_CODES = {"uk": "GB", "us": "US", "usa": "US", "uae": "AE", "england": "GB", "scotland": "GB", "wales": "GB"}
+_COUNTRY_CODES = {
+    "uk": "GB",
+    "us": "US",
+    "usa": "US",
+    "uae": "AE",
+    "ksa": "SA",
+    "england": "GB",
+    "scotland": "GB",
+    "wales": "GB",
+}
 
 
 class Region(NamedTuple):

@@ -13,6 +13,7 @@ from lxml import etree
 from server.enrich.categories import kinds_called
 from server.enrich.towns import country_called
 from server.geo.location import Location
+from server.language.tokens import words
 from server.sources.extraction import microformats, patterns, postcodes, streets
 from server.sources.extraction.finding import MOST_PLACES, Find
 from server.sources.extraction.hours import opening_hours
@@ -56,7 +57,9 @@ def stated_on(root: Element, url: str) -> Stated:
     stated = Stated([], [])
     for method, things in _syntaxes(root, url):
         reader = _Reader(things, url, method)
-        stated.places.extend(islice(reader.places(), MOST_PLACES))
+        places = list(islice(reader.places(), MOST_PLACES))
+        is_a_list = len({each.name for each in places}) > 1
+        stated.places.extend(each._replace(standing="list") if is_a_list else each for each in places)
         stated.events.extend(() if stated.events else islice(reader.events(), MOST_PLACES))
     return stated
 
@@ -181,6 +184,7 @@ class _Reader:
 
     def _place(self, thing: Thing) -> Find:
         address, written = self._address(thing)
+        name = self._text(thing, "name")[:LONGEST_NAME]
         inner = [each for each in self._values(thing, "address") if isinstance(each, dict)]
         labels = [*sorted(_types(thing) - _VAGUE), self._text(thing, "category")]
         kinds = tuple(dict.fromkeys(kind for label in labels if label for kind in kinds_called(label)))
@@ -201,7 +205,7 @@ class _Reader:
         return Find(
             address,
             written,
-            name=self._text(thing, "name")[:LONGEST_NAME],
+            name="" if address.core and words(address.core) == words(name)[: len(words(address.core))] else name,
             phone=re.sub(
                 r"^[^\d+(]*", "", next(filter(None, (self._text(each, "telephone") for each in (thing, *inner))), "")
             ),
@@ -226,7 +230,7 @@ class _Reader:
             street = ", ".join(dict.fromkeys(self._text({"line": line}, "line") for line in lines[:3]))
         within = patterns.taken_as_an_address(street)
         if town and within.town.lower() != town.lower():  # what it took for a town is a district
-            within = Written(street=street, core=within.core)
+            within = Written(street=street[within.start :] * bool(within.street), core=within.core or street)
         code = postcodes.country_named(country) or (
             found.country_code if country and (found := country_called(country)) else ""
         )

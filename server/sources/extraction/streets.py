@@ -25,11 +25,12 @@ _SPELT_NUMBER = "One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten|ONE|TWO"
 _ORDINAL = (
     r"\d{1,3} ?(?:st|nd|rd|th|e|er|ème|\.?[ºª°]|\.)|ground|first|second|third|fourth|fifth|sixth|[a-z]{3,8}th|top"
 )
-_HOUSE = rf"{_STARTS}(?:(?:No\.? ?|#)?{_NUMBER}|[NSEW]\d{{1,4}} ?[NSEW]\d{{1,6}}|{_SPELT_NUMBER})"
+_HOUSE = rf"{_STARTS}(?:(?:No\.? ?|#|[NSEW](?=\d))?{_NUMBER}|[NSEW]\d{{1,4}} ?[NSEW]\d{{1,6}}|{_SPELT_NUMBER})"
 
 _ENGLISH = re.compile(
     rf"{_HOUSE},? (?:(?:(?:{_NAME_WORD}|[nsew]\.?|\d{{1,3}}) (?:{_SMALL} ){{0,2}}){{1,4}}"
     rf"(?={CAPITAL}|(?:st|street|ave|avenue|rd|road|blvd)\b){any_of('after')}\b(?![-'’]\w)\.?"
+    rf"|(?:{_DIRECTION}) \d{{2,5}}(?= (?:{_DIRECTION}))"
     rf"|(?:(?:{_DIRECTION}) )?(?:(?i:broadway)\b|(?:Avenue|Ave\.?) (?:of the {_NAME_WORD}|[A-Z]\b)"
     rf"|(?:(?:U\.?S\.?|State|County) )?(?:Highway|Hwy\.?|Route|Rte?\.?|Road|FM) \d{{1,4}}\b))(?: (?:{_DIRECTION}))?"
 )
@@ -50,19 +51,26 @@ _UNIT = re.compile(
     rf"(?i:(?<!\w){any_of('units')}(?![^\W\d])[.:]? ?(?:no\.? ?)?#? ?"
     rf"(?:[a-z]{{0,2}}-?\d[\w/-]{{0,8}}(?: ?& ?\d+)?|[a-z]\b)"
     rf"|(?<!\w)(?:{_ORDINAL}) ?{any_of('units')}\b\.?|# ?[\w-]{{1,6}}"
+    r"|\b(?:\d{1,2}|g)/f\b\.?|^(?-i:[A-Z]{1,3}-\d{1,4}[A-Z]?(?: ?& ?\d+)?)$"
     r"|^\d{1,2}\.?[ºª°] ?\w{0,4}\.?$|^\d\.? ?(?:tv|th|sal)\.?$)"
 )
 _NUMBER_FIRST = re.compile(rf"{_HOUSE},? (?:\d{{1,3}}\w{{0,2}} )?(?:\w\.? )?(?:{LETTER}{{2}}|\d+(?i:st|nd|rd|th)).*")
-_NUMBER_LAST = re.compile(rf"{CAPITAL}[^\d:!?@=]{{2,50}}?,? {_SIGN}?{_NUMBER}(?: [A-Z]\b(?: \d{{1,3}})?)?")
+_NUMBER_LAST = re.compile(
+    rf"{CAPITAL}(?:[^\d:!?@=]| \d\d?\. ){{2,50}}?,? {_SIGN}?{_NUMBER}(?: [A-Z]\b(?: \d{{1,3}})?)?"
+)
 _UNNUMBERED = re.compile(
-    rf"(?:{_NAME_WORD} (?:{_SMALL} )?){{1,4}}{any_of('after', 'seldom_after')}\.?(?: (?:{_DIRECTION}))?"
+    rf"(?:{_NAME_WORD} (?:{_SMALL} )?){{1,8}}{any_of('after', 'seldom_after')}\.?(?: (?:{_DIRECTION}))?"
     rf"|{_BEFORE}(?:{_SMALL}[ '’]){{0,2}}{_NAME_WORD}(?: {_ANY_WORD}){{0,3}}"
     rf"|(?:{_NAME_WORD} ){{0,2}}(?={CAPITAL})[\w.-]{{0,40}}{any_of('endings')}\.?"
 )
-_SPACE = re.compile(" ")
+_BUILDING = rf"(?:(?:{CAPITAL}{_REST}|&) ){{1,3}}(?={CAPITAL}){any_of('buildings')}\.?"
+_ENDS_IN_A_BUILDING = re.compile(rf"(?<!\S){_BUILDING}(?: (?:[A-Z]|I+))?$")
+_ENDS_IN_A_UNIT = re.compile(rf"(?:{_UNIT.pattern}|{_BOX.pattern}|(?<![\w.]){any_of('units', 'boxes')}\.?)$")
+_GRID = re.compile(r"\d [NSEW]\w{0,4}\.? \d+ [NSEW]")  # as in Utah
+_LANDMARK = re.compile(rf"(?i:near|opp|opposite|behind|off|next to|corner of|cnr)\b\.?:? ?{CAPITAL}")
 _STREET_WORDS = listed("after", "before", "endings", "last_words") | {"box", "postfach", "postbus"}
 _AFTER, _BEFORE_WORDS, _ENDINGS = listed("after"), listed("before"), tuple(listed("endings"))
-_BUILDINGS, _COUNTED, _PARTICLES = listed("buildings"), listed("counted"), listed("particles")
+_BUILDINGS, _COUNTED, _PARTICLES = listed("buildings", "premises"), listed("counted"), listed("particles")
 _NOT_IN_A_NAME = listed("legal_forms", "labels", "phones", "faxes", "counted")
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -97,26 +105,27 @@ def read(part: str) -> Reading:
         return Reading(Sign.NONE)
     unit = _UNIT.search(part)
     rest = part[: unit.start()].rstrip(" ,") if unit else part
-    if _COUNTED.isdisjoint(words[:1] + words[-1:]) and (_NUMBER_FIRST.fullmatch(rest) or _NUMBER_LAST.fullmatch(rest)):
+    is_numbered = _NUMBER_FIRST.fullmatch(rest) or _NUMBER_LAST.fullmatch(rest)
+    if is_numbered and _COUNTED.isdisjoint(words[:1] + words[-1:]):
         return Reading(Sign.NUMBERED, 0, (0, len(rest)))
     if unit:
         return Reading(Sign.UNIT, 0, (0, len(part)))
     if _UNNUMBERED.fullmatch(part):
         return Reading(Sign.UNNUMBERED, 0, (0, len(part)))
-    if len(words) > 1 and words[-1] in _BUILDINGS and _is_a_name(part):
+    if (len(words) > 1 and words[-1] in _BUILDINGS and _is_a_name(part)) or _LANDMARK.match(part):
         return Reading(Sign.BUILDING, 0, (0, len(part)))
     return Reading(Sign.WORDS if len(words) <= 4 and _is_a_name(part) else Sign.NONE)
 
 
 def street_in(text: str) -> re.Match[str] | None:
-    if not may_name_a_street(text.lower().replace(".", " ").replace(",", " ").split()):
+    if not _may_name_a_street(text.lower().replace(".", " ").replace(",", " ").split()) and not _GRID.search(text):
         return None
     found = [each for form in (_ENGLISH, _FRENCH, _ROMANCE, _GERMANIC) if (each := _last(form, text))]
     found = [each for each in found if each.re is not _ROMANCE or _is_plausible(each)]
     return min(found, key=lambda each: each.start(), default=None)
 
 
-def may_name_a_street(words: Sequence[str]) -> bool:
+def _may_name_a_street(words: Sequence[str]) -> bool:
     """They are in lower case, without punctuation."""
     return not _STREET_WORDS.isdisjoint(words) or any(
         word.endswith(_ENDINGS) or word.startswith(("c/", "route", "rt", "fm")) for word in words
@@ -125,11 +134,20 @@ def may_name_a_street(words: Sequence[str]) -> bool:
 
 def after_units(text: str, position: int) -> int:
     """Where the floors and suites that follow at this position end."""
-    while found := _UNIT.match(
-        text, position + len(text[position : position + 3]) - len(text[position : position + 3].lstrip(" ,"))
-    ):
+    while found := _UNIT.match(text, len(text) - len(text[position:].lstrip(" ,"))):
         position = found.end()
     return position
+
+
+def is_a_building(part: str) -> bool:
+    """Rather than the name of what is in it."""
+    return bool(_ENDS_IN_A_BUILDING.search(part))
+
+
+def street_at_the_end(part: str) -> int | None:
+    """Where it starts, in a part that is too long to be a street: "Registered Office Elm House Mill Road"."""
+    found = re.search(rf"(?<!\S){_BUILDING} ", part)
+    return _without_labels(part, found.start()) if found and _UNNUMBERED.fullmatch(part, found.end()) else None
 
 
 def _last(form: re.Pattern[str], text: str) -> re.Match[str] | None:
@@ -148,21 +166,28 @@ def _is_plausible(found: re.Match[str]) -> bool:
 
 def _widened(part: str, start: int) -> int:
     """Takes in what precedes the street: "Unit 5", "Essex House", or the "Korte" of "Korte Molenstraat 2"."""
-    before = part[:start].rstrip(" ,-–")
-    if not before:
-        return start
-    if (unit := _UNIT.search(before)) and (
-        unit.end() == len(before) or _is_a_name(before[unit.end() :].strip() or "A")
-    ):
+    first = start
+    while before := part[:first].rstrip(" ,-–"):
+        found = _ENDS_IN_A_UNIT.search(before, max(len(before) - 40, 0)) or _ENDS_IN_A_BUILDING.search(before)
+        is_a_bare_word = found and found.re is _ENDS_IN_A_UNIT and not re.search(r"\d| ", found[0])
+        if not found or (is_a_bare_word and (not part[first].isdigit() or found[0].lower() in _NOT_IN_A_NAME)):
+            break
+        first = _without_labels(part, found.start()) if found.re is _ENDS_IN_A_BUILDING else found.start()
+    if first < start or not before:
+        return first
+    if (unit := _UNIT.search(before) or _BOX.search(before)) and _is_a_name(before[unit.end() :].strip() or "A"):
         return unit.start()
-    if box := _BOX.search(before):
-        return box.start()
-    words = before.lower().split()
-    is_a_building = words[-1] in _BUILDINGS and len(words) <= 3
-    is_its_start = (
-        len(words) <= 2 and not part[start].isdigit() and part[start:].split()[0].lower() not in _BEFORE_WORDS
-    )
-    return 0 if (is_a_building or (is_its_start and not _BOX.match(part, start))) and _is_a_name(before) else start
+    starts_with_its_name = not part[start].isdigit() and part[start:].split()[0].lower() not in _BEFORE_WORDS
+    is_its_start = before.count(" ") <= 2 and starts_with_its_name and not _BOX.match(part, start)
+    return 0 if is_its_start and _is_a_name(before) else start
+
+
+def _without_labels(part: str, start: int) -> int:
+    """A building's name starts after any label, legal form or sentence before it."""
+    words = list(re.finditer(r"\S+ ", part[start:]))[:3]
+    last = next((index for index, word in enumerate(words) if word[0].lower().strip(". ") in _BUILDINGS), len(words))
+    ends = [each.end() for each in words[: last - 1] if each[0].lower().strip(". ") in _NOT_IN_A_NAME]
+    return start + max(ends, default=0) if last else start
 
 
 def _is_a_name(text: str) -> bool:
