@@ -6,6 +6,7 @@ docs/extraction.md gives the rules for matching.
 
 import hashlib
 import json
+import re
 import statistics
 import sys
 import tarfile
@@ -59,12 +60,13 @@ def samples() -> Iterator[Sample]:
             if (page := pages.get("/".join(member.name.split("/")[-2:]))) and (file := archive.extractfile(member)):
                 site = (urlsplit(page["url"] or "").hostname or page["file"]).removeprefix("www.")
                 is_held_out = hashlib.sha256(site.encode()).digest()[0] % 2 == 1
-                labels = [(each["type"], name_key(each["text"])) for each in page["entities"]]
+                labels = [(each["type"], each["text"]) for each in page["entities"]]
                 yield Sample(page["url"] or "", file.read().decode(errors="replace"), _grouped(labels), is_held_out)
 
 
 def _grouped(labels: list[tuple[str, str]]) -> list[Labelled]:
     """The labels are not grouped into records, so each street takes the name before it and the locality after it."""
+    labels = [(kind, _without_legal_form(text) if kind == "ORG" else name_key(text)) for kind, text in labels]
     found = []
     for position, (kind, street) in enumerate(labels):
         if kind == "STREET":
@@ -75,6 +77,10 @@ def _grouped(labels: list[tuple[str, str]]) -> list[Labelled]:
             names = [text for kind, text in ([labels[position - 1]] if is_named else labels) if kind == "ORG"]
             found.append(Labelled(street, following.get("CITY", ""), following.get("ZIPCODE", ""), frozenset(names)))
     return found
+
+
+def _without_legal_form(name: str) -> str:
+    return name_key(re.sub(r"(?i)^the |[ ,]+(inc|llc|llp|ltd|limited|plc|gmbh|lda|pty)\b\.?", "", name))
 
 
 def same_street(record: Record, labelled: Labelled) -> bool:
@@ -93,7 +99,7 @@ def same_address(record: Record, labelled: Labelled) -> bool:
 
 
 def same_record(record: Record, labelled: Labelled) -> bool:
-    return same_address(record, labelled) and (not labelled.names or name_key(record.name) in labelled.names)
+    return same_address(record, labelled) and (not labelled.names or _without_legal_form(record.name) in labelled.names)
 
 
 def scores(judged: Judged, matches: Callable[[Record, Labelled], bool]) -> tuple[float, float, float]:

@@ -1,5 +1,6 @@
 """The places on a page that has no markup for them: by patterns, and by the wrappers that those suggest."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,12 +15,13 @@ from server.sources.extraction.streets import Sign
 from server.sources.extraction.vocabulary import listed
 from server.sources.extraction.wrappers import Row, Rules, Span, Wrapping
 
-MOST_PLACES = 2_000  # on one page
+MOST_PLACES = 1_000  # on one page
 MOST_WRAPPERS, MOST_EXAMPLES = 8, 20
 LEAST_BARE_EXAMPLES = 3  # streets without towns that make a list
 LEAST_SHARE_PLAUSIBLE = 0.6  # of what an induced wrapper matches
 WORDS_OF_PROSE = 4  # in lower case, in the line of an address
 PHONE_REACH = 250  # characters
+_ONLY_A_PHONE = re.compile(r"[\d ()+./–-]{5,30}")
 _LABELS = listed("labels")
 
 Standing = Literal["frame", "list", "page", "prose"]
@@ -39,13 +41,15 @@ class Find(NamedTuple):
 
 
 def in_text(text: str, site: Site, country_code: str) -> list[Find]:
+    """A document mentions addresses in passing: it is not their page, and they are not its site's."""
     addresses = [each for each in patterns.addresses_in(text) if each.has_a_locality][:MOST_PLACES]
-    return [_find(text, address, row, "pattern") for address, row in _rows(text, addresses, site, country_code, None)]
+    rows = _rows(text, addresses, site, country_code, None)
+    return [_find(text, address, row, "pattern")._replace(standing="prose") for address, row in rows]
 
 
 def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) -> list[Find]:
     candidates = patterns.addresses_in(page.text, page.is_stressed)[:MOST_PLACES]
-    sure = [each for each in candidates if each.has_a_locality or _is_labelled(page.text, each)]
+    sure = [each for each in candidates if each.has_a_locality or patterns.is_borne_out(page.text, each)]
     induced, listed_rows = _induced(page, candidates, set(sure), site, country_code) if induces else ([], {})
     addresses = sorted([*sure, *induced])[:MOST_PLACES]
     finds = []
@@ -61,27 +65,50 @@ def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) 
 def _standing(page: Page, address: Written, *, is_listed: bool) -> Standing:
     if page.is_in_the_frame(address.start):
         return "frame"
-    around = (
-        page.text[page.line_at(address.start)[0] : address.start],
-        page.text[address.end : page.line_at(address.end)[1]],
-    )
+    before, after = page.text[max(address.start - 300, 0) : address.start], page.text[address.end : address.end + 300]
+    around = before.rpartition("\n")[2], after.partition("\n")[0]
     is_in_prose = sum(word.islower() for side in around for word in side.split()) > WORDS_OF_PROSE
     return "list" if is_listed else "prose" if is_in_prose and not page.is_at_the_foot(address.end) else "page"
 
 
-def by_wrapper(page: Page, wrapping: Wrapping, rules: Rules) -> list[Find]:
-    """A page of the same design may have anything where another has an address, so it must look like one."""
+def by_wrapper(page: Page, wrapping: Wrapping, rules: Rules, *, is_free_form: bool) -> list[Find]:
+    """A page of the same design may have anything where another has an address, so most must look like one.
+
+    `is_free_form` is for a site whose addresses look like none that the patterns know.
+    """
+    text = page.text
+    rows = [row for row in wrapping.rows(rules) if "name" in row][:MOST_PLACES]
+    if is_free_form:
+        rows = [row for row in rows if len(rows) > 2 or any(map(str.isdigit, text[slice(*row["address"])]))]
+    elif sum(looks_like_an_address(text, row["address"]) for row in rows) < LEAST_SHARE_PLAUSIBLE * len(rows):
+        rows = wrapping.rows(rules, lambda span: looks_like_an_address(text, span))[:MOST_PLACES]
+        rows = [row for row in rows if "name" in row]
     finds = []
-    rows = wrapping.rows(rules)[:MOST_PLACES]
-    for row in rows:
-        address = _address_at(page.text, row["address"])
-        has_a_phone = "phone" in row and sum(map(str.isdigit, page.text[slice(*row["phone"])])) >= 5
-        is_whole = "name" in row or "name" not in rules
-        if is_whole and address.street and (_is_plausible(address) or (has_a_phone and len(address.street) < 80)):
-            fields = {field: span for field, span in row.items() if field != "phone" or has_a_phone}
-            find = _find(page.text, address, fields, "taught wrapper")
+    for row, following in zip(rows, [*rows[1:], {"": (len(text), 0)}], strict=False):
+        ceiling = max(min(following.values())[0], row["address"][1])
+        address = _with_its_town(text, _address_at(text, row["address"]), ceiling)
+        fields = {"name": row["name"]}
+        if "phone" in row and _ONLY_A_PHONE.fullmatch(text, *row["phone"]):
+            fields["phone"] = row["phone"]
+        elif phone := phones.phone_in(text, address.end, min(address.end + PHONE_REACH, ceiling), address.country_code):
+            fields |= {"phone": phone} if "phone" in rules else {}
+        if address.street and address.street.lower() not in _LABELS:
+            find = _find(text, address, fields, "taught wrapper")
             finds.append(find._replace(standing="list" if len(rows) > 1 else "page"))
     return finds
+
+
+def looks_like_an_address(text: str, span: Span) -> bool:
+    return _is_plausible(_address_at(text, span))
+
+
+def _with_its_town(text: str, address: Written, ceiling: int) -> Written:
+    """Which may follow in further cells of a table."""
+    following = text[address.start : min(address.end + PHONE_REACH, ceiling)]
+    for whole in patterns.addresses_in(following)[:1] if not address.has_a_locality else ():
+        if whole.start == 0:
+            return whole._replace(start=address.start, end=address.start + whole.end)
+    return address
 
 
 def _rows(
@@ -93,8 +120,12 @@ def _rows(
         ceiling = addresses[index + 1].start if index + 1 < len(addresses) else len(text)
         if page and len(addresses) > 1:
             floor, ceiling = _record_around(page, address, floor, ceiling)
+        standing = _standing(page, address, is_listed=False) if page else "page"
+        if page and standing == "prose":  # where only its own sentences can name it
+            floor = max(floor, page.line_at(address.start)[0])
         name = naming.name_before(text, address.start, floor, site, page)
-        name = name or (naming.heading_above(page, address.start, floor) if page else None)
+        if page and not name and standing == "page":
+            name = naming.heading_above(page, address.start, floor)
         towns = postcodes.towns_named(address.town, address.region, address.country_code)
         code = address.country_code or next((town.country_code for town in towns), country_code)
         phone = phones.phone_in(text, name[1], address.start, code) if name else None
@@ -123,10 +154,13 @@ def _induced(
     taken = sorted(sure)
     further: list[Written] = []
     names: dict[int, Row] = {}
-    for group in sorted(groups.values(), key=len, reverse=True)[:MOST_WRAPPERS]:
-        if len({each.core for each in group}) < (2 if sure.intersection(group) else LEAST_BARE_EXAMPLES):
-            continue
+    for group in sorted((each for each in groups.values() if each[1:]), key=len, reverse=True)[:MOST_WRAPPERS]:
         examples = [row for _, row in _rows(page.text, group[:MOST_EXAMPLES], site, country_code, page)]
+        called = {page.text[slice(*row["name"])] for row in examples if "name" in row}
+        if max(len({each.core for each in group}), len(called)) < (
+            2 if sure.intersection(group) else LEAST_BARE_EXAMPLES
+        ):
+            continue
         rows = wrapping.rows(wrapping.generalised(_agreeing(examples, page, wrapping)))[:MOST_PLACES]
         addresses = [known.get(row["address"][0]) or _address_at(page.text, row["address"]) for row in rows]
         plausible = [(each, row) for each, row in zip(addresses, rows, strict=True) if _is_plausible(each)]
@@ -165,14 +199,8 @@ def _is_plausible(address: Written) -> bool:
     if address.street.count(",") > 5 or len(address.street) > 140:
         return False
     if sign == Sign.NUMBERED and not address.has_a_locality:
-        return not address.core.islower()
+        return not address.core.islower() and address.core.count(" ") <= 4
     return sign >= Sign.UNNUMBERED or bool(address.street and address.has_a_locality and (sign or address.postcode))
-
-
-def _is_labelled(text: str, address: Written) -> bool:
-    """A street without a town is believed after a word such as "Address:"."""
-    before = text[max(address.start - 30, 0) : address.start].rstrip().rpartition("\n")[2]
-    return before.endswith(":") and before.lower().rstrip(": ") in _LABELS
 
 
 def _find(text: str, address: Written, row: Row, method: str) -> Find:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from server.enrich.towns import lies_in
@@ -13,6 +14,7 @@ from server.sources.extraction.vocabulary import CAPITAL, listed
 
 REACH = 120  # characters on either side of a postcode
 CITY_POPULATION = 150_000
+MOST_NUMBERS = 5_000  # that are looked at on one page
 MOST_WORDS = 5  # in the name of a town
 
 POSTCODE = re.compile(
@@ -27,6 +29,7 @@ _COUNTIES = listed("counties")
 _NO_TOWNS = listed("counted", "labels", "phones", "faxes", "units", "boxes", "directions", "legal_forms")
 _PARTICLES = listed("particles") | {"a.d.", "a.", "i.", "b.", "o.d."}
 _CALLS_A_POSTCODE = ("zip", "zip code", "postcode", "post code", "postal code", "pin", "cp", "c.p.", "cap", "cep")
+_WITH_A_DISTRICT = re.compile(r"London [A-Z]{1,2}\d\w?|Dublin \d\d?W?")
 _COUNTY = re.compile(r"(?i)(?:co\.?|county) \w+|.*shire")
 _PROVINCE = re.compile(r" ?\((\w[\w .-]{1,25})\)| ([A-Z]{2})\b(?![-\w])")
 _WORD = re.compile(r"\S+")
@@ -44,7 +47,9 @@ class Locality(NamedTuple):
 
 def with_postcodes(text: str) -> Iterator[list[Locality]]:
     """For each postcode, the ways in which it can be read."""
-    for found in POSTCODE.finditer(text):
+    for found in islice(POSTCODE.finditer(text), MOST_NUMBERS):
+        if streets.ends_before_a_number(text[max(found.start() - 20, 0) : found.start()]):
+            continue
         readings = [
             each for reader in (_after_a_region, _british, _before_a_town, _after_a_town) if (each := reader(found))
         ]
@@ -58,13 +63,18 @@ def without_a_postcode(text: str, parts: list[Part]) -> Locality | None:
     name = re.split(r"(?<=\w{3})\.(?: |$)", first.text)[0]
     if name != first.text:
         following = []
+    if _WITH_A_DISTRICT.fullmatch(name):
+        return Locality(first.start, first.start + len(name), name.split()[0], is_sure=True)
     pairs = [(name, each.text.rstrip("."), each.end) for each in following]
     pairs += [(name[: gap.start()], name[gap.end() :], first.start + len(name)) for gap in re.finditer(" ", name[:40])]
     for town, area, end in pairs:
         if not _may_be_a_town(town) or not area[:1].isupper():
             continue
-        if (regions := postcodes.regions_called(area)) and postcodes.towns_named(town, area):
-            return Locality(first.start, end, town, area, "", regions[0].country_code * (len(regions) == 1), True)
+        if regions := postcodes.regions_called(area):
+            towns = postcodes.towns_named(town, area)
+            if towns or (town == name and streets.read(town).sign == Sign.WORDS and not postcodes.towns_named(area)):
+                code = towns[0].country_code if towns else regions[0].country_code
+                return Locality(first.start, end, town, area, "", code, bool(towns))
         if (code := postcodes.country_named(area)) and postcodes.towns_named(town, "", code):
             return Locality(first.start, end, town, "", "", code, True)
         if _is_a_county(area) and any(postcodes.towns_named(town, "", code) for code in ("GB", "IE")):
@@ -79,8 +89,10 @@ def _after_a_region(found: re.Match[str]) -> Locality | None:
     code = found["code"].upper()
     countries = postcodes.countries_with(code, before_the_town=False) & {"US", "CA", "AU"}
     parts = _parts_before(found) if countries else []
-    if parts and postcodes.country_named(parts[-1].text) in countries and not postcodes.regions_called(parts[-1].text):
-        parts.pop()
+    for last in _tails(parts[-1], 2) if parts else ():
+        if postcodes.country_named(last.text) in countries and not postcodes.regions_called(last.text):
+            parts = parts_of(found.string, parts[0].start, last.start)
+            break
     if not parts:
         return None
     for tail in _tails(parts[-1], 3):
@@ -149,6 +161,8 @@ def _before_a_town(found: re.Match[str]) -> Locality | None:
     ):
         return None
     part = parts_of(text, found.end(), min(found.end() + REACH, len(text)))[0]
+    if streets.starts_with_a_street(text[found.start() : part.end]):  # "10115 Berlin Turnpike"
+        return None
     names = list(_heads(part))
     for name in [*names, *(_without_its_district(names[-1]) if names else ())]:
         towns = [town for each in sorted(countries) for town in postcodes.towns_named(name.text, "", each)]
@@ -201,7 +215,12 @@ def _town_at_the_end(part: Part, region: str, country_code: str) -> Part | None:
     """It may follow the street with nothing in between."""
     street = streets.street_in(part.text)
     after = streets.after_units(part.text, street.end()) if street else 0
-    tails = [each for each in _tails(part, MOST_WORDS) if _may_be_a_town(each.text)]
+    is_in_lower_case = bool(region) and part.text.islower()
+    tails = [
+        each
+        for each in _tails(part, MOST_WORDS)
+        if _may_be_a_town(each.text.title() if is_in_lower_case else each.text)
+    ]
     known = [each for each in tails if postcodes.towns_named(each.text, region, country_code)]
     sign = streets.read(part.text).sign
     if tails and tails[0] == part and (sign <= Sign.WORDS or known[:1] == [part] or (region and sign < Sign.NUMBERED)):
@@ -225,7 +244,7 @@ def _heads(part: Part) -> Iterator[Part]:
     ends: list[int] = []
     for word in list(_WORD.finditer(part.text))[:MOST_WORDS]:
         bare = word[0].rstrip(".:)")
-        if word[0] in _PARTICLES and ends:
+        if word[0].lower() in _PARTICLES and ends:
             continue
         is_a_code = bool(ends) and len(bare) <= 2
         if (
@@ -247,9 +266,10 @@ def _without_its_district(name: Part) -> list[Part]:
 
 def _is_only_a_town(name: str) -> bool:
     """Rather than a state, or a word such as "Sale" that some small place is called too."""
-    largest = max((town.population for town in postcodes.towns_named(name)), default=-1)
-    is_something_else = postcodes.regions_called(name) or wordnet.spelling_of(name.lower())[0]
-    return largest >= (CITY_POPULATION if is_something_else else 0)
+    towns = postcodes.towns_named(name)
+    if postcodes.regions_called(name) or wordnet.spelling_of(name.lower())[0]:
+        return any(town.population >= CITY_POPULATION and town.name.startswith(name) for town in towns)
+    return bool(towns)
 
 
 def _may_be_a_town(text: str) -> bool:

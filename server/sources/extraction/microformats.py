@@ -11,8 +11,7 @@ from server.sources.feeds.readers.markup import Element
 
 Thing = dict[str, Any]
 
-MOST_ROOTS = 300
-LARGEST_ROOT = 2_000  # elements
+MOST_ELEMENTS, COST_OF_A_ROOT = 5_000, 5  # on one page
 _ROOTS = frozenset({"vcard", "vevent", "adr", "h-card", "h-event", "h-adr"})
 _OF_AN_ADDRESS = {
     "street-address": "streetAddress",
@@ -47,15 +46,21 @@ def microformats_in(root: Element, url: str) -> Iterator[Thing]:
     """The parser is slow, so it is given only the cards and events that say where or when."""
     from extruct import MicroformatExtractor
 
-    for element in _outermost(root)[:MOST_ROOTS]:
-        if sum(1 for _ in element.iter()) > LARGEST_ROOT:
+    left = MOST_ELEMENTS
+    for element in _outermost(root):
+        if not _SAYS_WHERE.search(" ".join(element.xpath("descendant-or-self::*/@class", smart_strings=False))):
             continue
+        if (left := left - int(element.xpath("count(.//*)")) - COST_OF_A_ROOT) < 0:
+            return
         alone = copy.deepcopy(element)
+        for each in alone.iterfind(".//*[@class]"):
+            # The parser looks for the first version's parts in no address that is part of a card.
+            if "adr" in each.get("class").split():
+                _upgrade(each)
         # A cell or a row would be dropped outside its table.
         alone.tag = "div" if alone.tag in ("td", "tr", "tbody", "body", "html") else alone.tag
         markup = etree.tostring(alone, method="html", encoding="unicode", with_tail=False)
-        if _SAYS_WHERE.search(markup):
-            yield from map(_thing, MicroformatExtractor().extract_items(markup, base_url=url))
+        yield from map(_thing, MicroformatExtractor().extract_items(markup, base_url=url))
 
 
 def open_graph_in(root: Element) -> Iterator[Thing]:
@@ -93,6 +98,14 @@ def _outermost(root: Element) -> list[Element]:
     marked = [each for each in root.xpath("//*[@class]") if not _ROOTS.isdisjoint(each.get("class").split())]
     every = set(marked)
     return [each for each in marked if every.isdisjoint(each.iterancestors())]
+
+
+def _upgrade(address: Element) -> None:
+    for part in address.iterfind(".//*[@class]"):
+        part.set(
+            "class", " ".join(f"p-{name}" if name in _OF_AN_ADDRESS else name for name in part.get("class").split())
+        )
+    address.set("class", f"{address.get('class')} h-adr")
 
 
 def _thing(item: Any) -> Any:

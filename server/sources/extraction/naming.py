@@ -28,19 +28,20 @@ ENOUGH = 1.0
 
 _LABELS, _LEGAL_FORMS = listed("labels", "phones", "faxes"), listed("legal_forms")
 _PARTICLES = listed("particles") | {"at", "for", "und", "für", "et", "&"}
-_HEADINGS = listed("headings")
+_HEADINGS, _COUNTED = listed("headings"), listed("counted")
 _KINDS_THAT_LEAD = ("hotel", "cafe", "café", "restaurant", "bar", "museum", "salon")
 _FAMILIES = ("amenity/", "shop/", "tourism/", "leisure/", "office/", "craft/", "healthcare/", "historic/")
 _SELDOM_MEANT = ("office/yes", "amenity/kitchen", "shop/yes", "amenity/table", "amenity/telephone", "amenity/stage")
 _LEGAL_FORM = re.compile(rf"(?<=[ ,]){any_of('legal_forms')}\b\.?")
 _COPYRIGHT = re.compile(r"(?i)(?:(?:copyright|©|\(c\))[\s,.]*(?:\d{4}(?: ?[-–] ?\d{2,4})?[\s,.]*)?(?:by )?){1,3}")
 _RIGHTS = re.compile(r"(?i)[ ,.]*(?:(?:©|, )(?:19|20)\d\d\b|all rights reserved|alle rechte|tous droits).*")
-_LEAD_IN = re.compile(r"(?i)^(?:welcome to|to(?= [A-Z])|contact|about|visit|willkommen (?:bei|im|in der)|\d{1,3}[.)]) ")
-_VERB = re.compile(r"(?i) (?:is|are) (?:located|situated|based|at)\b.*|,? (?:located )?at$")
+_LEAD_IN = re.compile(r"(?i)^(?:welcome to|to|and|contact|about|visit|willkommen (?:bei|im|in der)|\d{1,3}[.)]) ")
+_VERB = re.compile(r"(?i) (?:is|are) (?:located|situated|based|headquartered|at)\b.*|,? (?:located )?at$")
 _NO_NAME = re.compile(
-    r"[@:?=]|https?\b|www\.|\d{3}[ .-]\d{3}|\d{5}|\d[:.]\d\d|(?i:\b(?:please|click|our|your|we|us|you)\b)"
+    r"[@:?=¶]|https?\b|www\.|\d{3}[ .-]\d{3}|\d{5}|\d[:.]\d\d|(?i:\b(?:please|click|our|your|we|us|you)\b)"
 )
 _END_OF_A_SENTENCE = re.compile(r"(?:[a-z]{5}|\)|Ltd|Inc|LLC)\.(?= \w)")
+_OF_A_BRANCH = re.compile(r"(?i) ?\b(?:(?:area|branch|regional|sales|our) )?(?:offices?|branch(?:es)?)$")
 _SENTENCE = re.compile(r"\w{3} \w+ [a-z]+[.!?]")
 _BETWEEN_TITLES = re.compile(r" [-–—:»>/]+ | ?[|•·] ?|: ")
 
@@ -108,7 +109,14 @@ def is_a_name(text: str) -> bool:
     small = [word for word in found if word.islower() and word not in _PARTICLES]
     is_prose = len(small) > 2 or (len(small) > 1 and text.endswith((".", "!"))) or len(small) == len(found) > 1
     is_a_label = text.lower().rstrip(".! ") in _LABELS | _LEGAL_FORMS or not _HEADINGS.isdisjoint(text.lower().split())
-    return not is_prose and not is_a_label and sum(map(str.isalpha, text)) > 1 and not postcodes.country_named(text)
+    is_a_date = any(map(str.isdigit, text)) and not _COUNTED.isdisjoint(words(text))
+    return (
+        not is_a_date
+        and not is_prose
+        and not is_a_label
+        and sum(map(str.isalpha, text)) > 1
+        and not postcodes.country_named(text)
+    )
 
 
 def name_before(text: str, address: int, floor: int, site: Site, page: Page | None = None) -> Span | None:
@@ -192,7 +200,7 @@ def _cuts(text: str, start: int, end: int) -> list[Span]:
 
 def _score(name: str, site: Site) -> float:
     score = AS_THE_SITE * site.is_called(name) + LEGAL_FORM * bool(_LEGAL_FORM.search(name))
-    if not score and postcodes.towns_named(name):
+    if not score and (postcodes.towns_named(_OF_A_BRANCH.sub("", name)) or not _OF_A_BRANCH.sub("", name)):
         return -STRESSED - SAME_BLOCK  # a branch's heading
     return score + A_KIND * bool(kinds_of(name, ""))
 

@@ -1,6 +1,7 @@
 """A page's text in lines, with the element that each piece of it came from."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from server.sources.extraction.patterns import LONGEST_TEXT
+from server.sources.extraction.vocabulary import CAPITAL
 from server.sources.feeds.readers.markup import Element
 
 FOOT_CHARACTERS = 400
@@ -24,6 +26,7 @@ _STRESSED = HEADINGS | {"b", "strong", "dt", "th", "caption", "summary", "legend
 _OF_A_NAME = re.compile(r"title|name|heading|\borg\b|\bfn\b", re.I)
 _OF_THE_FRAME = re.compile(r"foot|masthead|colophon|copyright|site-?(head|info)|top-?bar|^header$|sidebar", re.I)
 _OF_CODE = re.compile(r"highlight|literal-block|code")
+_NEW_WORD = re.compile(rf"[a-z\d]{CAPITAL}[a-z]+\W?|[A-Za-z]\d{{3}}")  # where two elements meet
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
 
 
@@ -137,9 +140,11 @@ class Page:
         for number, line in enumerate(raw.split("\n") if element.tag == "pre" else [raw]):
             if number:
                 self._end_the_line(is_a_break=True)
-            spaced = _SPACES.sub(" ", line)
+            spaced = _SPACES.sub(" ", unicodedata.normalize("NFC", line).replace("\xad", ""))
             self._gap = self._gap or " " * spaced.startswith(" ")
             if text := spaced.strip():
+                if not self._gap and self._texts and _NEW_WORD.fullmatch(self._texts[-1][-1] + text[:3]):
+                    self._gap = " "
                 gap = self._gap if self._length else ""
                 start, column = self._length + len(gap), self._columns.get(element, 0)
                 self._texts += (gap, text)

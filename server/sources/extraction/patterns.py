@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from server.catalog.records import HOUSE_NUMBER_FIRST
 from server.sources.extraction import localities, postcodes, streets
-from server.sources.extraction.localities import Locality
+from server.sources.extraction.localities import MOST_NUMBERS, Locality
 from server.sources.extraction.parts import Part, parts_of
 from server.sources.extraction.streets import Sign
 from server.sources.extraction.vocabulary import any_of, listed
 
 LONGEST_TEXT = 1_000_000
-MOST_NUMBERS = 20_000  # that are looked at on one page
 PHONE_REACH = 60
 LONGEST_STREET = 240
 MOST_PARTS, MOST_DISTRICTS = 8, 2  # before the town
@@ -24,6 +23,7 @@ _IN = "(?:in|à|a|en|te|i|em|w)"
 _BEFORE_A_TOWN = re.compile(rf",? {_IN} (?=\w)")
 _LEGAL_FORM = re.compile(rf"\w {any_of('legal_forms')}\.?$")
 _PHONE = re.compile(rf"\b{any_of('phones')}\b\W{{0,4}}\d|\n\+\d\d")
+_SAYS_WHERE = re.compile(r"(?i)\b(?:(?:located|situated|find us|visit us) (?:at|on)|address is) \Z")
 _LABELS = listed("labels")
 _NO_MORE_ADDRESS = re.compile(
     rf"{any_of('phones', 'faxes')}\b|\S*@|www\.|https?:|\+\d|\(?\d{{3}}[-.) ]+\d{{3}}[-. ]\d{{4}}"
@@ -66,7 +66,7 @@ def may_hold_an_address(text: str) -> bool:
         if streets.street_in(near):
             return True
         if _LIKE_A_POSTCODE.fullmatch(token.rpartition("-")[2] if token[0].isalpha() else token) and any(
-            each[0].is_sure for each in localities.with_postcodes(near)
+            each[0].is_sure or _PHONE.search(near) for each in localities.with_postcodes(near)
         ):
             return True
     return False
@@ -76,7 +76,7 @@ def addresses_in(text: str, is_a_heading: IsAHeading = lambda start, end: False)
     """In order. Those that have no locality are streets that fill a part of a line, and need other evidence."""
     text = text[:LONGEST_TEXT]
     found: list[Written] = []
-    for readings in islice(localities.with_postcodes(text), MOST_NUMBERS):
+    for readings in localities.with_postcodes(text):
         floor = found[-1].end if found else 0
         possible = (each for each in readings if each.start >= floor)
         whole = (_ending_in(text, each, floor, is_a_heading) or _starting_with(text, each) for each in possible)
@@ -101,6 +101,14 @@ def taken_as_an_address(text: str) -> Written:
     return _written(text, parts, streets.read(parts[0].text).start if parts else 0, locality)
 
 
+def is_borne_out(text: str, street: Written) -> bool:
+    """A street without a town is believed after a word such as "Address:", or before a phone number."""
+    before = text[max(street.start - 30, 0) : street.start]
+    label = before.rstrip().rpartition("\n")[2].lower()
+    is_labelled = label.endswith(":") and label.rstrip(": ") in _LABELS
+    return is_labelled or bool(_SAYS_WHERE.search(before) or _PHONE.search(text, street.end, street.end + PHONE_REACH))
+
+
 def _is_no_street(part: str) -> bool:
     is_a_firm = _LEGAL_FORM.search(part) and streets.read(part).sign < Sign.BOX
     return bool(is_a_firm or re.fullmatch(r"[A-Z]{2} \d{5}", part)) or part.lower().rstrip(":") in _LABELS
@@ -119,7 +127,7 @@ def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeadi
         shares_a_line = position + 1 < len(parts) and "\n" not in text[part.end : parts[position + 1].start]
         if not _may_precede(part.text, sign, best, districts, shares_a_line):
             break
-        if best and sign < Sign.BOX and sign != Sign.UNIT and is_a_heading(part.start, part.end):
+        if best and not shares_a_line and not _NUMBER.search(part.text) and is_a_heading(part.start, part.end):
             break
         if sign == Sign.WORDS:
             districts += 1
@@ -161,8 +169,10 @@ def _is_enough(sign: Sign, found: Written, locality: Locality, has_a_phone: bool
         return False
     if re.fullmatch(r"(19|20)\d\d", locality.postcode) and not locality.country_code:
         return False  # a year before a town is a conference
+    if sign <= Sign.UNIT and not locality.postcode:
+        return "," in found.street and bool(locality.country_code) and not locality.region
     if sign == Sign.NUMBERED and not locality.postcode:
-        is_in_order = found.core[0].isdigit() or locality.country_code not in HOUSE_NUMBER_FIRST
+        is_in_order = found.core[0].isdigit() or not (locality.region or locality.country_code in HOUSE_NUMBER_FIRST)
         return is_in_order and not found.core.islower()
     return sign >= Sign.UNNUMBERED or bool(locality.country_code) or len(locality.postcode) > 5
 
@@ -206,6 +216,13 @@ def _from_its_street(
             return _ending_in(text, locality, floor, is_a_heading)
         if streets.read(each.text).sign not in (Sign.WORDS, Sign.BUILDING, Sign.UNIT, Sign.BOX, Sign.UNNUMBERED):
             break
+    if reading.sign == Sign.STREET and _SAYS_WHERE.search(part.text, 0, reading.start):
+        return _written(
+            text,
+            [Part(text[part.start : street_end], part.start, street_end)],
+            reading.start,
+            Locality(street_end, street_end),
+        )
     if reading.sign != Sign.STREET or reading.start or text[street_end : part.end].strip(". "):
         return None
     units = [each for each in following[:1] if streets.read(each.text).sign == Sign.UNIT]
@@ -219,10 +236,5 @@ def _written(text: str, parts: list[Part], skipped: int, locality: Locality) -> 
         return Written(locality.start, locality.end, "", "", *where)
     street = ", ".join([parts[0].text[skipped:], *(part.text for part in parts[1:])])
     main = max(parts, key=lambda part: _WORTH.get(sign := streets.read(part.text).sign, sign))
-    reading = streets.read(main.text)
-    first = (
-        reading.start if reading.sign == Sign.STREET and not main.text[reading.core[0]].isdigit() else reading.core[0]
-    )
-    return Written(
-        parts[0].start + skipped, locality.end, street, main.text[first : reading.core[1]] or main.text, *where
-    )
+    core = main.text[slice(*streets.read(main.text).core)] or main.text
+    return Written(parts[0].start + skipped, locality.end, street, core, *where)

@@ -15,6 +15,7 @@ from geonames import Place
 from server.catalog.models import Source
 from server.catalog.records import Address, Record, decode, encode
 from server.enrich.geocoding import SAME_TOWN_METRES, Geocoder, NotFound
+from server.enrich.towns import towns_called
 from server.geo.box import Point
 from server.geo.location import Location
 from server.language.tokens import words
@@ -27,14 +28,16 @@ from server.sources.extraction.patterns import Written
 from server.sources.extraction.vocabulary import any_of, listed
 from server.sources.feeds.choices import Home
 from server.sources.feeds.items import digest
+from server.sources.feeds.profile import country_of_domain
 from server.sources.feeds.records import address_of
 from server.sources.files.records import GEOCODED
 
 FURTHEST_FROM_ITS_TOWN = 60_000  # metres, for stated coordinates
+MOST = 0.75
 MISFIT, UNKNOWN_TOWN = "the postcode does not fit the town", "the town is not in the gazetteer"
 FAR_OFF = "the stated coordinates are far from the town"
 _CONTACT_PAGE = re.compile(any_of("contact_pages"))
-_FOR_A_STREET = frozenset(word for each in listed("after", "before") for word in words(each))
+_FOR_A_STREET = frozenset(word for each in listed("after", "french", "before") for word in words(each))
 _DIRECTIONS = {word: re.sub("(orth|outh|ast|est)", "", word) for word in listed("directions")}
 _STREET_AT_THE_END = re.compile(r"(?:str|strasse|straat)$")
 _WORTH_GATHERING: Sequence[str] = ("phone", "opening_hours", "website", "cuisine")
@@ -45,6 +48,12 @@ class Likely(NamedTuple):
 
     country_code: str = ""
     language: str = ""
+
+    @classmethod
+    def of(cls, home: Home, url: str, finds: Sequence[Find] = (), language: str = "") -> "Likely":
+        codes = Counter(find.address.country_code for find in finds if find.address.country_code)
+        of_most = next((code for code, count in codes.items() if count > MOST * codes.total()), "")
+        return cls(home.country_code or country_of_domain(urlsplit(url).hostname or "") or of_most, language)
 
 
 class Whereabouts(NamedTuple):
@@ -90,7 +99,8 @@ class PlaceMaker:
 
     def _record(self, own_id: str, find: Find, site: Site, url: str, likely: Likely) -> Record:
         address, locations, level, doubt = self.whereabouts(find, likely)
-        is_the_sites = find.standing in ("frame", "page") or _is_for_contact(url)
+        is_a_branch = find.standing == "list" and find.phone
+        is_the_sites = find.standing in ("frame", "page") or is_a_branch or _is_for_contact(url)
         name = find.name or (site.name if is_the_sites else "") or find.address.street
         guessed = () if find.kinds or name == find.address.street else kinds_of(name, address.country_code)
         tags = {
@@ -121,7 +131,7 @@ class PlaceMaker:
 
     def _locate(self, written: Written, likely: Likely) -> Whereabouts:
         named = _towns(written, likely.country_code)
-        towns = [town for town in named if not written.postcode or postcodes.fits_town(written.postcode, town)]
+        towns = postcodes.towns_with(written.postcode, named) if written.postcode else list(named)
         towns = _likeliest(towns, written, likely)
         code = written.country_code or _only_country(towns or named)
         code = code or (likely.country_code if not towns and _may_be_in(likely.country_code, written) else "")
@@ -135,7 +145,7 @@ class PlaceMaker:
         if named and written.postcode and not towns:
             return Whereabouts(address, doubt=MISFIT)
         # A town of that name elsewhere must not stand in for a village that the gazetteer lacks.
-        has_a_namesake = not towns and postcodes.towns_named(written.town)
+        has_a_namesake = not towns and towns_called(written.town)
         wanted = Address(written.core, "", written.postcode, "" if has_a_namesake else written.town, country_code=code)
         with suppress(NotFound):
             if written.postcode or not has_a_namesake:
@@ -241,12 +251,11 @@ def _towns(written: Written, likely_country: str) -> tuple[Place, ...]:
     """Also under the first part of a name such as "Berlin-Mitte" or "Frankfurt am Main"."""
     shortened = re.split(r"[-/]| [a-z(]", written.town)[0], written.town.partition(" ")[0]
     for name in (written.town, *(shortened if not written.region and written.postcode[:1].isdigit() else ())):
-        shaped = postcodes.countries_with(written.postcode, before_the_town=True) | {likely_country} - {""}
         towns = postcodes.towns_named(name, written.region, written.country_code)
-        if not written.country_code:
-            towns += tuple(
-                town for code in sorted(shaped) for town in postcodes.towns_named(name, written.region, code)
-            )
+        if not written.country_code:  # once the country is given, the other names of small towns count too
+            shaped = () if towns else sorted(postcodes.countries_with(written.postcode, before_the_town=True))
+            codes = filter(None, (likely_country, *shaped))
+            towns += tuple(town for code in codes for town in postcodes.towns_named(name, written.region, code))
         if towns:
             return tuple(dict.fromkeys(towns))
     return ()
@@ -271,8 +280,13 @@ def _distinct(finds: Sequence[Find]) -> list[Find]:
     if len(listed_ones) > 1:
         return list(listed_ones.values())
     surest_first = (first, *finds)
+    # Markup often leaves out the floor or the suite that the text has.
+    fuller = [each for each in finds if each.address.town and each.address.street.startswith(first.address.street)]
+    fullest = max([first, *fuller], key=lambda each: (bool(each.address.postcode), len(each.address.street)))
     return [
         first._replace(
+            address=fullest.address,
+            written=fullest.written,
             phone=next((each.phone for each in surest_first if each.phone), ""),
             kinds=next((each.kinds for each in surest_first if each.kinds), ()),
             locations=next((each.locations for each in surest_first if each.locations), ()),

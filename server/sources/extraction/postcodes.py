@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -72,10 +73,15 @@ def fits_region(postcode: str, region: Region) -> bool:
 def fits_town(postcode: str, town: Place) -> bool:
     """As far as its shape and its first characters tell."""
     code, region = postcode.upper(), gazetteer().region_of(town)
-    shaped = countries_with(code, before_the_town=True) | countries_with(code, before_the_town=False)
-    if town.country_code not in shaped:
+    if town.country_code not in _countries_shaped(code):
         return town.country_code not in _countries_listed()
     return region is None or fits_region(code, Region(town.country_code, gazetteer().code_of(region)))
+
+
+def towns_with(postcode: str, namesakes: Sequence[Place]) -> list[Place]:
+    """One in a country whose postcodes are not known counts only if no other could have a code of this shape."""
+    shaped = [town for town in namesakes if town.country_code in _countries_shaped(postcode.upper())]
+    return [town for town in shaped or namesakes if fits_town(postcode, town)]
 
 
 @lru_cache(maxsize=8_192)
@@ -92,6 +98,10 @@ def towns_named(name: str, region: str = "", country_code: str = "") -> tuple[Pl
     if not country_code:
         towns = [town for town in towns if name_key(town.name) == key or _is_well_known(town, key)]
     return tuple([town for town in towns if region and lies_in(town, region)] or towns)
+
+
+def _countries_shaped(postcode: str) -> frozenset[str]:
+    return countries_with(postcode, before_the_town=True) | countries_with(postcode, before_the_town=False)
 
 
 def _is_well_known(town: Place, key: str) -> bool:

@@ -27,7 +27,8 @@ from server.sources.feeds.readers.markup import Element, one_line, plain_text, w
 
 LONGEST_DESCRIPTION = 2_000
 MOST_THINGS, DEEPEST = 20_000, 12
-MOST_MARKED_ELEMENTS = 10_000  # beyond which microdata and RDFa would take minutes
+MOST_EVENTS = 500  # on one page
+MOST_MARKED_ELEMENTS, MOST_ELEMENTS_READ = 5_000, 60_000  # beyond which microdata and RDFa would take minutes
 _EVENT = re.compile(r"\w*Event|Festival|Hackathon|CourseInstance|EventSeries")
 _NO_EVENTS = frozenset({"PublicationEvent", "BroadcastEvent", "OnDemandEvent", "DeliveryEvent"})
 _NO_PLACES = frozenset({"Person", "Patient", "JobPosting", "Offer", "Order", "VirtualLocation", "DefinedRegion"})
@@ -39,11 +40,12 @@ _WORTH_PARSING = re.compile(r"(?i)address|latitude|startDate")
 _RDFA_TYPES = "//@property[contains(., 'ddress') or contains(., 'startDate') or contains(., 'latitude')]"
 _DURATION = re.compile(r"P(?:(\d{1,3})D)?(?:T(?:(\d{1,3})H)?(?:(\d{1,4})M)?(?:\d+S)?)?")
 _LOOSE_TIME = re.compile(r"(\d{4}-\d\d?-\d\d?)T(\d\d?)-(\d\d)-\d\d-\d\d")
+NOWHERE = Find(Written(), "")
 
 
 class Happening(NamedTuple):
     item: Item
-    venue: Find | None
+    venue: Find
     method: str
 
 
@@ -60,7 +62,7 @@ def stated_on(root: Element, url: str) -> Stated:
         places = list(islice(reader.places(), MOST_PLACES))
         is_a_list = len({each.name for each in places}) > 1
         stated.places.extend(each._replace(standing="list") if is_a_list else each for each in places)
-        stated.events.extend(() if stated.events else islice(reader.events(), MOST_PLACES))
+        stated.events.extend(() if stated.events else islice(reader.events(), MOST_EVENTS))
     return stated
 
 
@@ -94,7 +96,7 @@ def _json_ld(root: Element, url: str) -> Iterator[Thing]:
 
 def _microdata(root: Element, url: str) -> Iterator[Thing]:
     names = root.xpath("//@itemprop", smart_strings=False)
-    if len(names) <= MOST_MARKED_ELEMENTS and _WORTH_PARSING.search(" ".join(names)):
+    if _WORTH_PARSING.search(" ".join(names)) and _is_affordable(root.xpath("//*[@itemprop or @itemscope]")):
         from extruct import MicrodataExtractor
         from extruct.utils import parse_html
 
@@ -112,10 +114,20 @@ def _from_microdata(item: Any) -> Any:
 
 
 def _rdfa(root: Element, url: str) -> Iterator[Thing]:
-    if 0 < root.xpath("count(//@typeof)") <= MOST_PLACES and root.xpath(_RDFA_TYPES):
+    if (
+        root.xpath("boolean(//@typeof)")
+        and root.xpath(_RDFA_TYPES)
+        and _is_affordable([root, *root.xpath("//*[@property]")])
+    ):
         from extruct import RDFaExtractor
 
         yield from RDFaExtractor().extract(etree.tostring(root, method="html", encoding="utf-8"), base_url=url)
+
+
+def _is_affordable(marked: list[Element]) -> bool:
+    """The parsers go through all that is within each marked element, however they are nested."""
+    within = (element for each in marked for element in each.iter())
+    return len(marked) <= MOST_MARKED_ELEMENTS and next(islice(within, MOST_ELEMENTS_READ, None), None) is None
 
 
 class _Reader:
@@ -294,7 +306,7 @@ class _Reader:
             else "",
             cancelled=self._text(thing, "eventStatus").endswith(("Cancelled", "Postponed")),
         )
-        return Happening(item, None if is_online else venue, self._method)
+        return Happening(item, venue if venue and not is_online else NOWHERE, self._method)
 
     def _venue(self, stated: Any) -> Find | None:
         if isinstance(stated, dict) and not stated.get("@value"):

@@ -18,7 +18,7 @@ _REST = r"[\w.'’/-]{0,30}"
 _NAME_WORD = rf"(?:{CAPITAL}{_REST}|\d{{1,3}}(?i:st|nd|rd|th)\b|[dl]['’]{CAPITAL}{_REST})"
 _SMALL = rf"(?:{any_of('particles')}|&)"
 _ANY_WORD = rf"{LETTER}{_REST}"
-_BEFORE = rf"{any_of('before')}(?:\. ?| |(?<=/))"
+_BEFORE = rf"{any_of('french', 'before')}(?:\. ?| |(?<=/))"
 _DIRECTION = rf"{any_of('directions')}\b\.?|[NS]\.[EW]\.?"
 _SIGN = r"(?:(?i:n[or]?[.º°]{0,2}|№|núm\.|д\.|дом|буд\.|no:|km) ?)"
 _SPELT_NUMBER = "One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten|ONE|TWO"
@@ -35,11 +35,12 @@ _ENGLISH = re.compile(
     rf"|(?:(?:U\.?S\.?|State|County) )?(?:Highway|Hwy\.?|Route|Rte?\.?|Road|FM) \d{{1,4}}\b))(?: (?:{_DIRECTION}))?"
 )
 _FRENCH = re.compile(
-    rf"{_STARTS}{_NUMBER}(?: ?(?i:bis|ter)\b)?,? {_BEFORE}(?:{_SMALL}[ '’]){{0,2}}(?:{_NAME_WORD}|(?<=[eu] )\d\d? \w+)"
+    rf"{_STARTS}{_NUMBER}(?: ?(?i:bis|ter)\b)?,? {any_of('french')}(?:\. ?| )"
+    rf"(?:{_SMALL}[ '’]){{0,2}}(?:{_NAME_WORD}|(?<=[eu] )\d\d? \w+)"
     rf"(?: (?:{_SMALL} ){{0,2}}{_NAME_WORD}){{0,4}}"
 )
 _ROMANCE = re.compile(
-    rf"(?<![\w.-]){_BEFORE}(?:(?:{_ANY_WORD}|\d\d?(?= {LETTER}{{2}})) ){{0,5}}?{_ANY_WORD},? ?"
+    rf"(?<![\w.-]){_BEFORE}(?:(?:{_ANY_WORD}|\d\d?\.?(?= {LETTER}{{2}})) ){{0,5}}?{_ANY_WORD},? ?"
     rf"(?:{_SIGN}?(?<![\w-]){_NUMBER}|s/n|snc){_ENDS}"
 )
 _GERMANIC = re.compile(
@@ -63,13 +64,18 @@ _UNNUMBERED = re.compile(
     rf"|{_BEFORE}(?:{_SMALL}[ '’]){{0,2}}{_NAME_WORD}(?: {_ANY_WORD}){{0,3}}"
     rf"|(?:{_NAME_WORD} ){{0,2}}(?={CAPITAL})[\w.-]{{0,40}}{any_of('endings')}\.?"
 )
+_JUNCTION = re.compile(
+    rf"(?:(?:{_NAME_WORD}|of|\d{{1,3}}) ){{1,5}}(?:&|and|at) (?:{_NAME_WORD} ){{1,3}}{any_of('after')}s?\.?"
+    r"|(?:[NSEW]\w{0,4}\.? |U\.?S\.? |State )?(?:Highway|Hwy\.?|Route) \d{1,4}(?: [NSEW]\w{0,4}\.?)?"
+)
 _BUILDING = rf"(?:(?:{CAPITAL}{_REST}|&) ){{1,3}}(?={CAPITAL}){any_of('buildings')}\.?"
 _ENDS_IN_A_BUILDING = re.compile(rf"(?<!\S){_BUILDING}(?: (?:[A-Z]|I+))?$")
 _ENDS_IN_A_UNIT = re.compile(rf"(?:{_UNIT.pattern}|{_BOX.pattern}|(?<![\w.]){any_of('units', 'boxes')}\.?)$")
 _GRID = re.compile(r"\d [NSEW]\w{0,4}\.? \d+ [NSEW]")  # as in Utah
+_BOX_AT_THE_END = re.compile(r"(?i)\b(?:box|postfach|postbus|bp|suite|unit)[ .:#]{0,2}(?:no[ .:]{0,2})?\Z")
 _LANDMARK = re.compile(rf"(?i:near|opp|opposite|behind|off|next to|corner of|cnr)\b\.?:? ?{CAPITAL}")
-_STREET_WORDS = listed("after", "before", "endings", "last_words") | {"box", "postfach", "postbus"}
-_AFTER, _BEFORE_WORDS, _ENDINGS = listed("after"), listed("before"), tuple(listed("endings"))
+_STREET_WORDS = listed("after", "french", "before", "endings", "last_words") | {"box", "postfach", "postbus"}
+_ENDINGS = tuple(listed("endings"))
 _BUILDINGS, _COUNTED, _PARTICLES = listed("buildings", "premises"), listed("counted"), listed("particles")
 _NOT_IN_A_NAME = listed("legal_forms", "labels", "phones", "faxes", "counted")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -97,7 +103,8 @@ class Reading(NamedTuple):
 @lru_cache(maxsize=4_096)
 def read(part: str) -> Reading:
     if found := street_in(part):
-        return Reading(Sign.STREET, _widened(part, found.start()), found.span())
+        first = _with_its_first_words(part, found.start()) if found.re is _GERMANIC else found.start()
+        return Reading(Sign.STREET, _widened(part, first), (first, found.end()))
     if box := _BOX.search(part):
         return Reading(Sign.BOX, _widened(part, box.start()), box.span())
     words = _WORD.findall(part.lower())
@@ -109,8 +116,9 @@ def read(part: str) -> Reading:
     if is_numbered and _COUNTED.isdisjoint(words[:1] + words[-1:]):
         return Reading(Sign.NUMBERED, 0, (0, len(rest)))
     if unit:
-        return Reading(Sign.UNIT, 0, (0, len(part)))
-    if _UNNUMBERED.fullmatch(part):
+        start = unit.start() if rest.rpartition(" ")[2].islower() else 0  # "located at Suite 600"
+        return Reading(Sign.UNIT, start, (start, len(part)))
+    if _UNNUMBERED.fullmatch(part) or _JUNCTION.fullmatch(part):
         return Reading(Sign.UNNUMBERED, 0, (0, len(part)))
     if (len(words) > 1 and words[-1] in _BUILDINGS and _is_a_name(part)) or _LANDMARK.match(part):
         return Reading(Sign.BUILDING, 0, (0, len(part)))
@@ -130,6 +138,15 @@ def _may_name_a_street(words: Sequence[str]) -> bool:
     return not _STREET_WORDS.isdisjoint(words) or any(
         word.endswith(_ENDINGS) or word.startswith(("c/", "route", "rt", "fm")) for word in words
     )
+
+
+def starts_with_a_street(text: str) -> bool:
+    return bool(_ENGLISH.match(text) or _FRENCH.match(text))
+
+
+def ends_before_a_number(text: str) -> bool:
+    """Whether the number that follows is a box's."""
+    return bool(_BOX_AT_THE_END.search(text))
 
 
 def after_units(text: str, position: int) -> int:
@@ -159,13 +176,13 @@ def _is_plausible(found: re.Match[str]) -> bool:
     first, *others = _WORD.findall(found[0])
     is_english = first.lower() in ("via", "place", "route", "square", "passage", "r", "os", "al", "ch", "str", "loc")
     names = [word for word in others if word.lower() not in _PARTICLES and len(word) > 2]
-    if not names or names[-1].lower() in _COUNTED - {"mai", "mars", "avril"}:
+    if not names or (is_english and names[-1].lower() in _COUNTED):
         return False
     return (first[0].isupper() and not is_english) or any(word[0].isupper() for word in names)
 
 
 def _widened(part: str, start: int) -> int:
-    """Takes in what precedes the street: "Unit 5", "Essex House", or the "Korte" of "Korte Molenstraat 2"."""
+    """Takes in what precedes the street: "Unit 5" or "Essex House"."""
     first = start
     while before := part[:first].rstrip(" ,-–"):
         found = _ENDS_IN_A_UNIT.search(before, max(len(before) - 40, 0)) or _ENDS_IN_A_BUILDING.search(before)
@@ -177,9 +194,17 @@ def _widened(part: str, start: int) -> int:
         return first
     if (unit := _UNIT.search(before) or _BOX.search(before)) and _is_a_name(before[unit.end() :].strip() or "A"):
         return unit.start()
-    starts_with_its_name = not part[start].isdigit() and part[start:].split()[0].lower() not in _BEFORE_WORDS
-    is_its_start = before.count(" ") <= 2 and starts_with_its_name and not _BOX.match(part, start)
-    return 0 if is_its_start and _is_a_name(before) else start
+    return start
+
+
+def _with_its_first_words(part: str, start: int) -> int:
+    """Such as the "Korte" of "Korte Molenstraat 2"."""
+    before = part[:start].rstrip()
+    return (
+        0
+        if before and before.count(" ") <= 2 and not before.endswith((" in", " der")) and _is_a_name(before)
+        else start
+    )
 
 
 def _without_labels(part: str, start: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import msgspec
+from msgspec.structs import replace
 
 from server.catalog.models import Source, Wrapper
 from server.common.locks import writing
@@ -20,8 +21,9 @@ class Stored(msgspec.Struct):
     """What `Wrapper.rules` holds."""
 
     fields: list[tuple[str, Slot]]
+    is_free_form: bool = False
     matched: list[str] = []  # digests of the pages' addresses
-    lost: dict[str, str] = {}  # the pages that it matched once and no longer does, by digest
+    lost: list[str] = []  # the pages that it matched once and no longer does
 
 
 class Taught:
@@ -38,50 +40,41 @@ class Taught:
             return []
         wrapping, every = Wrapping(page), []
         for wrapper, stored in self.wrappers.items():
-            found = finding.by_wrapper(page, wrapping, dict(stored.fields))
+            found = finding.by_wrapper(page, wrapping, dict(stored.fields), is_free_form=stored.is_free_form)
             self._read[wrapper][url] = bool(found)
             every += found
         return every
 
     def review(self) -> list[str]:
         notes = []
-        for wrapper, stored in self.wrappers.items():
-            stored = _after(stored, wrapper.url, self._read[wrapper])
-            problem = _problem(stored, wrapper.url)
+        for wrapper, before in self.wrappers.items():
+            after = _after(before, wrapper.url, self._read[wrapper])
+            problem, same = _problem(after, wrapper.url), Wrapper.objects.filter(pk=wrapper.pk)
             with writing():
-                same = Wrapper.objects.filter(pk=wrapper.pk)
                 was_well = same.filter(problem="").exists()
-                if not same.update(rules=msgspec.to_builtins(stored), problem=problem):
+                if not same.update(rules=msgspec.to_builtins(after), problem=problem):
                     continue  # it was removed meanwhile
                 if problem and was_well:
                     staleness.report_wrapper(self._source, wrapper.pk, problem)
-            if problem or not was_well:
-                notes.append(
-                    f"Wrapper {wrapper.pk} has stopped matching. {problem}"
-                    if problem
-                    else f"Wrapper {wrapper.pk} matches again."
-                )
+            if problem:
+                notes.append(f"Wrapper {wrapper.pk} has stopped matching. {problem}")
+            elif not was_well:
+                notes.append(f"Wrapper {wrapper.pk} matches again.")
         return notes
 
 
 def _after(stored: Stored, own_url: str, read: Mapping[str, bool]) -> Stored:
-    matched, lost = set(stored.matched), dict(stored.lost)
-    for url, has_matched in read.items():
-        key = digest(url)
-        if has_matched:
-            matched.add(key)
-            lost.pop(key, None)
-        elif key in matched or url == own_url:
-            matched.discard(key)
-            lost[key] = url
-    return Stored(
-        stored.fields, sorted(matched)[:MOST_PAGES_REMEMBERED], dict(sorted(lost.items())[:MOST_PAGES_REMEMBERED])
-    )
+    """A page that it lost in an earlier crawl may be gone by now, so that is forgotten once it matches any other."""
+    matched, is_working = set(stored.matched), any(read.values())
+    lost = {url for url in stored.lost if not read.get(url, is_working and url != own_url)}
+    lost |= {url for url, has_matched in read.items() if not has_matched and (url == own_url or digest(url) in matched)}
+    matched = (matched | {digest(url) for url in read if read[url]}) - set(map(digest, lost))
+    return replace(stored, matched=sorted(matched)[:MOST_PAGES_REMEMBERED], lost=sorted(lost)[:MOST_PAGES_REMEMBERED])
 
 
 def _problem(stored: Stored, own_url: str) -> str:
     if not stored.lost:
         return ""
-    first = own_url if own_url in stored.lost.values() else min(stored.lost.values())
+    first = own_url if own_url in stored.lost else stored.lost[0]
     others = len(stored.lost) - 1
     return f"It finds nothing on {first}" + (f" and {others:,} more of the pages that it matched." if others else ".")

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import msgspec
 
 from server.sources.extraction.page import HEADINGS, Page, Piece, common_ancestor, lineage
+from server.sources.extraction.vocabulary import listed
 from server.sources.feeds.readers.markup import Element
 
 LONGEST_VALUE = 300
@@ -16,6 +17,8 @@ _VARYING_CLASS = re.compile(
 )
 _DELIMITER_AT_THE_END = re.compile(r"([^\w\s]|\w+)\s*$")
 _DELIMITER_AT_THE_START = re.compile(r" ?(?:[^\w\s]|\w+)")
+_LABELS = listed("labels", "phones")
+_HOLDS_A_LABEL = ("th", "td", "dt", "b", "strong", "label")
 _STARTS_A_RECORD = HEADINGS | {"hr", "dt"}
 
 Span = tuple[int, int]
@@ -60,7 +63,7 @@ class Wrapping:
         """Examples must share this to be generalised together."""
         return tuple(each.tag for each in lineage(self._page.element_at(span[0])))
 
-    def generalised(self, examples: Sequence[Row]) -> Rules:
+    def generalised(self, examples: Sequence[Row], looser: int = 0) -> Rules:
         """Down to the element that holds one record, any position will do. Within it, what the examples share."""
         first = examples[0]
         fields = sorted(first, key=first.__getitem__)
@@ -70,11 +73,11 @@ class Wrapping:
         else:
             owners = [self._page.element_at(start) for start, _ in first.values()]
             depth = min(len(lineage(common_ancestor(elements[0], other))) for other in owners)
-        return {field: self._slot([row[field] for row in examples if field in row], depth) for field in fields}
+        return {field: self._slot([row[field] for row in examples if field in row], depth + looser) for field in fields}
 
-    def rows(self, rules: Rules) -> list[Row]:
+    def rows(self, rules: Rules, is_an_address: Callable[[Span], bool] = bool) -> list[Row]:
         """One for each address, with the nearest of the other fields on the side on which they were shown."""
-        addresses = self._matches(rules["address"])
+        addresses = list(filter(is_an_address, self._matches(rules["address"])))
         rows: list[dict[str, Span]] = [{"address": span} for span in addresses]
         order = list(rules)
         for field in order:
@@ -128,9 +131,16 @@ class Wrapping:
         """Such as "Address:", or a table's heading for the row."""
         pieces, text = self._page.pieces, self._page.text
         own = text[pieces[index].start : start].strip()
-        before = own or (text[pieces[index - 1].start : pieces[index - 1].end] if index else "")
-        is_a_label = before.endswith(":") and len(before) <= 30 and not any(map(str.isdigit, before))
+        previous = pieces[index - 1]
+        is_beside = index and (previous.element.tag in _HOLDS_A_LABEL or "\n" not in text[previous.end : start])
+        before = own or (text[previous.start : previous.end] if is_beside else "")
+        is_a_label = (before.lower() in _LABELS and not self._heads_a_column(previous.element)) or (
+            before.endswith(":") and len(before) <= 30 and not re.search(r"\d", before)
+        )
         return before if is_a_label else ""
+
+    def _heads_a_column(self, element: Element) -> bool:
+        return element.tag == "th" and element.getnext() is None
 
     def _step(self, element: Element) -> Step:
         if element not in self._steps:
