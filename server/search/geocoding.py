@@ -28,7 +28,7 @@ from server.search.planning import Plan
 from server.search.postcodes import POSTCODE, postcodes_called
 from server.search.query import Match, Query, Request
 from server.search.reverse import OF_ITS_PLACE, by_marker
-from server.search.shortlist import Ranked
+from server.search.shortlist import Ranked, repeats
 from server.search.ways import Subject, subject_of
 
 PLACE_KINDS: frozenset[Kind] = frozenset({"place", "address", "street", "locality"})
@@ -192,6 +192,8 @@ def _in_countries(codes: frozenset[str]) -> Clause:
 
 def _page(attempt: Attempt, sought: Sought) -> list[Match]:
     found = _in_order(attempt, sought)
+    if sought.tests and not sought.with_repeats:
+        found = chain(found, _repeats_of_the_turned_down(attempt, sought))
     if sought.countries and "locality" in sought.kinds:
         found = chain(found, _rarer_namesakes(attempt.retrieval.query))
     return list(islice(passing(found, sought), sought.limit))
@@ -207,6 +209,16 @@ def _in_order(attempt: Attempt, sought: Sought) -> Iterator[Match]:
         yield from (match for match in attempt.retrieval.by_distance(sought.limit) if match.entry.id not in shown)
     else:
         yield from (each.match for each in every_result(attempt, sought.limit, None) if each.stage != "score")
+
+
+def _repeats_of_the_turned_down(attempt: Attempt, sought: Sought) -> Iterator[Match]:
+    """A platform stands for its station, but not once a filter has turned the platform down."""
+    standing = [match for match, _ in attempt.ranked if repeats(match, match) and not sought.allows(match)]
+    for match in attempt.retrieval.by_distance(sought.limit) if standing else ():
+        if any(repeats(match, each) for each in standing) and sought.allows(match):
+            yield match
+            if not (standing := [each for each in standing if not repeats(match, each)]):
+                return
 
 
 def _biased(ranked: Ranked, bias: Bias) -> float:

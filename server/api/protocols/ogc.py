@@ -34,7 +34,7 @@ CONFORMANCE = [
 ]
 LONGEST_TEXT = 2_000  # in a list. One item alone has all of its text
 _EVERYWHERE = ("f", *KEY_PARAMETERS)
-_OF_ITEMS = ("limit", "bbox", "datetime", "kind", "source", "after", *_EVERYWHERE)
+_OF_ITEMS = ("limit", "bbox", "datetime", "kind", "source", "after", "crs", "bbox-crs", *_EVERYWHERE)
 
 Span = tuple[float, float]
 
@@ -112,6 +112,8 @@ def item(given: Parameters, sources: Sources, name: str, id: str) -> HttpRespons
 def _check(given: Parameters, known: tuple[str, ...] = _EVERYWHERE) -> None:
     given.refuse_all_but(known)
     given.one_of("f", ("json", "geojson"))
+    for name in ("crs", "bbox-crs"):
+        given.one_of(name, [CRS84])
 
 
 def _collection(name: str) -> Collection:

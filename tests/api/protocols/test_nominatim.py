@@ -158,6 +158,7 @@ def test_shapes(get):
         ({"q": "Keskus", "featuretype": "city", "countrycodes": "fi"}, []),
         ({"q": "cafe", "exclude_place_ids": "N13"}, [15]),
         ({"q": "Rautio", "layer": "poi,railway"}, [17]),
+        ({"q": "Rautio", "layer": "poi"}, [18]),
         ({"q": "Rautio", "layer": "poi,railway", "dedupe": 0}, [17, 18]),
     ],
 )

@@ -85,6 +85,7 @@ def test_filters(client, towns, asked, expected):
         ("collections/places/items?datetime=2030-01-02/2030-01-01", 400),
         ("collections/places/items?kind=event", 400),
         ("collections/places/items?offset=10", 400),
+        ("collections/places/items?bbox-crs=EPSG:3857", 400),
         ("collections?f=html", 400),
     ],
 )
