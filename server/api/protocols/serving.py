@@ -1,6 +1,8 @@
 """What the protocols' views share: who may call, how often, from which sites, and how a failure is told."""
 
 import ipaddress
+import math
+import time
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -37,6 +39,7 @@ _PREFLIGHT = {
     "Allow": "GET, HEAD, OPTIONS",
 }
 _requests_from: Counter[str] = Counter()
+_refused_until: dict[str, float] = {}
 
 
 class NotFound(Refusal):
@@ -95,8 +98,16 @@ def _is_a_stranger(address: str) -> bool:
 def _count(address: str) -> None:
     if len(_requests_from) > MOST_STRANGERS:
         _requests_from.clear()
+        _refused_until.clear()
     if _requests_from[address] >= BLOCK:
-        BLOCKS_FROM_A_STRANGER.spend(address)
+        # Asking again would take the write lock, for every request of a flood.
+        if (seconds := _refused_until.get(address, 0) - time.time()) > 0:
+            raise TooOften(BLOCKS_FROM_A_STRANGER.what, math.ceil(seconds))
+        try:
+            BLOCKS_FROM_A_STRANGER.spend(address)
+        except TooOften as error:
+            _refused_until[address] = time.time() + error.seconds
+            raise
         _requests_from[address] = 0
     _requests_from[address] += 1
 
