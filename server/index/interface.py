@@ -1,6 +1,6 @@
 """What search asks of an index. It returns candidates and nothing more: matching and ranking are search's."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from server.catalog.records import Entry
@@ -117,6 +117,10 @@ class Index(Shelf, Protocol):
 
     @property
     def texts(self) -> Texts: ...
+
+    @property
+    def version(self) -> Hashable:
+        """The same in every process. It changes when a place does, and not when only texts do."""
 
     def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
         """Adds or replaces the entries, and forgets the removed ids. All of them lose their links."""

@@ -5,15 +5,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from server.catalog.records import Entry
+from server.catalog.records import KINDS, Entry
 from server.geo.box import Box
 from server.geo.cells import Cell, cover
 from server.geo.location import Location
 from server.index import keys
 from server.index.interface import BEFORE_ALL, Candidate, Scope, Spot
-from server.index.terms import MARKS, WHOLE_NAME, Clause, terms_of
+from server.index.terms import MARKS, WHOLE_NAME, Clause, kind_term, terms_of
 from server.index.walk import COVER_SIDE, Row, Walk, ancestors_of
 
+ANYTHING: Clause = (frozenset(map(kind_term, KINDS)),)
 _UNLOCATED_PAGE_SIZE = 200
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -41,6 +42,7 @@ class SqliteShelf:
     def __init__(self, database: sqlite3.Connection, prefix: str) -> None:
         self._database, self._prefix = database, prefix
         self._expression_of = lru_cache(maxsize=256)(self._look_up_clause)
+        self._has_unlocated = lru_cache(maxsize=1)(self._look_for_unlocated)
 
     def add(self, entries: Sequence[Entry]) -> None:
         database, prefix = self._database, self._prefix
@@ -58,7 +60,8 @@ class SqliteShelf:
         endings = (_backwards(term) for term in vocabulary if term[0] not in MARKS or term[0] == WHOLE_NAME)
         database.executemany(f"INSERT OR IGNORE INTO {prefix}endings VALUES (?)", zip(sorted(endings)))
 
-    def forget(self, resources: list[int]) -> None:
+    def forget(self, resources: list[int]) -> bool:
+        """Returns whether it had any of them."""
         database, prefix = self._database, self._prefix
         among, ids = f"FROM {prefix}filed WHERE resource IN (SELECT value FROM json_each(?))", (json.dumps(resources),)
         found = database.execute(f"SELECT keys, terms {among}", ids)
@@ -67,6 +70,7 @@ class SqliteShelf:
         database.executemany(f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)", postings)
         database.executemany(f"DELETE FROM {prefix}circles WHERE key = ?", [(key,) for key, _ in postings])
         database.execute(f"DELETE {among}", ids)
+        return bool(postings)
 
     def optimize(self) -> None:
         self._database.execute(f"INSERT INTO {self._prefix}postings ({self._prefix}postings) VALUES ('optimize')")
@@ -113,10 +117,15 @@ class SqliteShelf:
         return [keys.resource_of(key) for key in self._keys(clauses, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
 
     def unlocated(self, clauses: Sequence[Clause], after: int = 0) -> Iterator[int]:
+        if not self._has_unlocated(self._state()):
+            return
         last = keys.UNLOCATED_START + after
         while page := self._keys(clauses, last + 1, keys.UNLOCATED_END, _UNLOCATED_PAGE_SIZE):
             yield from map(keys.resource_of, page)
             last = page[-1]
+
+    def _look_for_unlocated(self, state: tuple[int, int]) -> bool:
+        return bool(self._keys([ANYTHING], keys.UNLOCATED_START, keys.UNLOCATED_END, 1))
 
     def _keys(self, clauses: Sequence[Clause], start: int, end: int, limit: int) -> list[int]:
         table = f"{self._prefix}postings"

@@ -33,6 +33,10 @@ class SqliteIndex(SqliteShelf):
         super().__init__(database, "")
         self.path, self.texts = path, texts.SqliteTexts(database)
 
+    @property
+    def version(self) -> tuple[str, int]:
+        return self.path.name, self._database.execute("PRAGMA user_version").fetchone()[0]
+
     def close(self) -> None:
         self._database.close()
 
@@ -41,9 +45,12 @@ class SqliteIndex(SqliteShelf):
             ids = [*removed, *(entry.id for entry in entries)]
             ends = [pair for link in self.links_from(ids) for pair in permutations((link.resource, link.other))]
             database.executemany("DELETE FROM links WHERE resource = ? AND other = ?", ends)
-            for shelf in (self, self.texts):
-                shelf.forget(ids)
-                shelf.add([entry for entry in entries if (entry.record.kind in PROSE_KINDS) == (shelf is self.texts)])
+            places = [entry for entry in entries if entry.record.kind not in PROSE_KINDS]
+            if self.forget(ids) or places:
+                self.add(places)
+                database.execute(f"PRAGMA user_version = {(self.version[1] + 1) % 2**31}")
+            self.texts.forget(ids)
+            self.texts.add([entry for entry in entries if entry.record.kind in PROSE_KINDS])
 
     def link(self, links: Sequence[Link]) -> None:
         with self._database as database:

@@ -78,17 +78,18 @@ class SqliteTexts(SqliteShelf):
             keys = [(key, moment_of(record) or 0, id) for key in fingerprint.keys]
             self._database.executemany("INSERT INTO fingerprint_keys VALUES (?, ?, ?)", keys)
 
-    def forget(self, resources: list[int]) -> None:
+    def forget(self, resources: list[int]) -> bool:
         among, execute = "IN (SELECT value FROM json_each(?))", self._database.execute
         lengths = dict(execute(f"SELECT resource, length FROM bodies WHERE resource {among}", (json.dumps(resources),)))
         if not lengths:
-            return
+            return False
         super().forget(list(lengths))
         execute("UPDATE totals SET texts = texts - ?, words = words - ?", (len(lengths), sum(lengths.values())))
         for table in ("bodies", "fingerprints", "fingerprint_keys"):
             execute(f"DELETE FROM {table} WHERE resource {among}", (json.dumps(list(lengths)),))
         self._segments.remove(list(lengths))
         self._segments.tidy()
+        return True
 
     def optimize(self) -> None:
         super().optimize()

@@ -17,7 +17,7 @@ from server.geo.cells import Cell
 from server.geo.geodesic import distance
 from server.geo.location import Location
 from server.index.current import current_index
-from server.index.interface import Index, Scope, Spot
+from server.index.interface import Scope, Spot
 from server.index.terms import category_term, kind_term, source_term
 from server.search import localities
 
@@ -227,11 +227,7 @@ class Atlas:
 
 
 def atlas_of(sources: Sources) -> Atlas:
-    return _atlas(_version_of(current_index()), frozenset(sources.by_id))
-
-
-def _version_of(index: Index) -> Hashable:
-    return index, index._state()  # type: ignore[attr-defined,return-value]
+    return _atlas(current_index().version, frozenset(sources.by_id))
 
 
 @lru_cache(maxsize=8)

@@ -9,10 +9,11 @@ from functools import cached_property
 from server.catalog import reading as catalog
 from server.catalog import status_reading
 from server.catalog.reading import Sources
-from server.catalog.records import KINDS, Entry, Record
+from server.catalog.records import Entry, Record
 from server.common.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.interface import BEFORE_ALL, Candidate, Index, Scope, Shelf
+from server.index.shelf import ANYTHING
 from server.index.terms import Clause, kind_term, source_term
 from server.search.listings import Listing, Listings
 from server.search.matching import matches
@@ -20,7 +21,6 @@ from server.search.query import Match, Query
 from server.search.status_conditions import fit_of
 from server.search.weights import UNKNOWN_HOURS_METRES
 
-_ANYTHING: Clause = (frozenset(map(kind_term, KINDS)),)
 PASSED_FOR_ONE_READ = 4  # passing over this many candidates costs about as much as reading one resource
 
 
@@ -159,7 +159,7 @@ def clauses_for(query: Query, sources: Sources, *, of_texts: bool = False) -> tu
         filters += (frozenset(map(kind_term, query.kinds)),)
     if sources.some_are_hidden or not query.sources.issuperset(sources.by_id):
         filters += (frozenset(map(source_term, query.sources)),)
-    return tuple(way.clause + filters or _ANYTHING for way in (query.text_ways if of_texts else query.ways))
+    return tuple(way.clause + filters or ANYTHING for way in (query.text_ways if of_texts else query.ways))
 
 
 def _newer_overlapping_extracts(sources: Sources, wanted: frozenset[int]) -> dict[int, list[int]]:

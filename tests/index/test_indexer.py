@@ -5,6 +5,7 @@ from django.conf import settings
 
 from server.catalog import changes
 from server.catalog.models import Consumer
+from server.catalog.records import Record
 from server.common.progress import Progress
 from server.index import current, indexer, keys
 from tests.support.worlds import names, place, store
@@ -20,6 +21,14 @@ def test_changes_wait_in_the_queue_until_they_are_indexed(catalogue):
     assert (names(), changes.count_pending(Consumer.INDEX)) == ([], 1)
     indexer.catch_up()
     assert (names(), changes.count_pending(Consumer.INDEX)) == (["Late"], 0)
+
+
+def test_the_version_changes_with_places_alone(two_places):
+    before = current.current_index().version
+    store([Record(source_id="page", kind="page", name="News", text="Words")], "pages")
+    assert current.current_index().version == before
+    store([place("Near", 10)])
+    assert current.current_index().version != before
 
 
 def test_a_change_handled_twice_is_indexed_once(catalogue, monkeypatch):
