@@ -16,7 +16,7 @@ _LONGEST_EDGE_DEGREES = 0.02
 _ROUNDING_METRES = 0.001
 
 
-def distance(origin: Point, target: Point) -> float:
+def distance(origin: Point, target: tuple[float, float]) -> float:
     metres: float = WGS84.inv(origin[0], origin[1], target[0], target[1])[2]
     return metres
 

@@ -10,6 +10,7 @@ import shapely
 from server.geo.antimeridian import split_at_antimeridian
 from server.geo.box import Box, Point
 from server.geo.geodesic import distance, distance_to_shape
+from server.geo.sketches import sketch_of
 
 
 class Location(msgspec.Struct, frozen=True, array_like=True):
@@ -45,16 +46,22 @@ class Location(msgspec.Struct, frozen=True, array_like=True):
     def box(self) -> Box:
         if self.wkb is None:
             return Box(self.lon, self.lat, self.lon, self.lat)
-        return box_of(self.geometry)
+        return sketch.box if (sketch := sketch_of(self.wkb)) else box_of(self.geometry)
 
     def distance_from(self, origin: Point) -> float:
         if self.wkb is None:
-            return distance(origin, self.point)
-        return distance_to_shape(origin, self.geometry)
+            return distance(origin, (self.lon, self.lat))
+        metres = sketch.distance_from(origin) if (sketch := sketch_of(self.wkb)) else None
+        return distance_to_shape(origin, self.geometry) if metres is None else metres
 
     def touches(self, box: Box) -> bool:
         if self.wkb is None:
-            return box.contains(self.point)
+            return box.contains((self.lon, self.lat))
+        if sketch := sketch_of(self.wkb):
+            if box.contains(sketch.paths[0][0]):
+                return True
+            if not box.intersects(sketch.box):
+                return False
         return bool(shapely.intersects(self.geometry, list(_outlines(box))).any())
 
 

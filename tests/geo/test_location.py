@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from server.geo.box import Box, Point
-from server.geo.geodesic import WGS84
+from server.geo.geodesic import WGS84, distance_to_shape
 from server.geo.location import Location
 from tests.support.strategies import points
 
@@ -26,6 +26,25 @@ def test_distance_to_a_line_is_to_its_nearest_point(origin, lon, lat, east, nort
     steps = np.linspace(0, 1, 3_000)
     sampled = WGS84.inv(steps * 0 + origin.lon, steps * 0 + origin.lat, lon + steps * east, lat + steps * north)[2]
     assert sampled.min() - 30 <= line.distance_from(origin) <= sampled.min() + 0.1
+
+
+SMALL_SHAPES = [
+    shapely.LineString([(0, 0), (3, 1), (3, 1), (4, 9)]),
+    shapely.MultiLineString([[(0, 0), (1, 0)], [(3, 2), (9, 4)]]),
+    shapely.box(0, 0, 9, 9) - shapely.box(3, 3, 6, 7),
+    shapely.MultiPolygon([shapely.box(0, 0, 2, 2), shapely.Polygon([(5, 0), (9, 4), (4, 8)])]),
+]
+
+
+@given(st.sampled_from(SMALL_SHAPES), st.floats(-170, 170), st.floats(-74, 74), st.floats(-4, 3), st.data())
+def test_a_small_shape_measures_as_a_large_one_does(drawn, lon, lat, farness, data):
+    shape = shapely.transform(drawn, lambda vertices: vertices * 0.001 + (lon, lat))
+    east, north = (data.draw(st.floats(-0.01, 0.01)) * 10 ** max(farness, 0) for _ in range(2))
+    origin, (location,) = Point(lon + east, lat + north), Location.of(shape)
+    assert location.distance_from(origin) == pytest.approx(distance_to_shape(origin, shape), abs=0.3)
+    assert location.box == Box(*shape.bounds)
+    view = Box.around(origin, 300)
+    assert location.touches(view) == shape.intersects(shapely.box(*view)) or view.west > view.east
 
 
 def test_distance_is_zero_inside_an_area_but_not_inside_its_hole():
