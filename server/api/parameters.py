@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, get_args
 
 from rest_framework import serializers
@@ -79,7 +80,25 @@ def language(**options: Any) -> serializers.RegexField:
     )
 
 
-class ViewParameters(serializers.Serializer[Any]):
+class Parameters(serializers.Serializer[Any]):
+    """Its instances share their fields. Copying them for each, as DRF does, takes about as long as a search."""
+
+    @property
+    def fields(self) -> Any:
+        shared = _fields_of(type(self))
+        if (given := getattr(self, "initial_data", None)) is None:
+            return shared
+        return {
+            name: each for name, each in shared.items() if name in given or each.required or each.default is not empty
+        }
+
+
+@cache
+def _fields_of(parameters: type[Parameters]) -> dict[str, Any]:
+    return dict(super(Parameters, parameters()).fields)
+
+
+class ViewParameters(Parameters):
     lang = language()
 
     @property
@@ -93,7 +112,7 @@ class ReverseParameters(ViewParameters):
     lon = longitude()
 
 
-class PositionParameters(serializers.Serializer[Any]):
+class PositionParameters(Parameters):
     lat = latitude(required=False)
     lon = longitude(required=False)
 

@@ -6,24 +6,42 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
+from django.core.cache import close_caches
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections, reset_queries
 from django.urls import re_path
 
-from server.config.processes import settle_in
+from server.config.lane import Lane
+from server.config.processes import settle_in, spare_the_collector
 
 THREADS = 8
+SHORT_READS = ("/api/v1/search", "/api/v1/suggest", "/api/v1/reverse", "/nominatim/", "/photon/")
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
 settle_in()
 # Django's own ASGI handler takes a thread and a database connection for each request, at a third of this speed.
-_django = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
+_wsgi = get_wsgi_application()
+_django = WSGIMiddleware(_wsgi, workers=THREADS)  # type: ignore[arg-type]
+_lane = Lane(_wsgi, spare_threads=_django.executor)
 
 from server.api.positions import MAX_IMPORT_BYTES  # noqa: E402, as these need Django set up
 from server.config.middleware import is_known_host  # noqa: E402
 from server.config.urls import socket_patterns  # noqa: E402
 
+# Nothing here has a cache or a log of queries, and the connection is checked after each request anyway.
+request_started.disconnect(reset_queries)
+request_started.disconnect(close_old_connections)
+request_finished.disconnect(close_caches)
+spare_the_collector()
+
 
 async def _http(scope: Any, receive: Any, send: Any) -> None:
+    is_short = scope["method"] == "GET" and scope["path"].startswith(SHORT_READS)
+    await (_lane if is_short else _with_whole_body)(scope, receive, send)
+
+
+async def _with_whole_body(scope: Any, receive: Any, send: Any) -> None:
     """Reads the body before taking one of the few threads, which a slow upload would otherwise hold.
 
     It also gives a chunked body its length, without which Django would take it for empty.

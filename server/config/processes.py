@@ -1,5 +1,6 @@
 """What each of the server's processes does first."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -10,6 +11,7 @@ from contextlib import suppress
 MOST_OPEN_FILES = 65_536
 # SQLite lets go of the interpreter for every row. At the default 5 ms, a busy thread makes each row wait that long.
 THREAD_SWITCH_SECONDS = 0.0005
+OBJECTS_BETWEEN_COLLECTIONS = 10_000  # more than a search makes, so that few outlive one
 
 
 def settle_in() -> None:
@@ -19,6 +21,12 @@ def settle_in() -> None:
         wanted = MOST_OPEN_FILES if highest == resource.RLIM_INFINITY else min(MOST_OPEN_FILES, highest)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, wanted), highest))
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def spare_the_collector() -> None:
+    """Once the code is imported. Going through all of that again would stall a request for a tenth of a second."""
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _end_with_parent() -> None:

@@ -1,8 +1,10 @@
 import http.client
 import io
 import multiprocessing
-import socket
+import os
+import resource
 import ssl
+import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -17,13 +19,14 @@ from server.accounts import users
 from server.accounts.models import Purpose
 from server.api import addresses, trust
 from server.common.errors import Refusal
-from server.config import background, certificates, lan
+from server.config import background, certificates, lan, workers
 from server.config.management.base import HereaboutsCommand
 from server.search import encoding
 from server.sources import demo
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 HTTPS_OFFSET = 443  # 8000 becomes 8443
+MOST_GROWTH = 1.3  # of its memory, while it prepares
 SERVER_OPTIONS: dict[str, Any] = {
     "lifespan": "off",
     "ws": "websockets-sansio",
@@ -55,28 +58,39 @@ class Command(HereaboutsCommand):
         parser.add_argument("--lan", action="store_true", help="serve phones on this network over HTTPS, at port + 443")
         parser.add_argument("--no-demo", action="store_true", help="leave an empty catalogue empty")
 
+    def execute(self, *args: Any, **options: Any) -> None:
+        self._memory_at_first = _peak_memory()
+        super().execute(*args, **options)
+
     def handle(self, *args: Any, **options: Any) -> None:
         host = options["host"] or ("0.0.0.0" if options["lan"] else "127.0.0.1")
         plain = Endpoint("http", EVERY_ADDRESS.get(host, host), _free_port(host, options["port"]))
+        secure_port = options["lan"] and _free_port(host, options["port"] and plain.port + HTTPS_OFFSET)
+        self._prepare(with_demo=not options["no_demo"])
         listening: dict[str, Any] = {"host": host, "port": plain.port, **SERVER_OPTIONS}
         secure, invitation = None, []
         if options["lan"]:
-            port = _free_port(host, options["port"] and plain.port + HTTPS_OFFSET)
-            secure = Endpoint("https", lan.own_address() if host in EVERY_ADDRESS else host, port)
+            secure = Endpoint("https", lan.own_address() if host in EVERY_ADDRESS else host, secure_port)
             issued = certificates.issue(addresses.lan_folder(), lan.own_names(secure.host))
             invitation = _invitation(plain._replace(host=secure.host), secure, issued.authority_is_new)
         addresses.note_served((secure or plain).url)
-        encoding.prepare_encoder(self.progress, try_again=False)
-        if not options["no_demo"]:
-            demo.load_once(self.progress)
-        self.progress.finish()
         background.start()
         if secure:
             arguments = {"app": "server.config.lan:plain_application", "factory": True, **listening}
             multiprocessing.get_context("spawn").Process(target=uvicorn.run, kwargs=arguments, daemon=True).start()
             listening |= {"port": secure.port, "ssl_certfile": issued.path}
         threading.Thread(target=self._announce, args=(plain, secure, invitation), daemon=True).start()
-        uvicorn.run("server.config.asgi:application", workers=settings.WORKERS, **listening)
+        _free_port(host, listening["port"])  # or the workers could share it with a server that has started meanwhile
+        workers.run("server.config.asgi:application", settings.WORKERS, **listening)
+
+    def _prepare(self, *, with_demo: bool) -> None:
+        encoding.prepare_encoder(self.progress, try_again=False)
+        if with_demo:
+            demo.load_once(self.progress)
+        self.progress.finish()
+        if _peak_memory() > MOST_GROWTH * self._memory_at_first:
+            # Python would never give that back. The next start finds nothing left to prepare.
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
     def _announce(self, plain: Endpoint, secure: Endpoint | None, invitation: list[str]) -> None:
         while not (_answers(plain) and (secure is None or _answers(secure._replace(host=plain.host)))):
@@ -89,6 +103,10 @@ class Command(HereaboutsCommand):
             link = f"{settings.PUBLIC_URL or here.url}{users.new_link(Purpose.SETUP)}"
             lines.append(f"To create the administrator, open this link, which works once: {link}")
         self.say("\n".join([*lines, *invitation]))
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def _invitation(plain: Endpoint, secure: Endpoint, authority_is_new: bool) -> list[str]:
@@ -106,7 +124,7 @@ def _invitation(plain: Endpoint, secure: Endpoint, authority_is_new: bool) -> li
 def _free_port(host: str, port: int) -> int:
     """Fails now, and in plain words, rather than after the demo has loaded."""
     try:
-        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        with workers.listen(host, port) as listener:
             return int(listener.getsockname()[1])
     except (OSError, OverflowError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")

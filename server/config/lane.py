@@ -1,0 +1,50 @@
+"""Answers short reads one after another, on one thread, while the event loop waits.
+
+SQLite lets go of the interpreter for every row, so threads that run side by side spend their time handing it over.
+"""
+
+import asyncio
+import io
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
+
+from a2wsgi.wsgi import build_environ
+
+PATIENCE_SECONDS = 0.015  # a request that takes longer is left to itself, and holds up no other
+
+
+class _Reply(NamedTuple):
+    status: int
+    headers: list[tuple[bytes, bytes]]
+    body: bytes
+
+
+class Lane:
+    """An ASGI application around a WSGI one, for requests without a body whose replies are not streamed."""
+
+    def __init__(self, application: Callable[..., Any], spare_threads: Executor) -> None:
+        self._application = application
+        self._own_thread, self._spare_threads = ThreadPoolExecutor(1), spare_threads
+        self._latest: Future[_Reply] | None = None
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        environ = build_environ(scope, io.BytesIO())  # type: ignore[arg-type]
+        if self._latest is None or self._latest.done():
+            self._latest = reply = self._own_thread.submit(self._reply_to, environ)
+            with suppress(TimeoutError):
+                reply.result(PATIENCE_SECONDS)
+        else:
+            reply = self._spare_threads.submit(self._reply_to, environ)
+        status, headers, body = reply.result() if reply.done() else await asyncio.wrap_future(reply)
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    def _reply_to(self, environ: Any) -> _Reply:
+        started: list[Any] = []
+        with closing(self._application(environ, lambda *head: started.extend(head))) as pieces:
+            body = b"".join(pieces)
+        status, headers = started
+        encoded = [(name.lower().encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
+        return _Reply(int(status[:3]), encoded, body)
