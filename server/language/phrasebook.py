@@ -38,6 +38,7 @@ class Phrasebook:
         self.foreign_filler = self.filler.difference(words(self._files[0]["filler"]))
         self.idle = frozenset(word for file in self._files for word in words(file.get("idle", "")))
         self.articles = frozenset(map(phrase, self.listed("articles")))
+        self.inside_endings = self.listed("inside_endings")
         self.needs = {need: _pattern(self._under("needs", need)) for need in self._files[0]["needs"]}
         self.weekdays, self.months = self._numbered("weekdays", 0), self._numbered("months", 1)
         self.dates = {phrase(name): date for file in self._files for name, date in file.get("dates", {}).items()}
@@ -64,18 +65,20 @@ class Phrasebook:
 
     def completed(self, text: str) -> str:
         """Finishes a condition whose last word is half typed: "pharmacy open n", "wheelchair acc"."""
-        folded = f" {fold(text)}"
-        for entry in self._phrases_to_finish:
-            for cut in range(entry.rindex(" ") + 2, len(entry)):
-                if folded.endswith(f" {entry[:cut]}"):
-                    return text + entry[cut:]
-        return text
+        folded, rests = f" {fold(text)}", self._rests_of_phrases
+        if not folded.endswith(tuple(rests)):
+            return text
+        return text + next(rest for start, rest in rests.items() if folded.endswith(start))
 
     @cached_property
-    def _phrases_to_finish(self) -> list[str]:
+    def _rests_of_phrases(self) -> dict[str, str]:
         needs = (entry for need in self.needs for entry in self._under("needs", need))
         open_now = (f"{word} {file['now'][0]}" for file in self._files for word in file.get("open", ()))
-        return [fold(entry) for entry in (*open_now, *needs) if " " in entry]
+        rests: dict[str, str] = {}
+        for entry in (fold(entry) for entry in (*open_now, *needs) if " " in entry):
+            for cut in range(entry.rindex(" ") + 2, len(entry)):
+                rests.setdefault(f" {entry[:cut]}", entry[cut:])
+        return rests
 
     def equivalents(self, word: str) -> set[str]:
         """What the word may be short for, and how it may be shortened."""

@@ -24,12 +24,13 @@ def fold(text: str) -> str:
     if not text.isascii():
         pieces = _AROUND_UNSPACED.split(unicodedata.normalize("NFC", text))
         text = "".join(piece if position % 2 else anyascii(piece) for position, piece in enumerate(pieces))
-    return _ELISION.sub(r"\1 ", text.lower()).translate(_APOSTROPHES)
+    text = text.lower()
+    return _ELISION.sub(r"\1 ", text).translate(_APOSTROPHES) if "'" in text or "`" in text else text
 
 
 def words_of_prose(text: str) -> tuple[str, ...]:
     """For a text that is too long to be worth remembering."""
-    return tuple(ordinal or word for ordinal, word in _WORD.findall(fold(text)))
+    return tuple(map("".join, _WORD.findall(fold(text))))
 
 
 words = lru_cache(maxsize=20_000)(words_of_prose)

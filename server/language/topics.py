@@ -56,10 +56,17 @@ def topics_among(categories: Iterable[str]) -> list[str]:
 def topics_called(text: str) -> tuple[list[str], list[str]]:
     """The topics that a word or two ask for as a whole, and those whose events they ask for."""
     forms = {text, *(lemma for lemma in wordnet.lemmas_of(text) if text.endswith("s"))}
+    if forms.isdisjoint(_all_that_call()):
+        return [], []
     return (
         [topic.name for topic in topics().values() if forms & topic.called],
         [topic.name for topic in topics().values() if forms & topic.events],
     )
+
+
+@cache
+def _all_that_call() -> frozenset[str]:
+    return frozenset(word for topic in topics().values() for word in topic.called | topic.events)
 
 
 def topics_related_to(topic: str) -> list[str]:

@@ -1,6 +1,6 @@
 """WordNet 3.0, as compiled by the build."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from server.language.bundled import Bundled
@@ -48,9 +48,15 @@ def synset(id: int) -> Synset:
 @lru_cache(maxsize=4_096)
 def lemmas_of(text: str) -> tuple[str, ...]:
     """The dictionary forms of a word or a compound, itself first. The name of a person or a town has none."""
-    forms = [text, *(lemma for (lemma,) in WORDNET.rows("SELECT lemma FROM irregular WHERE form = ?", text))]
+    forms = [text, *_irregular().get(text, ())]
     forms += [text.removesuffix(ending) + base for ending, base in INFLECTIONS if text.endswith(ending)]
     return tuple(form for form in dict.fromkeys(forms) if len(form) > 1 and _is_common_word(form))
+
+
+@cache
+def _irregular() -> dict[str, list[str]]:
+    found = WORDNET.rows("SELECT form, group_concat(lemma, '|') FROM irregular GROUP BY form")
+    return {form: lemmas.split("|") for form, lemmas in found}
 
 
 def parts_of_compound(word: str) -> tuple[str, ...]:

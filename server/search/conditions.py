@@ -44,7 +44,7 @@ def _any_condition() -> re.Pattern[str]:
     """Most queries have none, and are spared the rest."""
     keys = (*_OTHERS, *_CLOCKS, *_DAYS, *_PAST_DAYS, *_GENRES, "past", "recently", "latest", *phrasebook().needs)
     days = (phrasebook().choice("weekdays"), phrasebook().pattern("months"), *phrasebook().dates)
-    return re.compile("|".join([*(expression(key).pattern for key in keys), *days]))
+    return re.compile(rf"(?<!\w)(?:{'|'.join([*(expression(key).pattern for key in keys), *days])})")
 
 
 class _Text:

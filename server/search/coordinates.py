@@ -4,6 +4,7 @@ import re
 
 from server.geo.box import Point
 
+_MAY_BE_ONE = re.compile(r"\D*\d+\D+\d")  # it has two numbers
 _DECIMAL = r"([-+]?\d{1,3}(?:\.\d+)?)"
 _GEO_LINK = re.compile(rf"geo:(?:0,0\?q=)?{_DECIMAL},{_DECIMAL}(?:[,;?(&].*)?", re.IGNORECASE)
 _MAP_LINK = re.compile(rf"https?://\S*?(?:@|#map=\d+/|[?&](?:q|ll|query)=){_DECIMAL}(?:,|/|%2C){_DECIMAL}\S*")
@@ -16,6 +17,8 @@ _HEMISPHERE_FIRST = re.compile(rf"([NS])\s*{_ANGLE}[,; ]*([EW])\s*{_ANGLE}", re.
 
 def position_in(text: str) -> Point | None:
     """If the whole text is one. Latitude comes first, as everywhere but in GeoJSON."""
+    if not _MAY_BE_ONE.match(text):
+        return None
     text = text.strip().replace("−", "-")
     lat = lon = None
     for pattern in (_GEO_LINK, _MAP_LINK, _PAIR, _PAIR_WITH_DECIMAL_COMMAS):

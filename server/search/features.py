@@ -195,6 +195,8 @@ def _label(record: Record) -> str:
         return "Area" if not place or "/" in place else place.capitalize()
     if record.kind == "place" and record.categories:
         return ontology().labels.get(record.categories[0], "Place")
+    if (table := record.tags.get("table")) and record.source_id.startswith(f"{table}/"):  # a database's row
+        return table.replace('"', "")
     if record.feed and record.feed.podcast:
         return "Podcast" if record.kind == "feed" else "Episode"
     if record.feed and record.kind != "feed":

@@ -1,7 +1,6 @@
 """The one test of whether a resource satisfies a query."""
 
 import math
-from collections.abc import Iterator
 from datetime import datetime
 
 from server.catalog.records import Entry, Record
@@ -9,7 +8,6 @@ from server.geo.location import Location
 from server.index.prose import PROSE_KINDS, host_of, moment_of, vagueness
 from server.index.terms import category_term, need_term, terms_of, topic_term
 from server.language.ontology import WIDESPREAD, named
-from server.language.tokens import stem, words, words_of_prose
 from server.language.topics import topics_called
 from server.search import hours, text_weights
 from server.search.conditions import needs_called
@@ -17,6 +15,7 @@ from server.search.interpretation import Proximity, Words
 from server.search.listings import Listing
 from server.search.query import Match, Query, Way
 from server.search.status_conditions import meets
+from server.search.text_phrases import has_phrase, has_stems, occurs
 
 
 def matches(query: Query, listing: Listing, at: datetime) -> Match | None:
@@ -110,11 +109,6 @@ def is_on_site(url: str, sites: tuple[str, ...]) -> bool:
     return any(host == site or host.endswith(f".{site}") for site in sites)
 
 
-def _texts(record: Record) -> Iterator[Words]:
-    yield from map(words, (*record.names, *record.mentions))
-    yield words_of_prose(record.text)
-
-
 def _mentions(record: Record, terms: set[str], unwanted: Words) -> bool:
     """In its names or its text, or by being of that kind or topic, or by meeting that need."""
     text = " ".join(unwanted)
@@ -122,20 +116,13 @@ def _mentions(record: Record, terms: set[str], unwanted: Words) -> bool:
         return True
     if not terms.isdisjoint(map(topic_term, topics_called(text)[0])):
         return True
-    stems = Proximity(tuple(map(stem, unwanted)))
-    return any(_occurs(stems, tuple(map(stem, text))) for text in _texts(record))
+    return has_stems(record, unwanted)
 
 
 def _holds_quotes(record: Record, query: Query) -> bool:
     """All that are quoted in one of the alternatives."""
-    held = {quote for quote in query.asked.quoted if any(_occurs(quote, text) for text in _texts(record))}
+    held = {quote for quote in query.asked.quoted if has_phrase(record, quote)}
     return any(
-        held.issuperset(quote for quote in query.asked.quoted if _occurs(Proximity(quote.words), subject))
+        held.issuperset(quote for quote in query.asked.quoted if occurs(Proximity(quote.words), subject))
         for subject in query.asked.subjects
     )
-
-
-def _occurs(quote: Proximity, text: Words) -> bool:
-    length = len(quote.words) + (quote.slack or 0)
-    spans = (text[start : start + length] for start, word in enumerate(text) if word in quote.words)
-    return any(span == quote.words if quote.slack is None else set(quote.words).issubset(span) for span in spans)

@@ -26,6 +26,7 @@ _QUOTED = re.compile(r'(?<!\S)(-?)["“„«]([^"“”«»]+)["”“»](?:~(\d
 _NEAR = re.compile(r"(\S+) NEAR(?:/(\d{1,2}))? (\S+)")
 _EXCLUDED = re.compile(r"(?:(?<!\S)-|(?<=\s)NOT )(?=[^\W\d])(\S+)")
 _OR = re.compile(r"(?<=\S) (?:OR|\|) (?=\S)")
+_ANY_OPERATOR = re.compile(r'["“„«|\0]|(?<!\S)-|NEAR|NOT|OR')
 _GEO_SEARCH = re.compile(r"geo:0,0\?q=(?![-+]?[\d.]+,[-+]?\d)([^&]+).*", re.IGNORECASE)
 _LAST_LATIN = "\u036f"
 
@@ -57,16 +58,15 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     if "genre" in conditions or conditions.get("order") == "latest":
         rest = _without_leading(phrasebook().idle, rest)
     excluded = (*operators.get("excluded", ()), *conditions.get("excluded", ()))
-    base = Interpretation(**operators | conditions, literal=literal if conditions or operators else ())
-    base = base._replace(excluded=excluded)
+    transliterated = not text.isascii() and any(letter > _LAST_LATIN and letter.isalpha() for letter in text)
+    typed: dict[str, Any] = {"typed": text.casefold(), "transliterated": transliterated}
+    stated: dict[str, Any] = operators | conditions | typed | {"excluded": excluded}
+    base = Interpretation(**stated, literal=literal if conditions or operators else ())
     found = [*_placed(base, rest, literal), *_with_subjects(base, rest, literal), *_with_trailing_town(base, rest)]
     if not operators:
-        found = [*(each for each in found if each != Interpretation((literal,))), Interpretation((literal,))]
-    typed = {
-        "typed": text.casefold(),
-        "transliterated": any(letter > _LAST_LATIN and letter.isalpha() for letter in text),
-    }
-    return tuple(each._replace(**typed) for each in dict.fromkeys(found))  # type: ignore[arg-type]
+        whole = Interpretation((literal,), **typed)
+        found = [*(each for each in found if each != whole), whole]
+    return tuple(dict.fromkeys(found))
 
 
 def _without_leading(filler: frozenset[str], text: str) -> str:
@@ -91,6 +91,8 @@ def _around_a_position(text: str, reported: Reported) -> Interpretation | None:
 
 
 def _take_operators(text: str) -> tuple[str, dict[str, Any]]:
+    if not _ANY_OPERATOR.search(text):
+        return text, {}
     quoted, excluded = [], []
 
     def on_quoted(found: re.Match[str]) -> str:
@@ -152,7 +154,7 @@ def _placed(base: Interpretation, text: str, literal: Words) -> Iterator[Interpr
             if after and (words_of(before) or relation == "near" or base.literal):
                 splits.append((found.start(), -len(found[0]), relation, before, after))
     head, last = words_of(text)[:-1], "".join(words_of(text)[-1:])
-    for ending in book.listed("inside_endings"):
+    for ending in book.inside_endings:
         if head and last.endswith(ending) and len(last) > len(ending) + 3:
             splits.append((len(text), 0, "inside", " ".join(head), (last.removesuffix(ending),)))
     for _, _, relation, before, typed in sorted(splits)[:2]:

@@ -29,6 +29,7 @@ from server.search.retrieval import Retrieval, clauses_for
 from server.search.shortlist import Ranked
 from server.search.status_order import Contender, contenders
 from server.search.text_planning import is_only_for_texts, is_question, with_texts
+from server.search.text_readings import as_written
 from server.search.text_shortlist import TextSearch
 from server.search.vocabulary import interpret
 from server.search.ways import Subject, name_way, spellings, subject_of
@@ -114,6 +115,8 @@ class Plan:
     def best_attempt(self, *, may_guess: bool = True) -> Attempt:
         """The stated reading, unless it finds nothing good and a guess finds better."""
         best = self._best_guess(may_guess)
+        if may_guess and (literal := as_written(best, self.interpretations, self.attempt)):
+            return literal
         if not (may_guess and is_question(best)) or self.request.unfinished:
             return best
         # The "free" of "free stream" or the "best" of "best method" may be a word of the question like any other.

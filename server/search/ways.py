@@ -70,7 +70,8 @@ def any_of(manner: Manner, qualities: Mapping[str, float]) -> Way:
     return Way(manner, (frozenset(qualities),), qualities=qualities)
 
 
-def spellings(word: str) -> dict[str, float]:
+@lru_cache(maxsize=4_096)
+def spellings(word: str) -> Mapping[str, float]:
     """Other ways to write the same word, with their costs."""
     variants = {*phrasebook().equivalents(word), _UMLAUT_SPELT_OUT.sub("", word)}
     return {**dict.fromkeys(variants, weights.VARIANT_COST), word: 0.0}
@@ -83,8 +84,9 @@ def whole_names(words: Words) -> dict[str, float]:
     found: dict[str, float] = {}
     # The last word varies fastest, and that is the one that a street's name abbreviates.
     for choice in islice(product(*options), MOST_SPELLINGS):
+        name, cost = whole_name_term([text for text, _ in choice], ""), sum([cost for _, cost in choice])
         for mark in marks:
-            found.setdefault(whole_name_term((text for text, _ in choice), mark), sum(cost for _, cost in choice))
+            found.setdefault(mark + name, cost)
     return found
 
 

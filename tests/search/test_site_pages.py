@@ -8,8 +8,8 @@ from server.index import bodies
 from server.search.engine import search
 from server.search.features import View, collection
 from server.search.query import Request
-from tests.support.news import NOW, RELEASE, found, page
-from tests.support.worlds import HERE, every_page, store
+from tests.support.news import NOW, RELEASE, event, found, page
+from tests.support.worlds import HERE, every_page, place, store
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -125,3 +125,34 @@ def test_each_site_shows_its_best_page_though_one_site_has_all_the_best():
     results = shown("zorp", by_site=True)
     assert [(each["site"], each["more_from_site"]) for each in results] == [("town.example", 149), ("other.example", 2)]
     assert results[1]["name"] == "Other 3"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["open zorp", "latest zorp", "nearest zorp", "best zorps", "zorp or blick", "zorp in Java", "events", "news"],
+)
+def test_words_that_could_be_a_condition_are_taken_as_a_page_has_them(text):
+    store([*crowd("A zorp.", 50), crawled("Manual", f"It tells of {text}, and more.")])
+    assert found(text)[0] == "Manual"
+
+
+def test_a_page_about_a_language_need_not_lie_on_the_island():
+    store([crawled("Zorp", "Java has one too.")])
+    assert found("zorp in Java") == ["Zorp"]
+    assert found("zorp near Cagliari") == []
+
+
+def test_a_page_called_so_comes_before_places_that_are_open():
+    store([crawled("Open Library"), place("Kallio", 0, "amenity/library", tags={"opening_hours": "24/7"})])
+    assert found("open library")[0] == "Open Library"
+    assert found("library open now") == ["Kallio"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("pharmacy open now", []), ("events", ["Fair"]), ("zorp news", ["Zorp seen"]), ("nearest pharmacy", ["Shut"])],
+)
+def test_a_page_with_its_words_does_not_undo_a_condition_that_is_meant(text, expected):
+    shut = place("Shut", 0, "amenity/pharmacy", tags={"opening_hours": "Su 01:00-02:00"}, time_zone="Europe/Helsinki")
+    store([crawled("Hints", f"Try {text}."), shut, event("Fair", in_days=1), page("Zorp seen")])
+    assert found(text)[:1] == expected
