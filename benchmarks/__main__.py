@@ -1,9 +1,7 @@
 """Runs the benchmarks and prints each figure beside its target. Exits non-zero if one is missed."""
 
 import argparse
-import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,20 +10,21 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks import generated
+from benchmarks.addresses import addresses
 from benchmarks.alerts import alerts
 from benchmarks.cranfield import cranfield
+from benchmarks.crawling import crawling
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
+from benchmarks.peers.comparison import peers
 from benchmarks.relevance import relevance, senses
 from benchmarks.rows import rows
-from benchmarks.running import SAMPLES, environment, run, serving
+from benchmarks.running import LIECHTENSTEIN, run, serving
+from benchmarks.scale import scale
 from benchmarks.texts import texts
 from benchmarks.topics import topics
 
-LIECHTENSTEIN = SAMPLES / "osm/liechtenstein-2024.osm.pbf"
 REPEATS = 3
-SMALL, LARGE = 200_000, 2_000_000
 
 
 def start(folder: Path) -> Iterator[Figure]:
@@ -49,31 +48,12 @@ def load(folder: Path) -> Iterator[Figure]:
     yield Figure("Liechtenstein with tiles, median", statistics.median(cost.seconds for cost in costs), "s", 16)
 
 
-def scale(folder: Path) -> Iterator[Figure]:
-    figures = {}
-    for count in (SMALL, LARGE):
-        data, extract = folder / f"generated-{count}", folder / f"generated-{count}.osm.pbf"
-        if not data.exists():
-            print(f"Generating {count:,} places…", file=sys.stderr)
-            generated.write_extract(extract, count)
-            cost = run(data, "load", extract)
-            yield Figure(f"{count:,} places: load", cost.seconds, "s")
-            yield Figure(f"{count:,} places: peak memory of the load", cost.megabytes, "MB", 1_000)
-        timing = [sys.executable, "-m", "benchmarks.nearest"]
-        figures[count] = json.loads(subprocess.check_output(timing, env=environment(data)))
-    targets = {("index", "p50"): 1, ("index", "p99"): 10, ("search", "p50"): 3}
-    for stage, by_type in figures[LARGE].items():
-        for query_type, percentiles in by_type.items():
-            for name, large, small in zip(("p50", "p99"), percentiles, figures[SMALL][stage][query_type], strict=True):
-                title, target = f"{stage}, {query_type}, {name}", targets.get((stage, name))
-                yield Figure(f"{SMALL:,} places: {title}", small, "ms")
-                yield Figure(f"{LARGE:,} places: {title}", large, "ms", target)
-                yield Figure(f"Growth: {title}", large / small, "times", target and 2)
-
-
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (start, load, rows, scale, alerts, relevance, senses, geoparsing, topics, cranfield, texts)
+    for benchmark in (
+        *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
+        crawling,
+    )
 }
 
 

@@ -15,5 +15,5 @@ def report(figure: Figure) -> bool:
     met = (at_most is None or value <= at_most) and (at_least is None or value >= at_least)
     target = f"≤ {at_most:,}" if at_most is not None else f"≥ {at_least:,}" if at_least is not None else ""
     verdict = f"target {target}: {'met' if met else 'MISSED'}" if target else ""
-    print(f"{title:<58}{value:>10,.2f} {unit:<7}{verdict}", flush=True)
+    print(f"{title:<62}{value:>10,.2f} {unit:<7}{verdict}", flush=True)
     return met

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ KINDS = [
     *(f"amenity={value}" for value in ("pub", "toilets", "dentist", "library", "cinema", "hospital", "nightclub")),
 ]
 PROMINENT_SHARE = 0.02
+COUNTRYSIDE_SHARE = 0.2
 
 
 class Generated(NamedTuple):
@@ -34,8 +36,12 @@ class Generated(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """As a person would type it."""
-        return self.tag.partition("=")[2].replace("_", " ")
+        return spoken(self.tag)
+
+
+def spoken(tag: str) -> str:
+    """Its kind, as a person would type it."""
+    return tag.partition("=")[2].replace("_", " ")
 
 
 @cache
@@ -71,9 +77,27 @@ def places(count: int, seed: int) -> Iterator[Generated]:
         yield Generated(Point(float(position.lon), float(position.lat)), name, KINDS[kind], luck < PROMINENT_SHARE)
 
 
+def numbered(count: int) -> Iterator[tuple[int, Generated]]:
+    """Those that are searched."""
+    return enumerate(places(count, seed=1), start=1)
+
+
+def queries(count: int, seed: int) -> Iterator[tuple[Generated, Point]]:
+    """Words are drawn as the places' were. Most people ask from a town, and the rest from anywhere."""
+    chance = Random(seed)
+    for place in places(count, seed):
+        anywhere = Point(chance.uniform(AREA.west, AREA.east), chance.uniform(AREA.south, AREA.north))
+        yield place, anywhere if chance.random() < COUNTRYSIDE_SHARE else place.position
+
+
 def write_extract(path: Path, count: int) -> None:
     with osmium.SimpleWriter(path, overwrite=True) as writer:
-        for number, place in enumerate(places(count, seed=1), start=1):
+        for number, place in numbered(count):
             key, value = place.tag.split("=")
             tags = {"name": place.name, key: value} | ({"wikidata": f"Q{number}"} if place.prominent else {})
             writer.add_node(osmium.osm.mutable.Node(id=number, location=place.position, tags=tags))
+
+
+def number_of(source_id: str) -> int:
+    """Zero for what is not a generated place, such as a town of the gazetteer."""
+    return int(source_id.partition("node/")[2] or 0)

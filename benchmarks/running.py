@@ -13,6 +13,7 @@ import psutil
 
 COMMAND = Path(sys.executable).with_name("hereabouts")
 SAMPLES = Path(__file__).parents[2] / "shared/data"
+LIECHTENSTEIN = SAMPLES / "osm/liechtenstein-2024.osm.pbf"
 
 
 class Cost(NamedTuple):
@@ -34,6 +35,14 @@ def run(data: Path, *arguments: str | Path) -> Cost:
     if process.returncode:
         sys.exit(f"`hereabouts {arguments[0]}` failed.")
     return Cost(time.perf_counter() - started, peak / 1e6)
+
+
+def warm(folder: Path) -> None:
+    """Puts its files in the system's cache, where those of a server in use are."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
 
 
 @contextmanager

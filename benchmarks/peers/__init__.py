@@ -1,0 +1,1 @@
+"""Measures Hereabouts beside Nominatim, PostGIS and OpenSearch, on the same data and with the same queries."""
