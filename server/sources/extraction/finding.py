@@ -19,7 +19,6 @@ MOST_PLACES = 1_000  # on one page
 MOST_WRAPPERS, MOST_EXAMPLES = 8, 20
 LEAST_BARE_EXAMPLES = 3  # streets without towns that make a list
 LEAST_SHARE_PLAUSIBLE = 0.6  # of what an induced wrapper matches
-WORDS_OF_PROSE = 4  # in lower case, in the line of an address
 PHONE_REACH = 250  # characters
 _ONLY_A_PHONE = re.compile(r"[\d ()+./–-]{5,30}")
 _LABELS = listed("labels")
@@ -67,7 +66,7 @@ def _standing(page: Page, address: Written, *, is_listed: bool) -> Standing:
         return "frame"
     before, after = page.text[max(address.start - 300, 0) : address.start], page.text[address.end : address.end + 300]
     around = before.rpartition("\n")[2], after.partition("\n")[0]
-    is_in_prose = sum(word.islower() for side in around for word in side.split()) > WORDS_OF_PROSE
+    is_in_prose = naming.is_prose(" ".join(around))
     return "list" if is_listed else "prose" if is_in_prose and not page.is_at_the_foot(address.end) else "page"
 
 

@@ -23,7 +23,7 @@ POSTCODE = re.compile(
     rf"|\d{{4}} ?[A-Z]{{2}}(?=,?\s+(?:{CAPITAL}|'))"
     r"|\d{4,5}-\d{3,4}|\d\d-\d{3}|\d{3}-\d{4}|\d{3} \d{2,3}|\d{4,6}"
     r"|\d{3}(?= (?:Reykjav|Kópavog|Hafnarfj|Akureyr|Tórshavn))"
-    r")(?![\w%/=]|[.,:-]\d)"
+    r")(?![%/=]|[.,:-]\d|(?![A-Z][a-z]{2})\w)"
 )
 _COUNTIES = listed("counties")
 _NO_TOWNS = listed("counted", "labels", "phones", "faxes", "units", "boxes", "directions", "legal_forms")
@@ -64,7 +64,9 @@ def without_a_postcode(text: str, parts: list[Part]) -> Locality | None:
     if name != first.text:
         following = []
     if _WITH_A_DISTRICT.fullmatch(name):
-        return Locality(first.start, first.start + len(name), name.split()[0], is_sure=True)
+        return Locality(
+            first.start, first.start + len(name), name.split()[0], "", "", "GB" if "London" in name else "IE", True
+        )
     pairs = [(name, each.text.rstrip("."), each.end) for each in following]
     pairs += [(name[: gap.start()], name[gap.end() :], first.start + len(name)) for gap in re.finditer(" ", name[:40])]
     for town, area, end in pairs:
@@ -250,6 +252,7 @@ def _heads(part: Part) -> Iterator[Part]:
         if (
             not re.fullmatch(rf"(?:'[st]-?|[dl]['’])?{CAPITAL}[^\d(@]*", bare)
             or is_a_code
+            or (ends and postcodes.country_named(bare))
             or bare.lower() in _NO_TOWNS | {"cedex"}
         ):
             break
@@ -273,7 +276,7 @@ def _is_only_a_town(name: str) -> bool:
 
 
 def _may_be_a_town(text: str) -> bool:
-    return bool(re.fullmatch(rf"{CAPITAL}[^\d:@!?()=]{{2,40}}", text)) and text.lower().rstrip(".") not in _NO_TOWNS
+    return bool(re.fullmatch(rf"{CAPITAL}[^\d:@!?()=]{{2,40}}|NY", text)) and text.lower().rstrip(".") not in _NO_TOWNS
 
 
 def _is_a_county(text: str) -> bool:

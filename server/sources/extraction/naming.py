@@ -21,6 +21,7 @@ LONGEST_NAME, MOST_WORDS = 100, 12
 LINES_ABOVE, MOST_HEADINGS = 5, 50
 MOST_TEXT_SEARCHED = 50_000
 LONGEST_ADDITION = 14  # letters after the host's name, as in "Acme Insurance" for acme.com
+WORDS_OF_PROSE = 4  # in lower case, in one line
 HEADING_REACH = 500  # characters
 # What speaks for a text being the name, against one point for each line that lies between it and the address.
 AS_THE_SITE, LEGAL_FORM, STRESSED, A_KIND, SAME_BLOCK = 3.0, 3.0, 2.5, 1.5, 1.5
@@ -73,10 +74,14 @@ class Site:
     @cached_property
     def _owner(self) -> str:
         """As its notice of copyright has it."""
-        for found in reversed(list(_COPYRIGHT.finditer(self._text[-3_000:]))):
+        for found in reversed(list(_COPYRIGHT.finditer(self._text[-3_000:]))[-3:]):
             line = found.string[found.end() :].partition("\n")[0]
             if (span := next(_names_in(line, 0, len(line)), None)) and span[0] == 0:
                 return line[: span[1]]
+            line = found.string[: found.start()].rpartition("\n")[2][-LONGEST_NAME:]
+            for span in list(_names_in(line, 0, len(line)))[-1:]:
+                if _LEGAL_FORM.search(name := line[slice(*span)]) or self._is_as_the_host(name):
+                    return name
         return ""
 
     @cached_property
@@ -107,29 +112,39 @@ def is_a_name(text: str) -> bool:
     if not (2 < len(text) <= LONGEST_NAME and len(found) <= MOST_WORDS and text[0].isalnum()) or _NO_NAME.search(text):
         return False
     small = [word for word in found if word.islower() and word not in _PARTICLES]
-    is_prose = len(small) > 2 or (len(small) > 1 and text.endswith((".", "!"))) or len(small) == len(found) > 1
+    is_a_sentence = len(small) > 2 or (len(small) > 1 and text.endswith((".", "!"))) or len(small) == len(found) > 1
     is_a_label = text.lower().rstrip(".! ") in _LABELS | _LEGAL_FORMS or not _HEADINGS.isdisjoint(text.lower().split())
     is_a_date = any(map(str.isdigit, text)) and not _COUNTED.isdisjoint(words(text))
     return (
         not is_a_date
-        and not is_prose
+        and not is_a_sentence
         and not is_a_label
         and sum(map(str.isalpha, text)) > 1
         and not postcodes.country_named(text)
     )
 
 
+def is_prose(text: str) -> bool:
+    return sum(word.islower() for word in text.split()) > WORDS_OF_PROSE
+
+
 def name_before(text: str, address: int, floor: int, site: Site, page: Page | None = None) -> Span | None:
     """The likeliest of what stands between the previous address and this one."""
-    candidates, end = [], address
+    candidates, end, behind_a_label = [], address, False
     for distance in range(LINES_ABOVE + 1):
         start = max(text.rfind("\n", 0, end) + 1, floor)
         for span in _names_in(text, max(start, end - 2 * LONGEST_NAME), end):
-            score = _score(text[slice(*span)], site) - max(distance - 1, 0)
-            score += _standing(page, span, address) if page else SAME_BLOCK
+            score = _score(text[slice(*span)], site) - max(distance - 1, 0) - behind_a_label
+            if not is_prose(text[max(start, end - 2 * LONGEST_NAME) : end]):
+                score += _standing(page, span, address) if page else SAME_BLOCK
+            elif span[0] < end - LONGEST_NAME or any(
+                word.islower() and word not in _PARTICLES for word in text[slice(*span)].split()
+            ):
+                continue
             candidates.append(Candidate(score, span))
         if start <= floor:
             break
+        behind_a_label = behind_a_label or (distance > 0 and text[start:end].lower().strip(": ") in _LABELS)
         end = start - 1
     best = max(candidates, default=None)
     return best.span if best and best.score >= ENOUGH else None
@@ -214,5 +229,6 @@ def _standing(page: Page, span: Span, address: int) -> float:
     if page.is_at_the_foot(address) and not is_close and _SENTENCE.search(page.text, span[1], address):
         return 0  # the page's own heading, above an unmarked footer
     if page.is_in_the_frame(address):  # whose headings are those of its columns
-        return SAME_BLOCK * (is_close and page.text.count("\n", span[1], address) <= 1 and not page.is_stressed(*span))
+        is_a_heading = any(each.tag in HEADINGS for each in lineage(own))
+        return SAME_BLOCK * (is_close and page.text.count("\n", span[1], address) <= 1 and not is_a_heading)
     return STRESSED * page.is_stressed(*span) + SAME_BLOCK * is_close

@@ -3,12 +3,15 @@
 import re
 from typing import NamedTuple
 
-_SEPARATOR = re.compile(r"[\n,;|│•·∙▪●♦◆»~*\t]|\s[-–—/]+\s|(?<=[^\W\d]{3}):\s")
+from server.sources.extraction.vocabulary import listed
+
+_SEPARATOR = re.compile(r"[\n,;|│•·∙▪●♦◆»~*\t]|\s[-–—/]+\s|(?<=[^\W\d]{3}):(?!//)")
 _HOUSE_NUMBER = re.compile(
     r"(?i:n[or]?[.º°]{0,2} ?|№ ?|д\. ?|дом |km )?\d{1,3}(?:[-/]\w{1,3}| ?[A-Za-z]| ?bis| ?ter)?|s/n|snc"
 )
 _LEADING_NUMBER = re.compile(r"(?:^|\D )(?i:no\.? ?)?\d{1,5}(?:[-/]\d{1,4})?(?: ?[A-Za-z]| ?bis| ?ter)?$")
 _NUMBERED_THINGS = ("box", "plot", "suite", "unit", "room", "floor")
+_FIELDS = listed("fields")
 _TRIMMED = ' -–—([)]"“”'
 
 
@@ -24,6 +27,8 @@ def parts_of(text: str, start: int, end: int) -> list[Part]:
     cuts = [found.span() for found in _SEPARATOR.finditer(text, start, end)]
     for first, last in zip([start, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), end], strict=True):
         if not (own := text[first:last].strip(_TRIMMED)) or own in (".", ":"):
+            continue
+        if text[last : last + 1] == ":" and own.lower() in _FIELDS:
             continue
         own = own.removeprefix("г. ")  # for "town"
         first = text.index(own, first)

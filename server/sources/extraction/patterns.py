@@ -24,6 +24,10 @@ _BEFORE_A_TOWN = re.compile(rf",? {_IN} (?=\w)")
 _LEGAL_FORM = re.compile(rf"\w {any_of('legal_forms')}\.?$")
 _PHONE = re.compile(rf"\b{any_of('phones')}\b\W{{0,4}}\d|\n\+\d\d")
 _SAYS_WHERE = re.compile(r"(?i)\b(?:(?:located|situated|find us|visit us) (?:at|on)|address is) \Z")
+_HOUSE_NAME = re.compile(
+    r"The Old \w+(?: \w+)?|The \w+|(?:\S+ ){1,2}(?:Farm|Cottages?|Lodge|Barns?|Studios?|Manor|Estate)"
+)
+_NUMBERED_CENTRE = re.compile(r"\w+ \w+ Cent(?:er|re)")  # "Two Penn Center"
 _LABELS = listed("labels")
 _NO_MORE_ADDRESS = re.compile(
     rf"{any_of('phones', 'faxes')}\b|\S*@|www\.|https?:|\+\d|\(?\d{{3}}[-.) ]+\d{{3}}[-. ]\d{{4}}"
@@ -55,7 +59,7 @@ class Written(NamedTuple):
 
 def may_hold_an_address(text: str) -> bool:
     """A quick look at the words around each number, which spares most pages all else."""
-    tokens = text[:LONGEST_TEXT].split()
+    tokens = text[:LONGEST_TEXT].replace(":", ": ").split()
     numbers = [position for position, token in enumerate(tokens) if token[0].isdigit() or token[-1].isdigit()]
     for position in numbers[:MOST_NUMBERS]:
         if len(token := tokens[position]) > 24 or (
@@ -115,19 +119,21 @@ def _is_no_street(part: str) -> bool:
 
 
 def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeading) -> Written | None:
-    parts = parts_of(text, max(floor, locality.start - LONGEST_STREET), locality.start)[-MOST_PARTS:]
-    if parts and text[parts[-1].end : locality.start] == " " and (joint := re.search(rf" {_IN}$", parts[-1].text)):
-        parts[-1] = Part(parts[-1].text[: joint.start()], parts[-1].start, parts[-1].start + joint.start())
+    parts = _parts_before(text, locality, floor)
     first, skipped, best, districts = len(parts), 0, Sign.NONE, 0
     for position in reversed(range(len(parts))):
         part = parts[position]
         sign, start, core = streets.read(part.text)
-        if sign < Sign.NUMBERED and not best and (within := streets.street_at_the_end(part.text)) is not None:
-            sign, start = Sign.UNNUMBERED, within
+        if sign < Sign.NUMBERED and not best and locality.is_sure:
+            sign, start = _at_its_end(part.text, locality) or (sign, start)
         shares_a_line = position + 1 < len(parts) and "\n" not in text[part.end : parts[position + 1].start]
-        if not _may_precede(part.text, sign, best, districts, shares_a_line):
+        if best and (text[part.end] == ":" or (not shares_a_line and _is_a_title(part, is_a_heading))):
             break
-        if best and not shares_a_line and not _NUMBER.search(part.text) and is_a_heading(part.start, part.end):
+        if _is_a_house(part.text, sign, best, locality):
+            sign = Sign.BUILDING
+        elif sign == Sign.BUILDING and best and position and streets.read(parts[position - 1].text).sign == Sign.UNIT:
+            continue  # a suite is in a building, whatever that is called
+        elif not _may_precede(part.text, sign, best, districts, shares_a_line, locality.country_code):
             break
         if sign == Sign.WORDS:
             districts += 1
@@ -142,18 +148,47 @@ def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeadi
     return found if _is_enough(best, found, locality, has_a_phone) else None
 
 
-def _may_precede(part: str, sign: Sign, best: Sign, districts: int, shares_a_line: bool) -> bool:
+def _parts_before(text: str, locality: Locality, floor: int) -> list[Part]:
+    """Without directions in brackets, and without the "in" of "12 Main Street in Dover"."""
+    parts = []
+    for part in parts_of(text, max(floor, locality.start - LONGEST_STREET), locality.start)[-MOST_PARTS:]:
+        is_bracketed = text[part.end : part.end + 1] == ")" and "(" in text[part.start - 1 : part.end]
+        own = part.text.rpartition("(")[0].rstrip() if is_bracketed else part.text
+        own = re.sub(rf" {_IN}$", "", own) if text[part.end : locality.start] == " " else own
+        parts += [Part(own, part.start, part.start + len(own))] if own else []
+    return parts
+
+
+def _at_its_end(part: str, locality: Locality) -> tuple[Sign, int] | None:
+    if locality.postcode and locality.country_code and (start := streets.numbered_at_the_end(part)) is not None:
+        return Sign.NUMBERED, start
+    return None if (start := streets.street_at_the_end(part)) is None else (Sign.UNNUMBERED, start)
+
+
+def _is_a_title(part: Part, is_a_heading: IsAHeading) -> bool:
+    return not _NUMBER.search(part.text) and is_a_heading(part.start, part.end)
+
+
+def _is_a_house(part: str, sign: Sign, best: Sign, locality: Locality) -> bool:
+    """British houses have names instead of numbers. A hall or a centre there is the place itself."""
+    if locality.country_code not in ("GB", "IE") or best != Sign.UNNUMBERED or not Sign.WORDS <= sign <= Sign.BUILDING:
+        return False
+    return bool(_HOUSE_NAME.fullmatch(part))
+
+
+def _may_precede(part: str, sign: Sign, best: Sign, districts: int, shares_a_line: bool, country_code: str) -> bool:
     """Whether it belongs to an address whose later parts have been read."""
+    is_a_building = streets.is_a_building(part, country_code)
     if sign == Sign.NONE or (sign < Sign.BOX and _LEGAL_FORM.search(part)):
         return False
     if sign == Sign.WORDS:
         return districts < MOST_DISTRICTS and (best < Sign.NUMBERED or shares_a_line)
     if sign in (Sign.UNIT, Sign.BOX) or best < Sign.NUMBERED:
-        return sign != Sign.BUILDING or not best or streets.is_a_building(part)
+        return sign != Sign.BUILDING or not best or is_a_building or (shares_a_line and best == Sign.UNNUMBERED)
     if best == Sign.BOX:
-        return sign >= Sign.UNNUMBERED or streets.is_a_building(part)
-    is_numbered = sign >= Sign.NUMBERED and (sign > best or (part[0].isdigit() and shares_a_line))
-    return is_numbered or streets.is_a_building(part)
+        return sign >= Sign.UNNUMBERED or is_a_building
+    is_a_numbered_building = bool(_NUMBERED_CENTRE.fullmatch(part)) or (part[0].isdigit() and shares_a_line)
+    return is_a_building or (sign >= Sign.NUMBERED and (sign > best or is_a_numbered_building))
 
 
 def _is_prose(text: str) -> bool:
@@ -163,6 +198,8 @@ def _is_prose(text: str) -> bool:
 
 def _is_enough(sign: Sign, found: Written, locality: Locality, has_a_phone: bool) -> bool:
     """Without a word for a street, the rest must leave no doubt."""
+    if not locality.is_sure and locality.postcode and streets.is_english(found.core) and not _is_known(locality):
+        return False  # the next house's number, and its street
     if sign >= Sign.BOX or (sign >= Sign.UNNUMBERED and locality.postcode and locality.town and has_a_phone):
         return True
     if sign < Sign.BUILDING or not locality.is_sure:
@@ -175,6 +212,10 @@ def _is_enough(sign: Sign, found: Written, locality: Locality, has_a_phone: bool
         is_in_order = found.core[0].isdigit() or not (locality.region or locality.country_code in HOUSE_NUMBER_FIRST)
         return is_in_order and not found.core.islower()
     return sign >= Sign.UNNUMBERED or bool(locality.country_code) or len(locality.postcode) > 5
+
+
+def _is_known(locality: Locality) -> bool:
+    return bool(locality.country_code or postcodes.towns_named(locality.town))
 
 
 def _starting_with(text: str, locality: Locality) -> Written | None:

@@ -76,7 +76,10 @@ class PlaceMaker:
             by_address.setdefault(f"{_street_key(find)} {self._town_key(find.address)}", []).append(find)
         records: dict[str, Record] = {}
         for key, here in by_address.items():
-            is_the_sites = any(each.standing == "frame" or not each.name or site.is_called(each.name) for each in here)
+            names = [each.name for each in here if each.name]
+            is_the_sites = (
+                not names or any(map(site.is_called, names)) or any(each.standing == "frame" for each in here)
+            )
             for number, find in enumerate(_distinct(here)):
                 is_its_own = is_the_sites and (not number or site.is_called(find.name))
                 own_id = f"place:{digest(key, '' if is_its_own else name_key(find.name or find.address.street))}"

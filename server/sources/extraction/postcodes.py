@@ -15,6 +15,7 @@ _LISTED = tomllib.loads(Path(__file__).with_name("postcodes.toml").read_text("ut
 _WRITE_THEIR_REGION = ("US", "CA", "AU")
 _KNOWN_BY_OTHER_NAMES = 15_000  # inhabitants. The other names of small places are too often plain words.
 _SHORTEST_NAME = 4  # short of which another name is a code, such as an airport's
+_SHORT_NAMES = {"NY": "New York", "NYC": "New York"}
 _COUNTRY_CODES = {
     "uk": "GB",
     "us": "US",
@@ -87,7 +88,7 @@ def towns_with(postcode: str, namesakes: Sequence[Place]) -> list[Place]:
 @lru_cache(maxsize=8_192)
 def towns_named(name: str, region: str = "", country_code: str = "") -> tuple[Place, ...]:
     """The likeliest first. A region counts only where addresses have one, as elsewhere it is a county or a province."""
-    key = name_key(name)
+    key = name_key(name := _SHORT_NAMES.get(name.replace(".", ""), name))
     if len(key) < 2 or any(map(str.isdigit, key)):
         return ()
     spelt = re.sub(r"^St\b\.?", "Saint", name, flags=re.I), re.sub(r"^Ft\b\.?", "Fort", name, flags=re.I)

@@ -6,6 +6,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from server.enrich.categories import kinds_in_title
+from server.sources.extraction.postcodes import country_named
 from server.sources.extraction.vocabulary import CAPITAL, LETTER, any_of, listed
 
 LONGEST_PART = 400
@@ -25,10 +27,14 @@ _SPELT_NUMBER = "One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten|ONE|TWO"
 _ORDINAL = (
     r"\d{1,3} ?(?:st|nd|rd|th|e|er|ème|\.?[ºª°]|\.)|ground|first|second|third|fourth|fifth|sixth|[a-z]{3,8}th|top"
 )
-_HOUSE = rf"{_STARTS}(?:(?:No\.? ?|#|[NSEW](?=\d))?{_NUMBER}|[NSEW]\d{{1,4}} ?[NSEW]\d{{1,6}}|{_SPELT_NUMBER})"
+_HOUSE = (
+    rf"{_STARTS}(?!\d{{3}}-\d{{3}}-\d{{4}})(?:(?:No\.? ?|#|[NSEW](?=\d))?{_NUMBER}(?: 1/2| ?½)?"
+    rf"|[NSEW]\d{{1,4}} ?[NSEW]\d{{1,6}}|{_SPELT_NUMBER})"
+)
 
 _ENGLISH = re.compile(
-    rf"{_HOUSE},? (?:(?:(?:{_NAME_WORD}|[nsew]\.?|\d{{1,3}}) (?:{_SMALL} ){{0,2}}){{1,4}}"
+    rf"{_HOUSE},? (?:(?:(?:(?:{_DIRECTION}) )?\d{{1,3}} (?:{_NAME_WORD} )?"
+    rf"|(?:(?:{_NAME_WORD}|[nsew]\.?) (?:{_SMALL} ){{0,2}}){{1,5}})"
     rf"(?={CAPITAL}|(?:st|street|ave|avenue|rd|road|blvd)\b){any_of('after')}\b(?![-'’]\w)\.?"
     rf"|(?:{_DIRECTION}) \d{{2,5}}(?= (?:{_DIRECTION}))"
     rf"|(?:(?:{_DIRECTION}) )?(?:(?i:broadway)\b|(?:Avenue|Ave\.?) (?:of the {_NAME_WORD}|[A-Z]\b)"
@@ -55,28 +61,38 @@ _UNIT = re.compile(
     r"|\b(?:\d{1,2}|g)/f\b\.?|^(?-i:[A-Z]{1,3}-\d{1,4}[A-Z]?(?: ?& ?\d+)?)$"
     r"|^\d{1,2}\.?[ºª°] ?\w{0,4}\.?$|^\d\.? ?(?:tv|th|sal)\.?$)"
 )
-_NUMBER_FIRST = re.compile(rf"{_HOUSE},? (?:\d{{1,3}}\w{{0,2}} )?(?:\w\.? )?(?:{LETTER}{{2}}|\d+(?i:st|nd|rd|th)).*")
+_NUMBER_FIRST = re.compile(
+    rf"{_HOUSE},? (?:\d{{1,3}}\w{{0,2}} )?(?:\w\.? )?(?:{LETTER}{{2}}|[A-Z]-\d|\d+(?i:st|nd|rd|th)).*"
+)
+_NUMBERED_AT_THE_END = re.compile(rf"{_HOUSE} {_NAME_WORD}(?: (?:{_SMALL} )?{_NAME_WORD}){{0,3}}$")
 _NUMBER_LAST = re.compile(
     rf"{CAPITAL}(?:[^\d:!?@=]| \d\d?\. ){{2,50}}?,? {_SIGN}?{_NUMBER}(?: [A-Z]\b(?: \d{{1,3}})?)?"
 )
 _UNNUMBERED = re.compile(
     rf"(?:{_NAME_WORD} (?:{_SMALL} )?){{1,8}}{any_of('after', 'seldom_after')}\.?(?: (?:{_DIRECTION}))?"
     rf"|{_BEFORE}(?:{_SMALL}[ '’]){{0,2}}{_NAME_WORD}(?: {_ANY_WORD}){{0,3}}"
-    rf"|(?:{_NAME_WORD} ){{0,2}}(?={CAPITAL})[\w.-]{{0,40}}{any_of('endings')}\.?"
+    rf"|(?:{_NAME_WORD} ){{0,2}}(?={CAPITAL})[\w.-]{{0,40}}(?:{any_of('endings')}|way|gate)\.?"
 )
 _JUNCTION = re.compile(
     rf"(?:(?:{_NAME_WORD}|of|\d{{1,3}}) ){{1,5}}(?:&|and|at) (?:{_NAME_WORD} ){{1,3}}{any_of('after')}s?\.?"
     r"|(?:[NSEW]\w{0,4}\.? |U\.?S\.? |State )?(?:Highway|Hwy\.?|Route) \d{1,4}(?: [NSEW]\w{0,4}\.?)?"
 )
-_BUILDING = rf"(?:(?:{CAPITAL}{_REST}|&) ){{1,3}}(?={CAPITAL}){any_of('buildings')}\.?"
+_BUILDING = rf"(?:(?:{CAPITAL}{_REST}|&) ){{1,3}}(?={CAPITAL}){any_of('buildings', 'british_buildings')}\.?"
 _ENDS_IN_A_BUILDING = re.compile(rf"(?<!\S){_BUILDING}(?: (?:[A-Z]|I+))?$")
 _ENDS_IN_A_UNIT = re.compile(rf"(?:{_UNIT.pattern}|{_BOX.pattern}|(?<![\w.]){any_of('units', 'boxes')}\.?)$")
 _GRID = re.compile(r"\d [NSEW]\w{0,4}\.? \d+ [NSEW]")  # as in Utah
-_BOX_AT_THE_END = re.compile(r"(?i)\b(?:box|postfach|postbus|bp|suite|unit)[ .:#]{0,2}(?:no[ .:]{0,2})?\Z")
+_BOX_AT_THE_END = re.compile(
+    r"(?i)\b(?:box|postfach|postbus|bp|suite|ste|unit|apt|room|rm)[ .:#]{0,2}(?:no[ .:]{0,2})?\Z"
+)
 _LANDMARK = re.compile(rf"(?i:near|opp|opposite|behind|off|next to|corner of|cnr)\b\.?:? ?{CAPITAL}")
 _STREET_WORDS = listed("after", "french", "before", "endings", "last_words") | {"box", "postfach", "postbus"}
 _ENDINGS = tuple(listed("endings"))
-_BUILDINGS, _COUNTED, _PARTICLES = listed("buildings", "premises"), listed("counted"), listed("particles")
+_BUILDINGS, _COUNTED, _PARTICLES = (
+    listed("buildings", "british_buildings", "premises"),
+    listed("counted"),
+    listed("particles"),
+)
+_BRITISH = tuple(listed("british_buildings"))
 _NOT_IN_A_NAME = listed("legal_forms", "labels", "phones", "faxes", "counted")
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -112,8 +128,9 @@ def read(part: str) -> Reading:
         return Reading(Sign.NONE)
     unit = _UNIT.search(part)
     rest = part[: unit.start()].rstrip(" ,") if unit else part
-    is_numbered = _NUMBER_FIRST.fullmatch(rest) or _NUMBER_LAST.fullmatch(rest)
-    if is_numbered and _COUNTED.isdisjoint(words[:1] + words[-1:]):
+    if (_NUMBER_FIRST.fullmatch(rest) and _COUNTED.isdisjoint(words[:1])) or (
+        _NUMBER_LAST.fullmatch(rest) and _COUNTED.isdisjoint(words[:1] + words[-1:])
+    ):
         return Reading(Sign.NUMBERED, 0, (0, len(rest)))
     if unit:
         start = unit.start() if rest.rpartition(" ")[2].islower() else 0  # "located at Suite 600"
@@ -144,6 +161,10 @@ def starts_with_a_street(text: str) -> bool:
     return bool(_ENGLISH.match(text) or _FRENCH.match(text))
 
 
+def is_english(street: str) -> bool:
+    return bool(_ENGLISH.match(street))
+
+
 def ends_before_a_number(text: str) -> bool:
     """Whether the number that follows is a box's."""
     return bool(_BOX_AT_THE_END.search(text))
@@ -156,9 +177,16 @@ def after_units(text: str, position: int) -> int:
     return position
 
 
-def is_a_building(part: str) -> bool:
+def is_a_building(part: str, country_code: str) -> bool:
     """Rather than the name of what is in it."""
-    return bool(_ENDS_IN_A_BUILDING.search(part))
+    is_a_firm = country_code in ("US", "CA") and part.lower().endswith(_BRITISH)
+    return bool(_ENDS_IN_A_BUILDING.search(part)) and not is_a_firm
+
+
+def numbered_at_the_end(part: str) -> int | None:
+    """Where a number and a name start that end a longer part: "Find us at 55 Hartwell"."""
+    found = _NUMBERED_AT_THE_END.search(part[: unit.start()].rstrip() if (unit := _UNIT.search(part)) else part)
+    return found.start() if found and read(part[found.start() :]).sign == Sign.NUMBERED else None
 
 
 def street_at_the_end(part: str) -> int | None:
@@ -168,17 +196,33 @@ def street_at_the_end(part: str) -> int | None:
 
 
 def _last(form: re.Pattern[str], text: str) -> re.Match[str] | None:
-    return next(reversed(list(form.finditer(text))), None)
+    """Of those that follow each other at once, as in "10 Anson Road #10 Tower Plaza", the first."""
+    last, end = None, -2
+    for found in form.finditer(text):
+        last, end = found if found.start() > end + 1 else last, found.end()
+    return last
 
 
 def _is_plausible(found: re.Match[str]) -> bool:
     """The words that come before a street's name are English ones too: "via the bus 2", "Place Order 1"."""
     first, *others = _WORD.findall(found[0])
-    is_english = first.lower() in ("via", "place", "route", "square", "passage", "r", "os", "al", "ch", "str", "loc")
+    is_an_english_word = first.lower() in (
+        "via",
+        "place",
+        "route",
+        "square",
+        "passage",
+        "r",
+        "os",
+        "al",
+        "ch",
+        "str",
+        "loc",
+    )
     names = [word for word in others if word.lower() not in _PARTICLES and len(word) > 2]
-    if not names or (is_english and names[-1].lower() in _COUNTED):
+    if not names or (is_an_english_word and names[-1].lower() in _COUNTED):
         return False
-    return (first[0].isupper() and not is_english) or any(word[0].isupper() for word in names)
+    return (first[0].isupper() and not is_an_english_word) or any(word[0].isupper() for word in names)
 
 
 def _widened(part: str, start: int) -> int:
@@ -200,11 +244,10 @@ def _widened(part: str, start: int) -> int:
 def _with_its_first_words(part: str, start: int) -> int:
     """Such as the "Korte" of "Korte Molenstraat 2"."""
     before = part[:start].rstrip()
-    return (
-        0
-        if before and before.count(" ") <= 2 and not before.endswith((" in", " der")) and _is_a_name(before)
-        else start
-    )
+    may_be = before and before.count(" ") <= 2 and not before.endswith((" in", " der")) and _is_a_name(before)
+    if may_be and country_named(before.partition(" ")[0]):
+        return before.find(" ") + 1 or start
+    return 0 if may_be and not kinds_in_title(before, in_any_language=True) else start
 
 
 def _without_labels(part: str, start: int) -> int:

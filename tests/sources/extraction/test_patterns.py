@@ -18,6 +18,12 @@ Visit us at [One Microsoft Way] {Redmond}, WA <98052-6399> any day.
 [100 Queen St W], {Toronto}, ON Canada <M5H 2N2>
 [2 Soho Square], {London} W1
 [Bahnhofstrasse 1, Postfach], CH-<8001> {Zürich}
+© 2014 Acme [123 1/2 Elm Street] {Dover} DE <19901>
+Joe's Steak House|[500 Griswold St., Ste. 2200] {Detroit}, MI <48226>
+Find us at [23121 Camino Capistrano], {Laguna Niguel}, CA <92677>
+Address:[12 W 23rd St]|(between 5th and 6th Aves)|City: {New York}|State: NY|Zip: <10010>
+[Unit 5, Riverside Centre, 3 Mill Lane], {Maldon}, Essex, <CM9 4LD>
+[Manor Farm, Church Lane]|{Fakenham}|<NR21 0HZ>
 [12 Main St.] {Dover}, DE
 [275, rue Notre-Dame Est]|{Montréal} (Québec) <H2Y 1C6>
 [100 Queen St W], {Toronto} ON <M5H 2N2>
@@ -60,6 +66,7 @@ Model 3|45000 Miles
 500 GB Hard Drive, Sale
 Software Developers - 3 positions|Merrifield, VA
 Cool 1|San Francisco, CA
+12 Oak Street|4500 Westheimer
 12 Oak Street|10115 Berlin Turnpike
 Bus 001 Device 003: ID 0403:6001 via the hub 2, PCI ID 10108
 write to the Free Software Foundation, Inc., 51 Franklin Street, Fifth Floor, Boston, MA 02110-1301
