@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from server.accounts.viewers import Viewer
 from server.catalog import reading as catalog
 from server.catalog.reading import Sources
 from server.catalog.records import Entry
@@ -230,7 +231,7 @@ def atlas_of(sources: Sources) -> Atlas:
     return _atlas(current_index().version, frozenset(sources.by_id))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=len(Viewer))
 def _atlas(version: Hashable, sources: frozenset[int]) -> Atlas:
     return Atlas(sources)
 
