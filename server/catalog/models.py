@@ -28,7 +28,7 @@ class Source(models.Model):
     address = models.TextField(blank=True, default="")  # a URL, a path, geofabrik:REGION or upload:FILE
     options = models.JSONField(default=dict)  # `sources.options.Options`
     live = models.BooleanField(default=False)  # a list of what is so now, in which empty means all clear
-    credentials = models.JSONField(default=dict)  # `sources.site.messages.Credentials`, which are never shown
+    credentials = models.JSONField(default=dict)  # a site's or a database's, which are never shown
     memory = models.JSONField(default=dict)  # what one run leaves for the next, such as the version it fetched
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.OPERATOR)
     # The list of feeds, home page or spider that added it, and with which it is removed.

@@ -86,3 +86,10 @@ def site_name(url: str) -> str:
 def home_page(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.lower()}/"
+
+
+def is_same_host(url: str, given: str) -> bool:
+    """And no less encrypted than the address that the operator gave."""
+    ours, theirs = urlsplit(given), urlsplit(url)
+    hosts = {each.netloc.lower().removeprefix("www.") for each in (ours, theirs)}
+    return len(hosts) == 1 and theirs.scheme in ("https", ours.scheme)

@@ -21,6 +21,7 @@ from server.sources.database.notation import check_notation
 from server.sources.feeds.choices import check_choices
 from server.sources.geonames.layouts import is_postal
 from server.sources.names import EVENTS, LONGEST_NAME, checked_name, name_from, source_named
+from server.sources.site.choices import check_site_choices, check_stays_closed
 from server.sources.types import TYPES, type_named
 from server.sources.vicinity import vicinity_of
 
@@ -117,6 +118,9 @@ def grant(source: Source, wishes: Wishes) -> None:
         source.visibility = Visibility.PRIVATE  # whoever could see what the source held before
     if not source.visibility and addresses.is_web(source.address) and leads_to_private_host(source.address):
         source.visibility = Visibility.PRIVATE
+    if source.type == "site":
+        check_site_choices(source.address, chosen)
+    check_stays_closed(source)
 
 
 def _pass_on_visibility(source: Source, visibility: str | None) -> None:

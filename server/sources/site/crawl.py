@@ -68,11 +68,9 @@ class Crawler:
             self._state.visit_ids = sorted(self._frontier.visit_ids.names)
             self._state.save()
             self._intake.save()
-        if self._frontier.hunts:
+        if self._frontier.hunts:  # otherwise a server, if one runs, indexes on another core
             indexer.catch_up()
             demands.announce(self._frontier.hunts)
-        else:
-            indexer.index_one_batch()
         self._saved = time.monotonic()
 
     def _drive(self, fetcher: Fetcher) -> Ending:

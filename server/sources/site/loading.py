@@ -4,9 +4,11 @@ import time
 from urllib.parse import urljoin
 
 from server.catalog.models import Crawl, Source
+from server.catalog.writing import own_ids_of
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.common.times import minute
+from server.index import indexer
 from server.outbound.download import UNKNOWN, Declined
 from server.search.world import gazetteer
 from server.sources import schedule
@@ -42,7 +44,9 @@ def run(job: Job) -> None:
         if is_new and not job.source.resources.exists():
             with writing():
                 job.source.delete()
+        indexer.catch_up(job.progress)
         raise
+    indexer.catch_up(job.progress)
 
 
 class _Run:
@@ -106,6 +110,7 @@ class _Run:
             self._pages.put(page)
             if page.is_a_sitemap or page.key not in frontier.scope:
                 self._intake.forget(page)
+        self._mend_missing_records()
         start = self._known(Link(source.address))
         frontier.put_first(start)
         self._known(Link(urljoin(source.address, "/sitemap.xml"), is_a_sitemap=True))
@@ -114,6 +119,13 @@ class _Run:
             if page.form is None and (is_due or (page.has_failed and not schedule.is_routine(source))):
                 frontier.queue(page)
         return start
+
+    def _mend_missing_records(self) -> None:
+        """As after the source has been of another type. The site would only say that nothing has changed."""
+        held = {own_id for batch in own_ids_of(self._job.source) for own_id in batch}
+        for page in self._pages.values() if self._job.vicinity is None else ():
+            if page.state == "indexed" and page.key not in held:
+                page.version, page.checked = UNKNOWN, 0
 
     def _known(self, link: Link) -> Page:
         address = address_of(link.url, self._frontier.visit_ids.names)

@@ -61,6 +61,6 @@ export async function signedIn(user, byLink) {
   const added = local.filter((place) => !saved_places.some(({ name }) => name === place.name));
   const looks = isNew ? { units: display.value.units, language: display.value.language } : {};
   const fields = await send("PATCH", "profile", { saved_places: [...saved_places, ...added].slice(0, 200), ...looks });
-  session.set({ ...session.value, user });
+  session.set(await get("session"));
   takeProfile(fields);
 }

@@ -6,7 +6,7 @@ import { announce, button, notice, roundButton } from "../core/messages.js";
 import { asParameters, origin, startsFromUser } from "../core/position.js";
 import { go, linkTo, refresh } from "../core/router.js";
 import { list, row } from "../core/rows.js";
-import { profile } from "../core/session.js";
+import { profile, session } from "../core/session.js";
 import { stage } from "../core/stage.js";
 import { display, t } from "../core/text.js";
 import { chips } from "./chips.js";
@@ -152,6 +152,10 @@ export async function results(view) {
       take(page);
       frameAll(page);
     });
+    if (q && !state.typing && session.value.crawls) {
+      const { crawlForMore } = await import("./crawling.js");
+      crawlForMore(parameters, signal, take);
+    }
   } catch (error) {
     if (signal.aborted) return;
     const trouble = notice(error.status ? "circle-alert" : "wifi-off", error.message, button(t("Try again"), refresh));

@@ -10,6 +10,7 @@ from scrapy.http.request import NO_CALLBACK
 from w3lib.http import basic_auth_header
 
 from server.common.errors import Refusal
+from server.sources.addresses import is_same_host
 from server.sources.site.fetching import forms
 from server.sources.site.messages import Credentials
 
@@ -32,13 +33,6 @@ class Authorisation:
             request.headers[name] = value.strip()
         elif name:
             request.headers.pop(name, None)
-
-
-def is_same_host(url: str, given: str) -> bool:
-    """And no less encrypted than the address that the operator gave."""
-    ours, theirs = urlsplit(given), urlsplit(url)
-    hosts = {each.netloc.lower().removeprefix("www.") for each in (ours, theirs)}
-    return len(hosts) == 1 and theirs.scheme in ("https", ours.scheme)
 
 
 async def sign_in(crawler: Crawler, credentials: Credentials) -> None:
