@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from server.api import health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
+from server.api import crawls, health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
 from server.api.protocols import urls as protocols
 
 urlpatterns = [
@@ -28,6 +28,7 @@ urlpatterns = [
 socket_patterns = [
     path("ws/alerts", sockets.AlertsSocket.as_asgi()),
     path("ws/positions", sockets.PositionsSocket.as_asgi()),
+    path("ws/crawls/<int:id>", crawls.CrawlSocket.as_asgi()),
 ]
 
 handler400 = problems.bad_request

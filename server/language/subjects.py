@@ -84,7 +84,7 @@ def subject_of(title: str, text: str, place_names: Collection[str] = ()) -> Subj
     title, text = _ADDRESS.sub(" ", title), _ADDRESS.sub(" ", text[:CHARACTERS_READ])
     language = usage.language_of(f"{title} {text}")
     # "Email", "fax" and "web site" would make any contact page one about technology.
-    topics = categorise(*(_OF_ANY_PAGE.sub("", part) for part in (title, text)), language)
+    topics = categorise(_OF_ANY_PAGE.sub("", title), _OF_ANY_PAGE.sub("", text), language)
     heading = _BEFORE_THE_SITES_NAME.split(title)[0] or text
     is_about_a_town = all(part.strip() in place_names for part in heading.split(","))
     if place_names:

@@ -70,7 +70,7 @@ def known_copy(url: str, viewer: Viewer) -> Page | None:
         if source in sources and record.kind in PROSE_KINDS and _key(record.url) == wanted
     ]
     best = max(copies, key=lambda record: (record.kind == "page", len(record.text)), default=None)
-    return best and Page(url, best.name, best.text)
+    return Page(url, best.name, best.text) if best else None
 
 
 def fetched(url: str) -> Page:

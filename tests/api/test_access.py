@@ -40,6 +40,8 @@ API = {
     ("schema", "GET"): ("schema", None, ANYONE),
     ("docs", "GET"): ("docs", None, ANYONE),
     ("events", "POST"): ("events", {"name": "x", "lat": 0, "lon": 0}, USERS),
+    ("crawls", "POST"): ("crawls?q=quince", None, USERS),
+    ("crawls/<id:id>", "GET"): ("crawls/{crawl}", None, OWN),
     ("submissions", "GET"): ("submissions", None, USERS),
     ("submissions", "POST"): ("submissions", {"name": "x", "lat": 0, "lon": 0}, USERS),
     ("submissions/<id:id>", "GET"): ("submissions/{submission}", None, OWN),
@@ -136,7 +138,7 @@ ROUTES = {
     ),
     **{(f"api/v1/{route}", method): expectation for (route, method), expectation in API.items()},
 }
-SOCKETS = {"ws/alerts": USERS, "ws/positions": (401, OK, OK, OK, OK, OK)}
+SOCKETS = {"ws/alerts": USERS, "ws/positions": (401, OK, OK, OK, OK, OK), "ws/crawls/<int:id>": OWN}
 
 
 def routes_of(patterns, prefix=""):
@@ -164,7 +166,9 @@ def test_every_route_and_socket_as_every_caller(installation, receiver):
             owner.post(f"devices/{shared.id}/shares", user="friend")
         owner.request("PATCH", "profile", {"interests": ["Hidden"]})
         owner.post("events", name="Public", key="keyed", lat=0, lon=0)
+        installation.run("source", "add", receiver.url, "--type=site", "--visibility=members", "--on-demand=on")
         ids = {
+            "crawl": owner.post("crawls?q=quince")["id"],
             "device": device.id,
             "second": second.id,
             "event": owner.post("events", name="Public", lat=0, lon=0)["id"],
@@ -179,7 +183,7 @@ def test_every_route_and_socket_as_every_caller(installation, receiver):
         for path, expected in SOCKETS.items():
             for name, caller, status in zip(CALLERS, callers, expected, strict=True):
                 try:
-                    with caller.socket(f"/{path}?after=0") as socket:
+                    with caller.socket(f"/{path}?after=0&q=quince".replace("<int:id>", str(ids["crawl"]))) as socket:
                         assert status == OK, (path, name)
                         if path == "ws/positions" and name in ("device", "stranger", "admin"):
                             socket.send("[]")  # its answer comes after anything that the socket had to tell

@@ -4,8 +4,6 @@ import time
 from contextlib import closing
 from enum import Enum, auto
 
-from django.conf import settings
-
 from server.catalog.models import Crawl, Source, WantedPage
 from server.common.errors import Refusal
 from server.common.locks import writing
@@ -14,16 +12,16 @@ from server.outbound.download import Declined
 from server.sources import schedule
 from server.sources.job import Job
 from server.sources.site import demands
+from server.sources.site.errands import LONGEST_SILENCE, brief_for
 from server.sources.site.fetching.process import Crashed, Fetcher
 from server.sources.site.focus import Focus
 from server.sources.site.frontier import Frontier
 from server.sources.site.intake import Intake
-from server.sources.site.messages import Brief, Credentials, Link, Outcome, Task
+from server.sources.site.messages import Link, Outcome, Task
 from server.sources.site.pages import Page
 
 AHEAD, AHEAD_IF_STEERED = 16, 2  # tasks that are out at once. The fewer, the sooner a better link gets its turn
 SAVE_SECONDS = 1
-LONGEST_SILENCE = 900  # longer than any download and the pauses before it
 FAILURES_IN_A_ROW = 8  # after which the start page tells whether the site is down
 TURN_SECONDS, PATIENCE_SECONDS = 60, 20  # a scheduled run makes way for a source that has waited
 WANTED_AT_ONCE = 5_000
@@ -37,14 +35,7 @@ class Ending(Enum):
 class Crawler:
     def __init__(self, job: Job, state: Crawl, frontier: Frontier, intake: Intake, start: Page) -> None:
         self._job, self._state, self._frontier, self._intake, self._start = job, state, frontier, intake, start
-        source = job.source
-        self._brief = Brief(
-            source.address,
-            source.trusted_address,
-            settings.PRIVATE_HOSTS,
-            settings.CRAWL_DELAY,
-            Credentials(**source.credentials),
-        )
+        self._brief = brief_for(job.source)
         self._began = self._saved = self._heard = time.monotonic()
         self._is_up, self._failures = False, 0
         self._suspects: set[str] = set()  # what was under way when the process crashed
