@@ -18,6 +18,7 @@ from benchmarks import generated_pages as generated
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of, print_figures, store
 from server.catalog.records import Record
+from server.common.progress import SILENT
 from server.index.prose import site_of
 
 if TYPE_CHECKING:
@@ -177,6 +178,9 @@ def _exactness() -> Iterator[Figure]:
 
 
 def measure() -> Iterator[Figure]:
+    from server.search.encoding import prepare_encoder
+
+    prepare_encoder(SILENT, try_again=True)
     yield from _load()
     yield from _searches()
     yield from _exactness()

@@ -1,6 +1,7 @@
 """A text's words as terms. The index keeps them, as search has no time to take long texts apart again."""
 
 import hashlib
+import re
 from collections import Counter
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -20,6 +21,7 @@ REMEMBERED = 256
 SIGNPOST_EVERY = 16  # words
 
 Numbers = NDArray[np.integer]
+_GAP = re.compile("[ \n]")
 _decode = msgspec.msgpack.Decoder(tuple[bytes, str, bytes, bytes]).decode
 
 
@@ -73,8 +75,8 @@ class Body:
         """Characters that hold these words and a few more. No word is cut."""
         signposts = self.parts.signposts
         start, after = max(first, 0) // SIGNPOST_EVERY, last // SIGNPOST_EVERY + 1
-        end = self._text.find(" ", signposts[after]) if after < len(signposts) else -1
-        return int(signposts[start]), len(self._text) if end < 0 else end
+        gap = _GAP.search(self._text, signposts[after]) if after < len(signposts) else None
+        return int(signposts[start]), gap.start() if gap else len(self._text)
 
     @property
     def is_taken_apart(self) -> bool:

@@ -1,7 +1,8 @@
 """The part of a text that shows best why it was found."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from server.catalog.records import Record
 from server.index.bodies import PROSE, Numbers, body_of
 from server.index.selection import Flags
-from server.language.pieces import words_by_piece
+from server.language.pieces import words_by_piece, words_of_long
 from server.language.stems import stem_in
 from server.language.tokens import UNSPACED
 from server.search.query import Way
@@ -18,7 +19,7 @@ LENGTH = 220
 LEAD_IN = 60  # before the first matched word
 MOST_HITS = 200
 PASSAGE_WORDS = 20  # about as many as follow the first matched word
-WORDS_BEFORE, WORDS_AFTER = 32, 100  # enough to fill a snippet, however short they are
+WORDS_BEFORE, WORDS_AFTER = 12, 70  # enough to fill a snippet
 ELLIPSIS = "…"
 # Accents and vowel signs that are characters of their own belong to their word, as does an apostrophe inside it.
 _LETTER = rf"(?:(?![{UNSPACED}])[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff])"
@@ -40,13 +41,12 @@ class _Hit(NamedTuple):
 def snippet_of(record: Record, ways: Sequence[Way]) -> Snippet:
     """Without a matched word in it, the text's beginning."""
     body = body_of(record)
-    wanted = {term for way in ways for notion in way.notions for term in notion.enough}
-    wanted |= {term for way in ways for word in way.words for term in (*word.in_name, *word.elsewhere)}
     first = _best_passage(record, ways)
     opening, closing = body.span(first - WORDS_BEFORE, first + WORDS_AFTER) if body.length else (0, len(record.text))
-    opening *= first > WORDS_BEFORE
+    if first <= WORDS_BEFORE or len(record.text) <= LENGTH:
+        opening = 0
     text = " ".join(record.text[opening:closing].split())
-    hits = _hits(text, _matcher(ways, wanted, record)) if wanted or any(way.words for way in ways) else []
+    hits = _hits(text, record, ways) if any(way.notions or way.words for way in ways) else []
     start = _start_before(text, _densest(hits)) if hits and (opening or len(text) > LENGTH) else 0
     end = start + LENGTH
     if end < len(text) and (space := text.rfind(" ", end - LEAD_IN // 2, end + 1)) > 0:
@@ -83,31 +83,28 @@ def _follows(positions: Numbers, starts: Numbers) -> Flags:
     return positions.searchsorted(starts + PASSAGE_WORDS) > positions.searchsorted(starts)
 
 
-def _matcher(ways: Sequence[Way], wanted: set[str], record: Record) -> Callable[[str], str | None]:
-    starts = tuple(word.text for way in ways for word in way.words if word.is_prefix)
-    # Stemming is slow, and never changes a word's first letter.
-    letters = {term[1:].rpartition("/")[2][:1] for term in wanted & body_of(record).terms}
+def _hits(text: str, record: Record, ways: Sequence[Way]) -> list[_Hit]:
+    wanted = {term for way in ways for notion in way.notions for term in notion.enough}
+    wanted |= {term for way in ways for word in way.words for term in (*word.in_name, *word.elsewhere)}
+    begun = tuple(word.text for way in ways for word in way.words if word.is_prefix)
+    # Stemming is slow, and leaves the start of a word as it is.
+    stems = (term[1:].rpartition("/")[2] for term in wanted & body_of(record).terms)
+    starts = (*(stem[: min(max(len(stem) - 2, 1), 3)] for stem in stems), *filter(str.isalnum, wanted), *begun)
 
-    def matched(token: str) -> str | None:
-        for word in words_by_piece([token])[0]:
-            if word[0] in letters and (term := PROSE + stem_in(record.language, word)) in wanted:
+    def term_of(words: Sequence[str]) -> str | None:
+        for word in words:
+            if (term := PROSE + stem_in(record.language, word)) in wanted or word in wanted or word.startswith(begun):
                 return term
-            if word in wanted or word.startswith(starts):
-                return word
         return None
 
-    return matched
-
-
-def _hits(text: str, matched: Callable[[str], str | None]) -> list[_Hit]:
-    # Most of a text's words are repeats, and only its few matching pieces are worth taking apart.
-    pieces = {piece for piece in set(text.split(" ")) if matched(piece)}
-    hits, offset = list[_Hit](), 0
-    for piece in text.split(" ") if pieces else ():
-        if piece in pieces:
-            found = ((token, matched(token[0])) for token in _TOKEN.finditer(piece))
-            hits += [_Hit(offset + token.start(), offset + token.end(), word) for token, word in found if word]
-        offset += len(piece) + 1
+    pieces, hits = text.split(" "), list[_Hit]()
+    own = enumerate(words_by_piece(pieces))
+    likely = {at: words for at, words in own for word in words if word.startswith(starts)}
+    lengths = list(accumulate(map(len, pieces), initial=0))
+    for at in (at for at, words in likely.items() if term_of(words)):
+        offset = lengths[at] + at
+        found = ((token, term_of(words_of_long(token[0]))) for token in _TOKEN.finditer(pieces[at]))
+        hits += [_Hit(offset + token.start(), offset + token.end(), word) for token, word in found if word]
     return hits
 
 

@@ -21,7 +21,7 @@ from server.search.shortlist import Ranked
 from server.search.text_estimates import counted_terms, estimates, may_be_nearer, may_match
 from server.search.text_ranking import Statistics, ignores_age_of_pages, score_of_text
 
-SCORED = 40
+SCORED = 30
 MOST_ROUNDS = 4  # of reading that many, where most of them turn out not to match
 OF_SEVERAL_PLACES = 10
 WHILE_TYPING = 8  # every keystroke pays for them, and most are after a place
