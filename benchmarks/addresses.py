@@ -123,9 +123,10 @@ def figures(title: str, half: Sequence[Sample], target: float | None) -> Iterato
     from server.catalog.models import Source
     from server.sources.extraction import finding
     from server.sources.extraction.extractor import Extractor
+    from server.sources.extraction.locating import Likely
     from server.sources.extraction.naming import Site
     from server.sources.extraction.page import Page
-    from server.sources.extraction.places import Likely, PlaceMaker
+    from server.sources.extraction.places import PlaceMaker
     from server.sources.feeds.choices import Home
     from server.sources.feeds.readers.markup import parse_html
 

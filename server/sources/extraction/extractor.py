@@ -10,9 +10,11 @@ from server.catalog.reading import entry_by_own_id
 from server.catalog.records import Record
 from server.language.tokens import words
 from server.sources.extraction import finding, patterns
+from server.sources.extraction.locating import Likely
+from server.sources.extraction.merging import merged
 from server.sources.extraction.naming import Site
 from server.sources.extraction.page import Page
-from server.sources.extraction.places import Likely, PlaceMaker, completed, merged
+from server.sources.extraction.places import PlaceMaker, completed
 from server.sources.extraction.stated import Happening, stated_on
 from server.sources.extraction.taught import Taught
 from server.sources.feeds.choices import Home
@@ -25,7 +27,7 @@ from server.sources.files.records import GEOCODED
 __all__ = ["Extractor", "merged"]
 
 CHARACTERS_PONDERED = 300  # of each event in a calendar, for its place and topics
-FORMAT = 2  # raised with any change that makes other records of the same page
+FORMAT = 1  # raised with any change that makes other records of the same page
 
 
 class Extractor:
@@ -68,7 +70,7 @@ class Extractor:
 
     def _event(self, event: Happening, likely: Likely, *, is_listed: bool) -> Record:
         item, venue = event.item, event.venue
-        where = self._places.whereabouts(venue, likely)
+        where = self._places.locator.whereabouts(venue, likely)
         tags = {"found_by": event.method, "found_in": "list" if is_listed else "page", GEOCODED: where.level}
         # The town tells apart the dates of a chain's events. The rest of a venue differs between list and detail.
         own_id = f"event:{digest(words(item.title), f'{item.starts:%F %R}', words(venue.address.town))}"

@@ -54,9 +54,8 @@ def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) 
     finds = []
     for address, row in _rows(page.text, addresses, site, country_code, page):
         as_listed = listed_rows.get(address.start)
-        find = _find(
-            page.text, address, {**row, **(as_listed or {})}, "induced wrapper" if address in induced else "pattern"
-        )
+        method = "induced wrapper" if address in induced else "pattern"
+        find = _find(page.text, address, {**row, **(as_listed or {})}, method)
         finds.append(find._replace(standing=_standing(page, address, is_listed=as_listed is not None)))
     return finds
 
@@ -123,6 +122,8 @@ def _rows(
         if page and standing == "prose":  # where only its own sentences can name it
             floor = max(floor, page.line_at(address.start)[0])
         name = naming.name_before(text, address.start, floor, site, page)
+        if page and not name and _starts_with_a_building(page, address):
+            name = address.start, page.line_at(address.start)[1]
         if page and not name and standing == "page":
             name = naming.heading_above(page, address.start, floor)
         towns = postcodes.towns_named(address.town, address.region, address.country_code)
@@ -131,6 +132,13 @@ def _rows(
         phone = phone or phones.phone_in(text, address.end, min(address.end + PHONE_REACH, ceiling), code)
         spans = {"name": name, "address": (address.start, address.end), "phone": phone}
         yield address, {field: span for field, span in spans.items() if span}
+
+
+def _starts_with_a_building(page: Page, address: Written) -> bool:
+    """Whose name is set as a heading, as that of the Opera House is."""
+    end = page.line_at(address.start)[1]
+    is_one = end < address.end and streets.read(page.text[address.start : end]).sign == Sign.BUILDING
+    return is_one and page.is_stressed(address.start, end)
 
 
 def _record_around(page: Page, address: Written, floor: int, ceiling: int) -> Span:
@@ -146,9 +154,9 @@ def _induced(
     """The further addresses, and the names of all that are in a list, by where their addresses start."""
     if len(candidates) < 2:
         return [], {}
-    wrapping, groups = Wrapping(page), defaultdict[tuple[str, ...], list[Written]](list)
+    wrapping, groups = Wrapping(page), defaultdict[object, list[Written]](list)
     for address in candidates:
-        groups[wrapping.shape_of((address.start, address.end))].append(address)
+        groups[wrapping.shape_of((address.start, address.end)), page.is_in_the_frame(address.start)].append(address)
     known = {address.start: address for address in candidates}
     taken = sorted(sure)
     further: list[Written] = []
@@ -156,9 +164,8 @@ def _induced(
     for group in sorted((each for each in groups.values() if each[1:]), key=len, reverse=True)[:MOST_WRAPPERS]:
         examples = [row for _, row in _rows(page.text, group[:MOST_EXAMPLES], site, country_code, page)]
         called = {page.text[slice(*row["name"])] for row in examples if "name" in row}
-        if max(len({each.core for each in group}), len(called)) < (
-            2 if sure.intersection(group) else LEAST_BARE_EXAMPLES
-        ):
+        entries = max(len({each.core for each in group}), len(called))
+        if entries < (LEAST_BARE_EXAMPLES if sure.isdisjoint(group) else 2):
             continue
         rows = wrapping.rows(wrapping.generalised(_agreeing(examples, page, wrapping)))[:MOST_PLACES]
         addresses = [known.get(row["address"][0]) or _address_at(page.text, row["address"]) for row in rows]

@@ -79,7 +79,8 @@ class Page:
                 return False
             is_marked = each.tag in ("footer", "header", "nav") or each.get("role") in ("contentinfo", "banner")
             start, end = self.span_of(each)
-            if is_marked or (any(map(_OF_THE_FRAME.search, names)) and end - start < 0.8 * len(self.text)):
+            holds_the_page = end - start > max(0.8 * len(self.text), FOOT_CHARACTERS)  # as "with-sidebar" does
+            if is_marked or (any(map(_OF_THE_FRAME.search, names)) and not holds_the_page):
                 return True
         return False
 

@@ -14,9 +14,10 @@ from server.common.errors import Refusal
 from server.common.locks import writing
 from server.sources import schedule
 from server.sources.extraction import finding
+from server.sources.extraction.locating import Likely
 from server.sources.extraction.naming import Site
 from server.sources.extraction.page import Page, common_ancestor, lineage
-from server.sources.extraction.places import Likely, PlaceMaker
+from server.sources.extraction.places import PlaceMaker
 from server.sources.extraction.taught import Stored
 from server.sources.extraction.wrappers import LONGEST_VALUE, Row, Span, Wrapping
 from server.sources.feeds.choices import home_of

@@ -119,6 +119,12 @@ def test_people_and_broken_markup_are_left_out_and_harm_nothing_else(read):
     }
 
 
+def test_markup_that_would_stall_its_parser_is_left_to_the_patterns(read):
+    nested = "<div itemscope itemprop=address>" * 100 + "<i></i>" * 1_000
+    [place] = read(SYNTAXES["microdata"] + nested)
+    assert (place.address.street, place.tags["found_by"]) == ("Marienplatz 8", "pattern")
+
+
 def test_saved_pages(site, samples):
     def records(name):
         root = parse_html((samples / "pages/schema-org" / f"{name}.html").read_text(errors="replace"))

@@ -8,7 +8,7 @@ from server.sources.options import Options
 from tests.support.tables import load, saved
 from tests.support.worlds import node, osm_file, way
 
-FOOTER = "<footer><h4>Links</h4><p>15 Loockerman Plaza<br>Dover, DE 19901</p></footer>"
+FOOTER = '<div id="footer"><h4>Links</h4><p>15 Loockerman Plaza<br>Dover, DE 19901</p></div>'
 
 
 def summary(records):
@@ -29,7 +29,7 @@ def test_a_place_has_its_name_kind_phone_page_and_address_as_written(read):
 
 def test_a_footer_on_every_page_is_one_place_whose_page_is_the_one_for_contact(read):
     head = "<title>News | City of Dover</title>"
-    contact = "<main><h2>City Hall</h2><p>15 Loockerman Plz., Dover, Delaware<br>Tel. 302-736-7000</p></main>"
+    contact = "<div><h2>City Hall</h2><p>15 Loockerman Plz., Dover, Delaware<br>Tel. 302-736-7000</p></div>"
     pages = {"/": "<h1>Welcome</h1>", "/news/1": "<h1>Library reopens</h1>", "/contact": contact}
     found = [each for path, body in pages.items() for each in read(body + FOOTER, f"https://example.org{path}", head)]
     assert (len(found), len({each.source_id for each in found}), found[0].name) == (3, 1, "City of Dover")
@@ -67,6 +67,11 @@ def test_a_few_sure_addresses_teach_where_the_others_are(read):
     assert [each.tags["found_by"] for each in found] == ["pattern"] * 2 + ["induced wrapper"] * 2
 
 
+def test_a_building_in_bold_is_a_line_of_the_address_and_its_name(read):
+    [place] = read("<p><b>Opera House</b><br>3 Quay Street<br>Manchester M3 3HP</p>")
+    assert (place.name, place.address.street) == ("Opera House", "Opera House, 3 Quay Street")
+
+
 def test_an_address_in_a_story_is_not_named_after_the_story_or_the_site(read):
     story = "<p>Crews were called to a fire at 12 Oak Street, Dover, DE 19901 late on the night before the parade.</p>"
     assert summary(read(f"<article><h1>Fire Downtown</h1>{story}</article>")) == [
@@ -84,7 +89,7 @@ def test_a_postcode_chooses_among_namesakes_and_one_that_fits_none_leaves_the_pl
 
 def test_a_town_that_the_gazetteer_lacks_is_not_taken_for_its_namesake_in_another_state(read):
     [place] = read("<p>1 Main St, Chicago, VT 05601</p>")
-    assert (place.locations, place.tags["doubt"]) == ((), "the town is not in the gazetteer")
+    assert (place.locations, place.tags["doubt"]) == ((), "the gazetteer has no such town there")
 
 
 def test_what_is_loaded_locates_more_exactly_and_checks_more_strictly(read, tmp_path):
@@ -99,6 +104,7 @@ def test_what_is_loaded_locates_more_exactly_and_checks_more_strictly(read, tmp_
         "Tapiontori 1, 02100 Espoo": "postcode",
         "Tapiontori 1, 90100 Espoo": None,
         "Osoite: Hämeenkatu 5": "house",
+        "Osoite: Tuntematontie 5": "town",
     }
     home = home_of(Options(home="Helsinki"))
     assert {each: read(f"<p>{each}</p>", home=home)[0].tags.get("geocoded") for each in levels} == levels
