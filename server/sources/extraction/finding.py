@@ -122,8 +122,6 @@ def _rows(
         if page and standing == "prose":  # where only its own sentences can name it
             floor = max(floor, page.line_at(address.start)[0])
         name = naming.name_before(text, address.start, floor, site, page)
-        if page and not name and _starts_with_a_building(page, address):
-            name = address.start, page.line_at(address.start)[1]
         if page and not name and standing == "page":
             name = naming.heading_above(page, address.start, floor)
         towns = postcodes.towns_named(address.town, address.region, address.country_code)
@@ -132,13 +130,6 @@ def _rows(
         phone = phone or phones.phone_in(text, address.end, min(address.end + PHONE_REACH, ceiling), code)
         spans = {"name": name, "address": (address.start, address.end), "phone": phone}
         yield address, {field: span for field, span in spans.items() if span}
-
-
-def _starts_with_a_building(page: Page, address: Written) -> bool:
-    """Whose name is set as a heading, as that of the Opera House is."""
-    end = page.line_at(address.start)[1]
-    is_one = end < address.end and streets.read(page.text[address.start : end]).sign == Sign.BUILDING
-    return is_one and page.is_stressed(address.start, end)
 
 
 def _record_around(page: Page, address: Written, floor: int, ceiling: int) -> Span:

@@ -127,7 +127,7 @@ def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeadi
         if sign < Sign.NUMBERED and not best and locality.is_sure:
             sign, start = _at_its_end(part.text, locality) or (sign, start)
         shares_a_line = position + 1 < len(parts) and "\n" not in text[part.end : parts[position + 1].start]
-        if best and (text[part.end] == ":" or (not shares_a_line and _is_a_title(part, locality, is_a_heading))):
+        if best and (text[part.end] == ":" or (not shares_a_line and _is_a_title(part, is_a_heading))):
             break
         if _is_a_house(part.text, sign, best, locality):
             sign = Sign.BUILDING
@@ -165,10 +165,8 @@ def _at_its_end(part: str, locality: Locality) -> tuple[Sign, int] | None:
     return None if (start := streets.street_at_the_end(part)) is None else (Sign.UNNUMBERED, start)
 
 
-def _is_a_title(part: Part, locality: Locality, is_a_heading: IsAHeading) -> bool:
-    """A building's name is a line of the address even in bold."""
-    is_its_own = _NUMBER.search(part.text) or streets.is_a_building(part.text, locality.country_code)
-    return not is_its_own and is_a_heading(part.start, part.end)
+def _is_a_title(part: Part, is_a_heading: IsAHeading) -> bool:
+    return not _NUMBER.search(part.text) and is_a_heading(part.start, part.end)
 
 
 def _is_a_house(part: str, sign: Sign, best: Sign, locality: Locality) -> bool:

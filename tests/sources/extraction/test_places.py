@@ -67,9 +67,9 @@ def test_a_few_sure_addresses_teach_where_the_others_are(read):
     assert [each.tags["found_by"] for each in found] == ["pattern"] * 2 + ["induced wrapper"] * 2
 
 
-def test_a_building_in_bold_is_a_line_of_the_address_and_its_name(read):
+def test_a_building_in_bold_is_the_place_and_no_part_of_its_street(read):
     [place] = read("<p><b>Opera House</b><br>3 Quay Street<br>Manchester M3 3HP</p>")
-    assert (place.name, place.address.street) == ("Opera House", "Opera House, 3 Quay Street")
+    assert (place.name, place.address.street) == ("Opera House", "3 Quay Street")
 
 
 def test_an_address_in_a_story_is_not_named_after_the_story_or_the_site(read):
