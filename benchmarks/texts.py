@@ -137,6 +137,10 @@ def _is_the_best(request: "Request") -> bool:
 
 
 def _searches() -> Iterator[Figure]:
+    from server.config.processes import spare_the_collector
+    from server.search import engine, features  # noqa: F401
+
+    spare_the_collector()  # as the server does
     chance = np.random.default_rng(3)
     questions, asked = _questions(chance), set[str]()
     for question in questions.values():  # loads the word lists and the encoder

@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Collection, KeysView, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import msgspec
@@ -26,8 +27,8 @@ _decode = msgspec.msgpack.Decoder(tuple[bytes, str, bytes, bytes]).decode
 
 
 class Parts(NamedTuple):
-    terms: list[str]  # each once
-    sequence: Numbers  # for each word of the text, where its term is among those
+    terms: dict[str, int]  # numbered in order. Unlike a list or a set, this costs the garbage collector nothing
+    sequence: Numbers  # for each word of the text, its term's number
     signposts: Numbers  # for every few words, the character at which it starts, or a little before
 
 
@@ -45,11 +46,13 @@ class Body:
         sequence = np.fromiter(map(numbers.__getitem__, words), _type_for(len(stems)), len(words))
         lengths, counts = (np.fromiter(map(len, each), np.int32, len(pieces)) for each in (pieces, by_piece))
         starts = np.repeat(np.cumsum(lengths + 1, dtype=np.int32) - lengths - 1, counts)
-        return Parts([PROSE + stem for stem in stems], sequence, starts[::SIGNPOST_EVERY].copy())
+        return Parts(
+            {PROSE + stem: number for stem, number in stems.items()}, sequence, starts[::SIGNPOST_EVERY].copy()
+        )
 
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        return frozenset(self.parts.terms)
+    @property
+    def terms(self) -> KeysView[str]:
+        return self.parts.terms.keys()
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -63,13 +66,13 @@ class Body:
         """Counted in words."""
         if term not in self.terms:
             return np.empty(0, np.intp)
-        return np.equal(self.parts.sequence, self.parts.terms.index(term)).nonzero()[0]
+        return np.equal(self.parts.sequence, self.parts.terms[term]).nonzero()[0]
 
     def has_pair(self, first: str, second: str) -> bool:
         if first not in self.terms or second not in self.terms:
             return False
         terms, sequence, _ = self.parts
-        return bool(((sequence[:-1] == terms.index(first)) & (sequence[1:] == terms.index(second))).any())
+        return bool(((sequence[:-1] == terms[first]) & (sequence[1:] == terms[second])).any())
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """Characters that hold these words and a few more. No word is cut."""
@@ -90,7 +93,7 @@ class Body:
         """Unless that was packed from another text, as the index may lag behind the catalogue."""
         digest, joined, sequence, signposts = _decode(packed)
         if digest == self._digest():
-            terms = joined.split()
+            terms = dict(zip(joined.split(), count()))
             self.parts = Parts(
                 terms, np.frombuffer(sequence, _type_for(len(terms))), np.frombuffer(signposts, np.int32)
             )
@@ -106,5 +109,20 @@ def body_of(record: Record) -> Body:
 _body_of = lru_cache(maxsize=REMEMBERED)(Body)
 
 
-def _type_for(count: int) -> np.dtype[np.integer]:
-    return np.min_scalar_type(count)
+def has_run(packed: bytes, run: Sequence[Collection[str]]) -> bool:
+    """Whether a term of each group follows one of the group before. This is quicker than unpacking."""
+    _, joined, stored, _ = _decode(packed)
+    joined = f" {joined} "
+    sequence = np.frombuffer(stored, _type_for(joined.count(" ") - 1))
+    fits = np.ones(max(len(sequence) - len(run) + 1, 0), bool)
+    for offset, group in enumerate(run):
+        has_one = np.zeros_like(fits)
+        for term in group:
+            if (found := joined.find(f" {term} ")) >= 0:
+                has_one |= sequence[offset : offset + len(fits)] == joined.count(" ", 0, found)
+        fits &= has_one
+    return bool(fits.any())
+
+
+def _type_for(terms: int) -> np.dtype[np.integer]:
+    return np.min_scalar_type(terms)

@@ -103,6 +103,9 @@ class Texts(Shelf, Protocol):
     def select(self, clauses: Sequence[Clause], bounds: Bounds, counted: Iterable[str] = ()) -> Selection:
         """Every candidate. It can also tell how the `counted` terms are used."""
 
+    def having_run(self, resources: Collection[int], run: Sequence[Collection[str]]) -> set[int]:
+        """Those in whose text a term of each group follows one of the group before."""
+
     def recall(self, entries: Iterable[Entry]) -> None:
         """Spares `prose_of` taking their texts apart."""
 

@@ -74,7 +74,7 @@ def terms_of(entry: Entry, *, prefixes: bool = True) -> set[str]:
     terms = labels_of(entry, prefixes=prefixes)
     if entry.record.kind in PROSE_KINDS:
         prose = prose_of(entry.record)
-        terms.update(prose.body.terms, prose.title, prose.links)
+        terms.update(prose.body.parts.terms, prose.title, prose.links)
     return terms
 
 

@@ -15,7 +15,7 @@ from server.catalog.records import Entry
 from server.common.batches import batches
 from server.geo.box import Box
 from server.geo.geodesic import HALF_MERIDIAN, WGS84
-from server.index.bodies import PROSE, REMEMBERED, body_of
+from server.index.bodies import PROSE, REMEMBERED, body_of, has_run
 from server.index.copies import fingerprint_of
 from server.index.interface import BEFORE_ALL, Candidate, Scope, Sighting, Size, Spot
 from server.index.postings import Inverter
@@ -155,9 +155,15 @@ class SqliteTexts(SqliteShelf):
 
     def recall(self, entries: Iterable[Entry]) -> None:
         bodies = {entry.id: body for entry in entries if not (body := body_of(entry.record)).is_taken_apart}
-        query = "SELECT resource, body FROM json_each(?) CROSS JOIN bodies ON resource = value"
-        for id, packed in self._database.execute(query, (str(list(bodies)),)) if bodies else ():
+        for id, packed in self._packed(bodies):
             bodies[id].unpack(packed)
+
+    def having_run(self, resources: Collection[int], run: Sequence[Collection[str]]) -> set[int]:
+        return {id for id, packed in self._packed(resources) if has_run(packed, run)}
+
+    def _packed(self, resources: Collection[int]) -> Iterable[tuple[int, bytes]]:
+        query = "SELECT resource, body FROM json_each(?) CROSS JOIN bodies ON resource = value"
+        return self._database.execute(query, (str(list(resources)),)) if resources else ()
 
     def fingerprints(self, resources: Collection[int]) -> dict[int, Fingerprint]:
         query = "SELECT fingerprints.* FROM json_each(?) CROSS JOIN fingerprints ON resource = value"

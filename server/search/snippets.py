@@ -60,11 +60,12 @@ def snippet_of(record: Record, ways: Sequence[Way]) -> Snippet:
 def _best_passage(record: Record, ways: Sequence[Way]) -> int:
     """The word from which the most of the query follows, as it was typed and side by side if possible."""
     body = body_of(record)
+    has = body.terms.__contains__
     asked = {notion.own: notion.enough for way in ways for notion in way.notions}
     found = [
         (np.concatenate(list(map(body.positions, present))), bool(present & own))
         for own, enough in asked.items()
-        if (present := own & body.terms or enough & body.terms)
+        if (present := frozenset(filter(has, own)) or frozenset(filter(has, enough)))
     ]
     if not found:
         return 0
@@ -88,7 +89,7 @@ def _hits(text: str, record: Record, ways: Sequence[Way]) -> list[_Hit]:
     wanted |= {term for way in ways for word in way.words for term in (*word.in_name, *word.elsewhere)}
     begun = tuple(word.text for way in ways for word in way.words if word.is_prefix)
     # Stemming is slow, and leaves the start of a word as it is.
-    stems = (term[1:].rpartition("/")[2] for term in wanted & body_of(record).terms)
+    stems = (term[1:].rpartition("/")[2] for term in body_of(record).terms & wanted)
     starts = (*(stem[: min(max(len(stem) - 2, 1), 3)] for stem in stems), *filter(str.isalnum, wanted), *begun)
 
     def term_of(words: Sequence[str]) -> str | None:

@@ -42,12 +42,33 @@ def may_match(query: Query, found: Selection) -> Flags:
         possible |= satisfying & has_enough
     for rows, postings in filter(None, map(found.uses, _excluded_terms(query))):
         possible[rows[postings["in_title"] | postings["in_text"] > 0]] = False
-    for quote in query.asked.quoted if len(query.asked.subjects) == 1 else ():
-        for first, second in pairwise(quote.words if quote.slack is None else ()):
-            possible &= found.may_follow(*(notions_of((word,), literal=True)[0].enough for word in (first, second)))
+    for phrase in phrases_of(query, found):
+        for first, second in pairwise(phrase):
+            possible &= found.may_follow(first, second)
     if hidden := [number_of_site(site) for site in query.hidden_sites]:
         possible &= ~np.isin(found["site"], hidden) | (found["is_timeless"] == 0)
     return possible
+
+
+def phrases_of(query: Query, found: Selection) -> list[list[list[str]]]:
+    """Those that every match must have, with the terms in use for each word."""
+    quoted = query.asked.quoted if len(query.asked.subjects) == 1 else ()
+    return [
+        [[term for term in notions_of((word,), literal=True)[0].enough if found.uses(term)] for word in quote.words]
+        for quote in quoted
+        if quote.slack is None and len(quote.words) > 1
+    ]
+
+
+def outside_the_text(phrase: list[list[str]], found: Selection) -> Flags:
+    """Which have each of its words in their title, a link or a label."""
+    has_all = np.ones(len(found), bool)
+    for terms in phrase:
+        has_one = np.zeros_like(has_all)
+        for rows, postings in filter(None, map(found.uses, terms)):
+            has_one[rows[(postings["in_title"] | postings["in_links"] > 0) | (postings["in_text"] == 0)]] = True
+        has_all &= has_one
+    return has_all
 
 
 def estimates(query: Query, found: Selection, statistics: Statistics) -> Floats:

@@ -18,7 +18,14 @@ from server.search.query import Match
 from server.search.ranking import Score
 from server.search.retrieval import Retrieval
 from server.search.shortlist import Ranked
-from server.search.text_estimates import counted_terms, estimates, may_be_nearer, may_match
+from server.search.text_estimates import (
+    counted_terms,
+    estimates,
+    may_be_nearer,
+    may_match,
+    outside_the_text,
+    phrases_of,
+)
 from server.search.text_ranking import Statistics, ignores_age_of_pages, score_of_text
 
 SCORED = 30
@@ -61,7 +68,7 @@ class TextSearch:
 
     def read(self, places: Numbers, at_once: int) -> Iterator[tuple[float, Match]]:
         """Those at these places of the selection that match, with their ages."""
-        for batch in batches(places, at_once):
+        for batch in batches(self._with_the_phrases(places), at_once):
             ages = dict(zip(self.selection.ids[batch].tolist(), self.ages[batch].tolist(), strict=True))
             yield from ((ages[match.entry.id], match) for match in self.retrieval.own(list(ages)))
 
@@ -94,16 +101,28 @@ class TextSearch:
             return found.ages
         return np.where(found["is_timeless"], self.estimates / -100 - 0.5, found.ages)
 
+    def _with_the_phrases(self, places: Numbers) -> Iterator[int]:
+        """In a long text, the postings suggest that a common word stands beside any other."""
+        ids = self.selection.ids
+        for batch in batches(map(int, places), SCORED):
+            for phrase, may_be_elsewhere in self._phrases:
+                having = self._texts.having_run(ids[batch].tolist(), phrase)
+                batch[:] = [place for place in batch if may_be_elsewhere[place] or ids[place] in having]
+            yield from batch
+
+    @cached_property
+    def _phrases(self) -> list[tuple[list[list[str]], Flags]]:
+        return [(each, outside_the_text(each, self.selection)) for each in phrases_of(self._query, self.selection)]
+
     def _likeliest(self) -> list[Match]:
         query, found = self._query, self.selection
         if not len(found):
             return []
         wanted = WHILE_TYPING if query.unfinished and query.ways else SCORED
         matches: list[Match] = []
-        for batch in batches(
-            found.ids[found.least(-self.estimates, MOST_ROUNDS * wanted, self.possible)].tolist(), wanted
-        ):
-            matches += self.retrieval.fetch(batch)
+        likeliest = found.least(-self.estimates, MOST_ROUNDS * wanted, self.possible)
+        for batch in batches(self._with_the_phrases(likeliest), wanted):
+            matches += self.retrieval.fetch(found.ids[batch].tolist())
             if 2 * len({match.entry.id for match in matches}) > wanted:
                 break
         if query.nearness and wanted == SCORED and (several := self.possible & (found["locations"] > 1)).any():

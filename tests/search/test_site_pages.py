@@ -156,3 +156,14 @@ def test_a_page_with_its_words_does_not_undo_a_condition_that_is_meant(text, exp
     shut = place("Shut", 0, "amenity/pharmacy", tags={"opening_hours": "Su 01:00-02:00"}, time_zone="Europe/Helsinki")
     store([crawled("Hints", f"Try {text}."), shut, event("Fair", in_days=1), page("Zorp seen")])
     assert found(text)[:1] == expected
+
+
+def test_a_phrase_is_found_in_a_title_a_link_or_deep_in_a_text_and_nowhere_else():
+    apart = " ".join(f"zorp {number} blick {number}" for number in range(400))
+    having = [
+        crawled("Zorp blick"),
+        crawled("Linked", link_texts=("zorp blick",)),
+        crawled("Deep", f"{apart} zorp blick"),
+    ]
+    store([*having, crawled("Apart", apart), crawled("Inflected", "Zorps blick.")])
+    assert sorted(found('"zorp blick"')) == sorted(each.name for each in having)
