@@ -73,6 +73,8 @@ class Surroundings:
         country = next(filter(None, map(gazetteer().country, codes)), None)
         if country and country.country_code != guessed.country_code:
             guessed = Address()
+        elif stated.country:  # where the country's boundary is loaded, so is that of every region that it has
+            guessed = replace(guessed, region="")
         return Address(
             street=address.street,
             house_number=address.house_number,

@@ -80,6 +80,7 @@ class _Houses(NamedTuple):
     ids: np.ndarray
     lons: np.ndarray
     lats: np.ndarray
+    outlined: np.ndarray  # the rows id, lon, lat and radius of those that have an outline
 
 
 class Atlas:
@@ -136,22 +137,31 @@ class Atlas:
         for half in Box.around(point, metres).halves():
             first, last = Cell.at(Point(*half[:2]), CELL_LEVEL), Cell.at(Point(*half[2:]), CELL_LEVEL)
             for x, y in product(range(first.x, last.x + 1)[:MOST_CELLS_ACROSS], range(first.y, last.y + 1)):
-                ids, lons, lats = self._houses_in(Cell(CELL_LEVEL, x, y))
+                ids, lons, lats, _ = self._houses_in(Cell(CELL_LEVEL, x, y))
                 across = (lons - point.lon - 360 * round((half.west - point.lon) / 360)) * math.cos(
                     math.radians(point.lat)
                 )
                 degrees = np.hypot(across, lats - point.lat)
                 near = degrees <= metres / _METRES_PER_DEGREE
                 found += zip(degrees[near].tolist(), ids[near].tolist(), strict=True)
-        return [id for _, id in sorted(found)]
+        return list(dict.fromkeys(id for _, id in sorted(found)))  # an outline may reach into several cells
+
+    def buildings_near(self, point: Point) -> list[int]:
+        """The ids of addresses whose outlines may hold the point."""
+        outlined = self._houses_in(Cell.at(point, CELL_LEVEL)).outlined
+        if not outlined.size:
+            return []
+        ids, lons, lats, radii = outlined
+        degrees = np.hypot((lons - point.lon) * math.cos(math.radians(point.lat)), lats - point.lat)
+        return [int(id) for id in ids[degrees * _METRES_PER_DEGREE <= radii].tolist()]
 
     def _houses_in(self, cell: Cell) -> _Houses:
         if (houses := self._houses.get(cell)) is None:
             inside = cell.box.grown(-_A_HAIR, -_A_HAIR)  # or the cells around it would be read too
             spots = current_index().spots_in(self._addresses, inside, MOST_HOUSES_IN_A_CELL)
-            ids, lons, lats, _ = np.array(spots, dtype=float).reshape(-1, len(Spot._fields)).T
+            ids, lons, lats, radii = rows = np.array(spots, dtype=float).reshape(-1, len(Spot._fields)).T
             self._keep(1 + len(spots) // HOUSES_TO_A_SHAPE)
-            self._houses[cell] = houses = _Houses(ids.astype(int), lons.copy(), lats.copy())
+            self._houses[cell] = houses = _Houses(ids.astype(int), lons.copy(), lats.copy(), rows[:, radii > 0])
         return houses
 
     def _read_postcode(self, cell: Cell) -> str:

@@ -2,11 +2,12 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
+import shapely
 from django.utils import timezone
 from msgspec.structs import replace
 
@@ -67,6 +68,9 @@ class Position:
     def house_by(self, street: Match | None) -> Match | None:
         """Someone on a street is at one of its own houses, even if a house round the corner is nearer."""
         nearest = self.nearest_house
+        if building := self._building():
+            is_its_door = nearest and nearest.entry.id != building.entry.id and _holds(building, nearest.location)
+            return nearest if is_its_door else building
         if nearest is None or street is None or nearest.distance - HALF_A_HOUSE_METRES <= street.distance:
             return nearest
         names = street.entry.record.names
@@ -138,6 +142,12 @@ class Position:
     def _house_ids(self) -> list[int]:
         return self.atlas.houses_near(self.point, ADDRESS_METRES)
 
+    def _building(self) -> Match | None:
+        """The one that it is in, of those that are large enough to have kept their outlines."""
+        here, near = Location(*self.point), self._with_ids(self.atlas.buildings_near(self.point))
+        around = min((each for each in near if _holds(each, here)), key=attrgetter("distance"), default=None)
+        return around and around._replace(distance=0.0)
+
     def _named_place(self) -> Match | None:
         """By its marker, so that a forest is not the place of everything in it."""
         places = by_marker(self.point, ADDRESS_METRES, frozenset({"place"}), (), self._sources)
@@ -156,9 +166,12 @@ class Position:
     def _houses(self) -> Iterator[Match]:
         """Nearest first."""
         for batch in batches(self._house_ids, _BATCH):
-            if unread := [id for id in batch if id not in self._read]:
-                self._read |= dict.fromkeys(unread) | {match.entry.id: match for match in self._measured(unread)}
-            yield from filter(None, map(self._read.get, batch))
+            yield from self._with_ids(batch)
+
+    def _with_ids(self, ids: Sequence[int]) -> Iterator[Match]:
+        if unread := [id for id in ids if id not in self._read]:
+            self._read |= dict.fromkeys(unread) | {match.entry.id: match for match in self._measured(unread)}
+        return filter(None, map(self._read.get, ids))
 
     def _measured(self, ids: list[int]) -> Iterator[Match]:
         for entry in catalog.entries(ids):
@@ -188,6 +201,11 @@ class Position:
         entry = world.entry_of(place)
         location = entry.record.locations[0]
         return Match(entry, location, location.distance_from(self.point) if place.kind == "town" else 0.0)
+
+
+def _holds(building: Match, location: Location | None) -> bool:
+    outline = building.location
+    return bool(outline and location and outline.wkb and shapely.intersects_xy(outline.geometry, *location.point))
 
 
 def by_marker(

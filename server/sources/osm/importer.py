@@ -22,7 +22,7 @@ from server.search import localities
 from server.sources.osm.joining import joined
 from server.sources.osm.reader import OsmObject, Reader
 from server.sources.osm.records import bare_record, finished
-from server.sources.osm.tags import Role, address_of, role_of
+from server.sources.osm.tags import Role, Tags, address_of, role_of
 
 SCHEMA = """
 CREATE TABLE objects (role TEXT, is_area INTEGER, cell INTEGER, name TEXT, town TEXT, number INTEGER, record TEXT);
@@ -39,6 +39,7 @@ MOST_HOUSES_FOR_A_VOICE = 100
 MOST_TRANSLATIONS = 4
 _TRANSLATED_NAME = re.compile("name:[a-z]{2}")
 SAME_HOUSE_DEGREES = 0.003
+LARGE_BUILDING_METRES = 15  # from the middle of its box to a corner
 LEVEL_OF_PLACE = {"country": localities.COUNTRY_LEVEL, "state": localities.REGION_LEVEL}
 
 
@@ -103,8 +104,8 @@ class Importer:
             role = Role.PLACE
         self.incomplete += not item.whole
         locations = (Location(*item.geometry),) if is_point else Location.of(item.geometry)
-        if role is Role.ADDRESS:  # a house is found by its middle, which keeps the commonest record small
-            locations = (Location(*locations[0].point),)
+        if role is Role.ADDRESS:
+            locations = (_as_a_house(locations[0], item.tags),)
         record = bare_record(item.id, KIND_OF_ROLE[role], item.tags, locations)
         number = abs(int(item.id.partition("/")[2]))
         return role, is_area, Cell.at(locations[0].point).key, record.name, number, encode(record)
@@ -137,9 +138,11 @@ class Importer:
         for place in self._with_role(Role.PLACE):
             yield place
             # Often a shop or a named building is all that carries an address.
-            if "addr:housenumber" in place.tags and self._remember_house(place):
-                tags = {key: value for key, value in place.tags.items() if key.startswith("addr:")}
-                yield bare_record(f"{place.source_id}/address", "address", tags, [Location(*place.locations[0].point)])
+            if "addr:housenumber" in place.tags and address_of(place.tags).street:
+                location = _as_a_house(place.locations[0], place.tags)
+                if self._remember_house(place) or location.wkb:
+                    tags = {key: value for key, value in place.tags.items() if key.startswith("addr:")}
+                    yield bare_record(f"{place.source_id}/address", "address", tags, [location])
         # A street that runs on into the next town is another street there, with its own numbers.
         for (key,) in self._scratch.execute("SELECT rowid FROM objects WHERE role = ?", (Role.STREET,)):
             town = surroundings.stated_at(self._record(key).locations[0].point).town
@@ -151,14 +154,14 @@ class Importer:
             self._progress.advance(len(pieces))
 
     def _remember_house(self, record: Record) -> bool:
-        """Whether it is a full address, and one that was not known."""
+        """Whether it was not known."""
         address, (lon, lat) = address_of(record.tags), record.locations[0].point
         known = self._scratch.execute(
             "SELECT 1 FROM houses WHERE street = ?1 AND number = ?2"
             " AND lon BETWEEN ?3 - ?5 AND ?3 + ?5 AND lat BETWEEN ?4 - ?5 AND ?4 + ?5",
             (address.street, address.house_number, lon, lat, SAME_HOUSE_DEGREES),
         ).fetchone()
-        if known or not address.street:
+        if known:
             return False
         self._scratch.execute(
             "INSERT INTO houses VALUES (?, ?, ?, ?)", (address.street, address.house_number, lon, lat)
@@ -172,6 +175,12 @@ class Importer:
 
     def _record(self, key: int) -> Record:
         return decode(self._scratch.execute("SELECT record FROM objects WHERE rowid = ?", (key,)).fetchone()[0])
+
+
+def _as_a_house(location: Location, tags: Tags) -> Location:
+    """Its middle, which keeps the commonest record small. In a large building, a neighbour's middle may be nearer."""
+    is_large = location.wkb and tags.get("building", "no") != "no" and location.box.radius > LARGE_BUILDING_METRES
+    return location if is_large else Location(*location.point)
 
 
 def _is_centre_of(centre: Record, area: Record) -> bool:

@@ -44,6 +44,9 @@ def towns(tmp_path_factory):
         node(17, 4, -0.3, railway="station", name="Rautio"),
         node(18, 4.2, -0.3, public_transport="platform", name="Rautio"),
         *(node(300 + n, -15 + n / 5, -10, shop="kiosk", name=f"Kioski {n}") for n in range(60)),
+        square(19, 10, 10, 3, building="yes", addr__street="Halli", addr__housenumber="2"),
+        house(20, 13.2, 10.2, "4", "Halli", ""),
+        house(21, 10.1, 12.9, "2 B", "Halli", ""),
         node(400, 55, -15, amenity="pharmacy", name="Kioski Apteekki"),
     ]
     load(osm_file(folder / "towns.osm", *objects))

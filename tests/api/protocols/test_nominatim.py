@@ -218,11 +218,17 @@ def test_languages(client, found):
         (at(2, 1) | {"zoom": 10}, "Alku, Maakunta, Suomi"),
         (at(2, 1) | {"zoom": 5}, "Maakunta, Suomi"),
         (at(2, 1) | {"zoom": 3}, "Suomi"),
+        (at(2, 1) | {"zoom": 0}, "Suomi"),
         (at(360_000, 0.2) | {"zoom": 22}, KATU_1),
     ],
 )
 def test_reverse(get, asked, expected):
     assert get("/nominatim/reverse", format="jsonv2", **asked)["display_name"] == expected
+
+
+def test_in_a_large_building_its_own_address_or_door_comes_before_a_nearer_neighbour(get):
+    spots = [(12.9, 10.2), (10.3, 12.7), (13.1, 10.2)]
+    assert [get("/nominatim/reverse", format="json", **at(*spot))["osm_id"] for spot in spots] == [19, 21, 20]
 
 
 def test_a_street_is_given_where_it_passes(get):

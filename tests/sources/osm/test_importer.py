@@ -119,6 +119,23 @@ def test_every_address_is_there_once_even_if_only_shops_carry_it():
     ]
 
 
+def test_only_a_large_building_keeps_its_outline_as_an_address():
+    records = records_of(
+        square(1, 0, 0, 0.1, building="yes", addr__street="Katu", addr__housenumber="1"),
+        square(2, 2, 0, 1, building="yes", shop="mall", addr__street="Katu", addr__housenumber="3"),
+        node(3, 2, 0, addr__street="Katu", addr__housenumber="3"),
+        square(4, 4, 0, 1, leisure="park", name="Puisto", addr__street="Katu", addr__housenumber="5"),
+    )
+    outlined = {id: bool(record.locations[0].wkb) for id, record in records.items() if record.kind == "address"}
+    assert outlined == {"way/1": False, "way/2/address": True, "node/3": False, "way/4/address": False}
+
+
+def test_no_region_is_guessed_in_a_country_whose_boundaries_are_loaded():
+    country = square(1, -50, -50, 100, boundary="administrative", admin_level="2", name="Suomi")
+    records = records_of(country, node(1, 0, 0, shop="books"), node(2, 60, 0, shop="books"))
+    assert [records[id].address.region for id in ("node/1", "node/2")] == ["", "Uusimaa"]
+
+
 def test_boundaries_give_the_town_and_country():
     records = records_of(
         square(1, -50, -50, 100),
