@@ -25,11 +25,15 @@ class Traps:
             place: [self._real(f"/{place}/{name}") for name in "abcd"] for place in ("hall", "wing", "annex")
         }
         self._real("/loop/real")
+        self._attachments = [self._real(f"/attachments/{number}") for number in range(110)]
+        self._last_photo = self._real("/photographer")
         site.pages |= {
             "/": page("Home", *self._entrances()),
             "/calendar": self._month,
             "/shop": self._shop,
             "/list": self._list,
+            "/minutes": self._minutes,
+            "/gallery": self._gallery,
             "/article": lambda visit: page("Article", "?b=2&a=1", "?a=1&b=2&a=1", "?a=1&b=2&utm_source=x"),
         }
         self.real |= {"Home", "Article"}
@@ -37,7 +41,18 @@ class Traps:
 
     def _entrances(self):
         with_ids = "/hall/a", "/wing/a", "/annex/a"
-        return *with_ids, "/calendar", "/shop", "/list", "/article?a=1&b=2", "/loop/", "/loop/real", "/round/0"
+        return (
+            *with_ids,
+            "/calendar",
+            "/shop",
+            "/list",
+            "/minutes",
+            "/gallery",
+            "/article?a=1&b=2",
+            "/loop/",
+            "/loop/real",
+            "/round/0",
+        )
 
     def _real(self, path):
         title = word(next(self._numbers))
@@ -82,12 +97,26 @@ class Traps:
         items = self._items[8 + 2 * number :][:2]
         return page(f"List, page {number}", f"?page={number + 1}", *items, text=" ".join(title for _, title in items))
 
+    def _minutes(self, visit):
+        """More in a row than a trap is followed for, and each leads to something real."""
+        number = int(visit.values.get("n", 0))
+        onward = [f"?n={number + 1}"] * (number + 1 < len(self._attachments))
+        return page(f"Minutes no. {number}", *onward, self._attachments[number][0])
+
+    def _gallery(self, visit):
+        number = int(visit.values.get("n", 0))
+        return page(
+            "Gallery", f"?n={number + 1}" if number < 15 else self._last_photo[0], text=f'<img src="{number}.jpg">'
+        )
+
     def _anything(self, visit):
         if visit.path.startswith("/day/"):
             day = date.fromisoformat(visit.path[5:])
             return page(f"{day:%A %d %B %Y}", f"{day + timedelta(1)}", f"{day - timedelta(1)}", text="Nothing is on.")
         if visit.path.startswith("/loop/"):
-            return page("Not found", "more/", "other/", text=f"There is no {visit.path}")
+            return page(
+                "Oops", "more/", "other/", "help/", text=f"No {visit.path}. Request {self._random.getrandbits(128):x}"
+            )
         if visit.path.startswith("/round/"):
             return 302, {"Location": str(int(visit.path[7:]) + 1)}, ""
         return 404, {}, ""

@@ -59,4 +59,5 @@ def _advice(source: Source) -> Iterator[str]:
     if source.interval:
         yield f"The server refreshes it every {options.interval_text(source.interval)}."
     if source.visibility == Visibility.PRIVATE:
-        yield f"Only administrators see it. `hereabouts source set {source.name} --visibility public` opens it."
+        wider = Visibility.MEMBERS if source.type == "site" and source.credentials else Visibility.PUBLIC
+        yield f"Only administrators see it. `hereabouts source set {source.name} --visibility {wider}` opens it."

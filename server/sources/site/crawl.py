@@ -16,6 +16,7 @@ from server.sources.site.errands import LONGEST_SILENCE, brief_for
 from server.sources.site.fetching.process import Crashed, Fetcher
 from server.sources.site.focus import Focus
 from server.sources.site.frontier import Frontier
+from server.sources.site.holdings import Holdings
 from server.sources.site.intake import Intake
 from server.sources.site.messages import Link, Outcome, Task
 from server.sources.site.pages import Page
@@ -33,8 +34,11 @@ class Ending(Enum):
 
 
 class Crawler:
-    def __init__(self, job: Job, state: Crawl, frontier: Frontier, intake: Intake, start: Page) -> None:
+    def __init__(
+        self, job: Job, state: Crawl, frontier: Frontier, holdings: Holdings, intake: Intake, start: Page
+    ) -> None:
         self._job, self._state, self._frontier, self._intake, self._start = job, state, frontier, intake, start
+        self._holdings = holdings
         self._brief = brief_for(job.source)
         self._began = self._saved = self._heard = time.monotonic()
         self._is_up, self._failures = False, 0
@@ -58,7 +62,7 @@ class Crawler:
         with writing():
             self._state.visit_ids = sorted(self._frontier.visit_ids.names)
             self._state.save()
-            self._intake.save()
+            self._holdings.save()
         if self._frontier.hunts:  # otherwise a server, if one runs, indexes on another core
             indexer.catch_up()
             demands.announce(self._frontier.hunts)
@@ -78,7 +82,7 @@ class Crawler:
                 if not (self._take_requests() or served):
                     return Ending.FINISHED
             elif outcome := fetcher.outcome(SAVE_SECONDS):
-                self._take(outcome)
+                self._take(self._intake.unmasked(outcome))
             elif time.monotonic() - self._heard > LONGEST_SILENCE:
                 raise Crashed
             if time.monotonic() - self._saved > SAVE_SECONDS:
@@ -137,7 +141,7 @@ class Crawler:
                 frontier.put_first(page)
         if wanted:
             with writing():
-                self._intake.save()
+                self._holdings.save()
                 WantedPage.objects.filter(pk__in=wanted).delete()
         new = [demand for demand in demands.waiting_for(source) if demand.pk not in frontier.hunts]
         for demand in new:

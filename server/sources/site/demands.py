@@ -16,7 +16,7 @@ from server.common.wakeups import wake
 from server.enrich.surroundings import guessed_address
 from server.geo.box import Point
 from server.search.engine import Page
-from server.search.understanding import Understanding
+from server.search.understanding import NOTES, Understanding
 from server.sources import schedule
 from server.sources.feeds.choices import home_of
 from server.sources.options import Options
@@ -34,9 +34,11 @@ def open_sites(viewer: Viewer) -> QuerySet[Source]:
 
 
 def is_thin(page: Page) -> bool:
-    """What is far away, or was only guessed at, is no answer."""
+    """What is far away, or was only guessed at, is no answer. The one thing of that name is."""
     near = [each for each in page.results if not NEAR_METRES < each.match.distance < math.inf]
-    return len(near) < ENOUGH_RESULTS or bool(page.understanding and page.understanding.notes)
+    is_a_guess = page.understanding is not None and not set(NOTES.values()).isdisjoint(page.understanding.notes)
+    is_named = bool(near and near[0].score and near[0].score.manner == "name")
+    return is_a_guess or (len(near) < ENOUGH_RESULTS and not is_named)
 
 
 def start(user: Caller, search: Understanding) -> Demand | None:

@@ -3,14 +3,16 @@
 from urllib.parse import unquote
 
 from server.language.expansion import expand, synonyms
-from server.language.ontology import PHRASES, WIDESPREAD, Bond
+from server.language.ontology import PHRASES, WIDESPREAD, Bond, ontology
 from server.language.phrasebook import phrasebook
 from server.language.related import related_topics
 from server.language.tokens import stem, words, words_of_prose
 from server.search.encoding import current_encoder
 
-OWN, TOWN, NAME_OF_A_KIND, SYNONYM, RELATED = 1.0, 0.8, 0.8, 0.5, 0.3
-MOST_KINDS, MOST_WORDS = 4, 12
+OWN, NAME_OF_A_KIND, SYNONYM, RELATED = 1.0, 0.8, 0.5, 0.3
+TOWN_ALONE = 0.1  # on a town's own site, most pages name it
+ALIKE_FIT = 0.8
+MOST_KINDS, MOST_WORDS = 6, 12
 CHARACTERS_READ = 5_000
 LEAST_COMPOUND = 5  # "Hallenschwimmbad" holds "schwimmbad"
 
@@ -19,11 +21,11 @@ Terms = dict[tuple[str, ...], float]
 
 class Focus:
     def __init__(self, topic: str, town: str, languages: frozenset[str] = frozenset()) -> None:
-        self._groups = [terms for terms in (_terms_of(topic, languages | WIDESPREAD), _town(town)) if terms]
+        self._topic, self._town = _terms_of(topic, languages | WIDESPREAD), _terms_of_town(town)
 
     def of(self, text: str) -> float:
-        """From 0 to nearly 2: the closest term of the topic that it has, and the town."""
-        if not self._groups:
+        """The weight of the closest term of the topic that it has, doubled if it has the town too."""
+        if not self._topic:
             return 0
         found = words_of_prose(unquote(text[:CHARACTERS_READ]))
         stems, joined = set(map(stem, found)), " ".join(found)
@@ -31,7 +33,8 @@ class Focus:
         def has(term: tuple[str, ...]) -> bool:
             return all(each in stems or (len(each) >= LEAST_COMPOUND and each in joined) for each in term)
 
-        return sum(next((weight for term, weight in terms.items() if has(term)), 0) for terms in self._groups)
+        weight = next((weight for term, weight in self._topic.items() if has(term)), 0)
+        return 2 * weight + TOWN_ALONE if self._town and has(self._town) else weight
 
 
 def _terms_of(topic: str, languages: frozenset[str]) -> Terms:
@@ -41,7 +44,9 @@ def _terms_of(topic: str, languages: frozenset[str]) -> Terms:
     if not content:
         return {}
     expansion = expand(asked, languages, current_encoder)
-    fits = dict.fromkeys(expansion.named, 1.0) | expansion.kinds
+    # The ontology's "swimming pool" is the basin. People go to a "swimming pool facility".
+    alike = [kind for kind, label in ontology().labels.items() if set(content) <= set(words(label))]
+    fits = dict.fromkeys(alike, ALIKE_FIT) | expansion.kinds | dict.fromkeys(expansion.named, 1.0)
     kinds = sorted(fits, key=lambda kind: -fits[kind])[:MOST_KINDS]
     weighted = [
         (" ".join(content), OWN),
@@ -67,6 +72,5 @@ def _phrases_for(kinds: list[str], languages: frozenset[str]) -> list[tuple[str,
     ]
 
 
-def _town(town: str) -> Terms:
-    name = tuple(stem(word) for word in words(town.partition(",")[0]) if not word.isdigit())
-    return {name: TOWN} if name else {}
+def _terms_of_town(town: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in words(town.partition(",")[0]) if not word.isdigit())

@@ -21,7 +21,7 @@ from server.sources.site.visit_ids import VisitIds
 
 KNOWN_PER_PAGE, LEAST_KNOWN, MOST_KNOWN = 5, 50_000, 2_000_000
 MOST_SITEMAPS = 2_000
-PAGES_FOR_A_DEMAND = 40
+PAGES_FOR_A_DEMAND, COST_OF_A_BLIND_TRY = 40, 3
 _TRAP = "that seem to lead on without end"
 _UNREAD = {*IGNORED_EXTENSIONS, "txt", "csv", "gz", "tgz", "dot", "woff", "woff2"} - {
     "pdf",
@@ -31,7 +31,9 @@ _UNREAD = {*IGNORED_EXTENSIONS, "txt", "csv", "gz", "tgz", "dot", "woff", "woff2
     "pptx",
     "rss",
 }
-_ACTS = re.compile(r"(log|sign)[-_ ]?(out|off)|abmelden|d[eé]connex|\b(delete|remove|unsubscribe)\b", re.I)
+_ACTS = re.compile(
+    r"(log|sign)[-_ ]?(out|off)|abmelden|d[eé]connex|(^|[/=?&])(delete|remove|unsubscribe)(?!-\w+-)", re.I
+)
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Frontier:
     def __init__(
         self, pages: Pages, scope: Scope, visit_ids: VisitIds, focus: Focus, limit: int, *, is_signed_in: bool
     ) -> None:
-        self.pages, self.scope, self.visit_ids, self.traps = pages, scope, visit_ids, Traps(pages.values())
+        self.pages, self.scope, self.visit_ids, self.traps = pages, scope, visit_ids, Traps(pages)
         self.hunts: dict[int, Hunt] = {}
         self.indexed = sum(page.state == "indexed" for page in pages.values())
         self.passed_over = Counter[str]()  # by reason
@@ -132,8 +134,8 @@ class Frontier:
 
     def _next_of_a_hunt(self) -> Page | None:
         for hunt in sorted(self.hunts.values(), key=lambda hunt: -hunt.left):
-            if hunt.left and (page := next(filter(self._is_worth_it, hunt.queue.take()), None)):
-                hunt.left -= 1
+            if hunt.left > 0 and (page := next(filter(self._is_worth_it, hunt.queue.take()), None)):
+                hunt.left -= COST_OF_A_BLIND_TRY if hunt.queue.is_blind() else 1
                 return page
         return None
 

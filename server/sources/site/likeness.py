@@ -12,6 +12,7 @@ from server.sources.feeds.items import Item, digest
 from server.sources.site.messages import Link
 from server.sources.site.urls import is_a_token
 
+LEAST_SHARED = 0.6
 _LANGUAGES = "en de fr es pt it nl sv da nb fi pl cs hu ro el ru uk tr".split()  # noqa: SIM905
 _WORD = re.compile(r"\w+")
 _FLEETING = re.compile(r"\b(\d\d?:\d\d:\d\d(\.\d+)?|\w{8,}(-\w{4,}){0,4})\b")
@@ -28,11 +29,19 @@ def likeness_of(url: str, item: Item | None, links: Sequence[Link]) -> Likeness:
     """A page that has no text, or may not be indexed, is known by its links."""
     named = [link.text for link in links]
     text = _FLEETING.sub(_unless_fleeting, "\n".join([item.title, item.text] if item else named))
-    found = set(_WORD.findall(text.lower())) - calendar_words()
-    words = frozenset(word for word in found if not (_NUMBER.fullmatch(word) or is_a_token(word)))
+    words = frozenset(word for word in _WORD.findall(text.lower()) if not is_a_token(word))
+    own = words - calendar_words() - set(_WORD.findall(unquote(url).lower()))
     # Two scans without a word in them are not the same document.
     exact = digest(text, () if item and item.text else named or url)
-    return Likeness(exact, digest(sorted(words.difference(_WORD.findall(unquote(url).lower())))), words)
+    return Likeness(exact, digest(sorted(word for word in own if not _NUMBER.fullmatch(word))), words)
+
+
+def says_much_the_same(one: str, other: str) -> bool:
+    """As a page and its view for printing do."""
+    if not (one and other):
+        return False
+    mine, theirs = (set(_WORD.findall(text.lower())) for text in (one, other))
+    return len(mine & theirs) >= LEAST_SHARED * max(len(mine), len(theirs), 1)
 
 
 @cache

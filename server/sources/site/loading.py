@@ -20,7 +20,8 @@ from server.sources.site.choices import page_limit
 from server.sources.site.crawl import Crawler, Ending
 from server.sources.site.focus import Focus
 from server.sources.site.frontier import Frontier
-from server.sources.site.intake import Intake
+from server.sources.site.holdings import Holdings
+from server.sources.site.intake import LEAVING, Intake
 from server.sources.site.messages import Link
 from server.sources.site.pages import Page, Pages
 from server.sources.site.records import PageReader
@@ -55,29 +56,29 @@ class _Run:
         self._job, self._state = job, Crawl.objects.filter(source=source).first() or Crawl(source=source)
         self._pages, self._reader = Pages(source), PageReader(source, home)
         languages = frozenset(gazetteer().languages_of(home.country_code) if home.country_code else ())
-        focus = Focus(options.topic, options.home if options.topic else "", languages)
+        focus = Focus(options.topic, options.home, languages)
         scope, visit_ids = Scope(source.address, options), VisitIds(self._state.visit_ids)
         self._frontier = Frontier(
             self._pages, scope, visit_ids, focus, page_limit(options), is_signed_in=bool(source.credentials)
         )
-        self._intake = Intake(job, self._frontier, self._reader)
+        self._holdings = Holdings(source, self._frontier)
+        self._intake = Intake(job.report, self._frontier, self._holdings, self._reader)
         self._longest = source.interval if source.interval_is_fixed and source.interval else pace.LONGEST
 
     def perform(self) -> None:
         job, state = self._job, self._state
         if (rest := state.rest_until - time.time()) > 0 and not job.mode.force:
             raise Refusal(f"The site has asked for a rest until {minute(state.rest_until)}.") from Declined(429, rest)
-        crawler = Crawler(job, state, self._frontier, self._intake, self._queue_what_is_due())
+        crawler = Crawler(job, state, self._frontier, self._holdings, self._intake, self._queue_what_is_due())
         state.is_finished = crawler.run() is Ending.FINISHED
         is_broken = self._has_lost_most()
         if not is_broken:
-            self._intake.accept_losses()
+            self._holdings.accept_losses()
         crawler.save()
         if is_broken:
             self._hold()
         if state.is_finished and not self._frontier.indexed and not job.source.loaded_at:
-            reasons = "".join(f" {examples[0]}" for examples in list(job.report.examples.values())[:1])
-            raise Refusal(f"No page of it could be indexed.{reasons}")
+            raise Refusal(self._why_nothing())
         # Until a source has been settled once, what it brings is not news.
         if not state.is_settled and (state.is_finished or job.source.loaded_at):
             settle(job, self._pages)
@@ -109,7 +110,7 @@ class _Run:
             page.version, state.is_settled = UNKNOWN, False
             self._pages.put(page)
             if page.is_a_sitemap or page.key not in frontier.scope:
-                self._intake.forget(page)
+                self._holdings.forget(page)
         self._mend_missing_records()
         start = self._known(Link(source.address))
         frontier.put_first(start)
@@ -135,26 +136,30 @@ class _Run:
 
     def _has_lost_most(self) -> bool:
         """Pages that only moved have been gained under their new addresses."""
-        intake = self._intake
-        lost, had = len(intake.losses) - intake.gains, self._frontier.indexed - intake.gains
+        gains = max(self._holdings.gains, 0)
+        lost, had = len(self._holdings.losses) - gains, self._frontier.indexed - gains
         return not self._job.mode.force and lost > FEW_LOSSES and had - lost < LEAST_SHARE_KEPT * had
 
     def _hold(self) -> None:
         held = WouldRemoveMost(
-            f"{len(self._intake.losses):,} of its {self._frontier.indexed:,} pages seem to have gone, and were kept. If"
-            f" that is right, accept it in the admin or with `hereabouts source run --force {self._job.source.name}`."
+            f"{len(self._holdings.losses):,} of its {self._frontier.indexed:,} pages seem to have gone, and were kept."
+            f" If that is right, accept it in the admin or with `hereabouts source run --force {self._job.source.name}`."
         )
         raise Refusal(str(held)) from held
 
+    def _why_nothing(self) -> str:
+        report = self._job.report
+        if LEAVING in report.examples:
+            return f"It redirects out of its scope: {report.examples[LEAVING][0]}. Start there, or set --scope."
+        first = next(iter(report.examples.values()), ["It may not be indexed, and leads to no page that may."])
+        return f"No page of it could be indexed. {first[0]}"
+
     def _tell(self) -> None:
-        report, intake, verdicts = self._job.report, self._intake, self._intake.verdicts
+        report, outcome, verdicts = self._job.report, self._holdings.outcome, self._intake.verdicts
         report.counts = report.counts or self._job.source.counts
-        removed = intake.outcome["removed"] + report.outcome["removed"]
-        report.outcome = intake.outcome
-        report.outcome["removed"] = removed
-        report.outcome["unchanged"] = max(
-            sum(report.counts.values()) - intake.outcome["added"] - intake.outcome["changed"], 0
-        )
+        outcome["removed"] += report.outcome["removed"]
+        outcome["unchanged"] = max(sum(report.counts.values()) - outcome["added"] - outcome["changed"], 0)
+        report.outcome = outcome
         report.skipped.update(self._frontier.passed_over)
         report.notes.insert(0, f"Downloaded: {verdicts['read']:,}. Not modified: {verdicts['unchanged']:,}.")
         if not self._state.is_finished:

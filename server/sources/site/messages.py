@@ -6,6 +6,7 @@ from server.outbound.download import UNKNOWN, Version
 from server.sources.feeds.items import Item
 
 LONGEST_TEXT = 100_000
+LONGEST_APOLOGY = 600  # the text of a page that only says that something is wrong
 
 
 class Credentials(NamedTuple):
@@ -59,6 +60,8 @@ class Outcome(NamedTuple):
     version: Version = UNKNOWN
     item: Item | None = None
     markup: str = ""  # of a web page
+    canonical: str = ""  # the address that it gives as its own
+    is_untitled: bool = False  # a document whose title is a guess
     links: tuple[Link, ...] = ()
     feeds: tuple[str, ...] = ()
     sitemaps: tuple[str, ...] = ()  # that robots.txt names. They come with the first outcome from a host

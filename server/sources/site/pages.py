@@ -32,11 +32,14 @@ class Page(msgspec.Struct, omit_defaults=True, gc=False):
     # What it was when last fetched.
     state: State = ""
     same_as: str = ""  # the key of what it is a copy of, or has moved to
+    canonical: str = ""  # the key that it gives as its own, if that is another
     version: Version = UNKNOWN
     digest: str = ""
     outline: str = ""  # a digest of its words alone
     is_a_repeat: bool = False
-    led_on_as: str = ""  # the kind of repeat under which its new links were followed
+    is_a_selection: bool = False  # a repeat that only filters or sorts
+    is_fruitful: bool = False  # a repeat that has led to something new
+    spent: dict[str, int] = {}  # the new addresses that came of it, under each kind of repeat that it is
     # When.
     checked: float = 0
     interval: float = 0

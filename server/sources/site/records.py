@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from server.catalog.models import Source
 from server.catalog.reading import entry_by_own_id
-from server.catalog.records import Record
+from server.catalog.records import Record, decode, encode
 from server.common.times import moment
+from server.enrich.geocoding import SAME_TOWN_METRES
 from server.geo.location import Location
 from server.sources.extraction.extractor import Extractor
 from server.sources.feeds.choices import Home
@@ -32,8 +33,11 @@ class PageReader:
         language = language_of_item(item, language_code(item.language))
         record = self._maker.record(key, item._replace(text=item.text[:CHARACTERS_PONDERED]), None)
         record = replace(record, text=item.text, language=language)
-        if not record.locations and self._home.centre:
-            record = _located(record, self._home.spot, AT_HOME)
+        if (home := self._home.centre) and not record.locations:
+            record = _located(record, (home,), AT_HOME)
+        elif home and all(each.distance_from(home.point) > SAME_TOWN_METRES for each in record.locations):
+            # The trip to the twin town is local news too.
+            record = replace(record, locations=(*record.locations, home))
         if markup:
             finds = self.extractor.records(parse_html(markup), item.url, language)
         else:
@@ -41,7 +45,7 @@ class PageReader:
         if entry := entry_by_own_id(self._source.pk, key):  # what settling gave it stays until the next
             record = replace(record, prominence=entry.record.prominence, link_texts=entry.record.link_texts)
             record = at_its_find(record, finds) if entry.record.tags.get("located_by") == BY_ADDRESS else record
-        return record, finds
+        return decode(encode(record)), finds  # as it will be read back, or it would always count as changed
 
 
 def at_its_find(page: Record, finds: Sequence[Record]) -> Record:

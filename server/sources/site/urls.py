@@ -14,6 +14,7 @@ _SESSION = re.compile(r"(php|j|asp)?sess(ion)?[_-]?id\w*|oscsid|zenid", re.I)
 _SESSION_IN_PATH = re.compile(r";(php|j)?sess(ion)?id=[^/;]*|/\((?:[A-Z]\([\w-]+\))+\)(?=/)", re.I)
 _RUNS = re.compile(r"\d+|[a-z]+|[A-Z]+")
 _A_WORD = re.compile(r"(^|[-_.])[A-Z]?[a-z]*[g-z][a-z]*([-_.]|$)")
+_INDEX = re.compile(r"(\[|%5B)\d{1,2}(\]|%5D)=", re.I)
 _NUMBERS = re.compile(r"\d+")
 LEAST_SESSION_LENGTH = 6  # a conference has sessions too
 
@@ -38,7 +39,8 @@ def address_of(url: str, visit_ids: frozenset[str] = frozenset()) -> Address:
     # Some programs mind the order of their parameters, so it is kept for fetching.
     kept = [pair for pair in dict.fromkeys(parts.query.split("&")) if pair and not _says_nothing(pair, visit_ids)]
     cleaned = urlunsplit((parts.scheme, parts.netloc, path, "&".join(kept), ""))
-    usual = urlsplit(canonicalize_url(cleaned))
+    unnumbered = dict.fromkeys(_INDEX.sub("[]=", pair, 1) for pair in kept)  # filters are numbered as they were clicked
+    usual = urlsplit(canonicalize_url(urlunsplit((parts.scheme, parts.netloc, path, "&".join(unnumbered), ""))))
     segments = _without_dots(usual.path).split("/")
     path = "/".join("-" if f"/{at}" in visit_ids and is_a_token(each) else each for at, each in enumerate(segments))
     port = f":{usual.port}" if usual.port not in (None, {"http": 80, "https": 443}.get(usual.scheme)) else ""

@@ -26,6 +26,7 @@ def test_related_terms_and_the_town_raise_a_link():
     ranked = ["Pharmacies in Vaduz", "Stadtapotheke Vaduz", "pharmacy", "chemist", "Council minutes"]
     scores = list(map(focus.of, ranked))
     assert scores == sorted(set(scores), reverse=True)
+    assert Focus("swimming pool", "Vaduz").of("/schwimmbad") > Focus("swimming pool", "Vaduz").of("Steuern in Vaduz")
     assert Focus("buy aspirin", "").of("Pharmacy") > Focus("buy aspirin", "").of("Bakery")
 
 
@@ -55,7 +56,8 @@ def test_who_may_start_a_crawl_and_when(site, person, client):
     assert person("other").refusal("GET", f"crawls/{started['id']}")[0] == 404
     crawled.run_if_due()
     assert member.get(f"crawls/{started['id']}")["state"] == "done"
-    assert len(crawled.titles) == 41
+    assert "Night pharmacy" in crawled.titles
+    assert len(crawled.titles) < 20
     assert list(Demand.objects.values_list("topic", "town")) == [("", "")]
     for name in OTHERS[:3]:
         member.publish(f"Quince fair {name}", geometry={"type": "Point", "coordinates": [9.52, 47.14]})

@@ -81,11 +81,17 @@ def test_a_failing_robots_txt_forbids_everything(site):
     assert site.paths() == []
 
 
+def test_a_start_that_redirects_out_of_its_scope_says_so(site):
+    site.pages = {"/home/": (301, {"Location": "/en/start"}, "")}
+    with pytest.raises(Refusal, match=f"to {site.url}/en/start. Start there, or set --scope"):
+        Crawled(site, "/home/").run()
+
+
 def test_sitemaps_give_pages_but_lead_to_no_other_private_host(site):
     with Site({"/map.xml": urlset(f"{site.url}/never")}) as other:
         index = "".join(f"<sitemap><loc>{site.url}/{name}</loc></sitemap>" for name in ("a.xml.gz", "b.txt", "broken"))
         site.pages = {
-            "/robots.txt": f"Sitemap: {site.url}/index.xml\nSitemap: {other.url}/map.xml",
+            "/robots.txt": f"Sitemap: /index.xml\nSitemap: {other.url}/map.xml",
             "/index.xml": f"\n<?xml version='1.0'?><sitemapindex>{index}</sitemapindex>",
             "/a.xml.gz": gzip.compress(urlset(f"{site.url}/zipped?id=1&amp;v=2", f"{other.url}/").encode()),
             "/b.txt": f"\ufeff{site.url}/listed\r\n".encode(),

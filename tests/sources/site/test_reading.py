@@ -86,6 +86,7 @@ def test_pages_are_located_categorised_and_ranked_by_their_links(site, client):
     assert (crawled.pages["Floods"].address.town, crawled.pages["A"].address.town) == ("Cagliari", "Sassari")
     assert crawled.pages["Floods"].categories[0].startswith("topic/")
     assert crawled.pages["Floods"].link_texts == ()
+    assert crawled.run(force=True).outcome["changed"] == 0
 
 
 def test_an_address_on_every_page_is_one_place_which_goes_with_the_last_of_them(site):
@@ -122,6 +123,45 @@ def test_menus_are_no_part_of_the_text():
     assert (outcome.item.title, outcome.item.text, len(outcome.links)) == ("Bridge | Town", story.strip(), 30)
 
 
+@pytest.mark.parametrize(
+    ("markup", "title", "text"),
+    [
+        ("<title>Fees</title><main><p hidden>Ten a year</p></main>", "Fees", "Ten a year"),
+        ("<title>Town</title><body><form><h1>Cemetery</h1><p>Open daily</p></form>", "Cemetery | Town", "Open daily"),
+        (
+            "<title>Pool - Town</title><body><header><h1>Town</h1></header><main><h1>Pool ¶</h1>Warm</main>",
+            "Pool",
+            "Warm",
+        ),
+        ("<title>Room 404</title><body><p>Lost, and not found</p>", "Room 404", "not found"),
+    ],
+)
+def test_titles_and_texts(markup, title, text):
+    item = web_pages.read("", markup, "https://example.org/", set()).item
+    assert (item.title, text in item.text) == (title, True)
+
+
+def test_a_page_is_indexed_once_at_its_canonical_address_and_an_apology_never(site):
+    def canonical(url, title, text):
+        return page(title, text=text, head=f'<link rel="canonical" href="{url}">')
+
+    permits = "Residents apply for a parking permit at the town hall, with proof of their address."
+    site.pages = {
+        "/": page("Home", "n/3", "print", "misconfigured", "removed", ("scan", "Budget for 2027 (PDF, 2 MB)")),
+        "/n/3": canonical("/services/permits", "Permits", permits),
+        "/print": canonical("/services/permits", "Permits", f"{permits} Printed today."),
+        "/services/permits": canonical("/services/permits", "Permits", permits),
+        "/misconfigured": canonical("/", "Bins", "They are emptied on Mondays."),
+        "/removed": page("Page not found | Town", "never"),
+        "/scan": PDF,
+    }
+    crawled = Crawled(site)
+    for how in ({}, {"force": True}):
+        crawled.run(**how)
+        assert crawled.titles == ["Bins", "Budget for 2027", "Home", "Permits"]
+        assert crawled.pages["Permits"].url == f"{site.url}/services/permits"
+
+
 def test_an_archive_that_unpacks_to_too_much_is_refused(monkeypatch):
     monkeypatch.setattr(documents, "MOST_UNPACKED_BYTES", 1_000_000)
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -134,7 +174,7 @@ def test_an_archive_that_unpacks_to_too_much_is_refused(monkeypatch):
 def test_the_sample_documents_and_sitemaps(samples):
     for path in (samples / "pages/documents").iterdir():
         if path.suffix != ".txt":
-            item = documents.read(path.read_bytes(), f"https://example.org/{path.name}")
+            item, _ = documents.read(path.read_bytes(), f"https://example.org/{path.name}")
             expected = path.with_suffix(".txt")
             assert item.title
             assert set(expected.read_text().split()) <= set(item.text.split()) if expected.exists() else item.text

@@ -41,7 +41,7 @@ def test_a_second_run_downloads_only_what_changed_and_removes_only_what_is_gone(
     }
     crawled.run()
     assert crawled.titles == ["Home", "alder", "cedar", "fir", "new"]
-    assert crawled.pages["alder"].text == "alder\nFelled."
+    assert crawled.pages["alder"].text == "Felled."
     assert crawled.pages["fir"].url == f"{site.url}/spruce"
 
 
@@ -49,7 +49,7 @@ def test_a_second_run_downloads_only_what_changed_and_removes_only_what_is_gone(
     ("everything", "complaint"),
     [
         ((502, {}, ""), "no page was removed"),
-        ((404, {}, ""), "no page was removed"),
+        (page("Database error"), "no page was removed"),
         (page("Back soon"), "6 of its 7 pages seem to have gone"),
     ],
 )

@@ -54,6 +54,32 @@ def test_signed_in_pages_are_never_public(site, client):
     assert crawled.titles == ["Sign in"]
 
 
+def test_a_session_that_ends_is_begun_again_and_a_stale_cookie_removes_nothing(site):
+    requests_left, names = [0], ["how-to-delete-records", *"abcdefghijkl"]
+
+    def login(visit):
+        if visit.method == "GET":
+            return page("Sign in", text=FORM.format("/login"))
+        requests_left[0] = 10
+        return page("Welcome")
+
+    def inside(visit):
+        requests_left[0] -= 1
+        is_in = requests_left[0] >= 0 or (visit.path == "/" and "X-Key" in visit.headers)
+        return page(f"Of {visit.path}x", *names) if is_in else (302, {"Location": f"/login?next={visit.path}"}, "")
+
+    site.pages = {"/login": login, "/": inside, **{f"/{name}": inside for name in names}}
+    crawled = Crawled(site)
+    signing.sign_in("site", Credentials("clerk", PASSWORD, f"{site.url}/login"))
+    crawled.run()
+    assert len(crawled.titles) == 14
+
+    requests_left[0] = 0
+    signing.sign_in("site", Credentials(header="X-Key: stale"))
+    assert crawled.run().skipped == {"that failed, and will be tried again": 13}
+    assert len(crawled.titles) == 14
+
+
 def test_credentials_go_to_no_other_host(site, monkeypatch):
     monkeypatch.setattr("django.conf.settings.PRIVATE_HOSTS", ["127.0.0.1"])
     with Site({"/": page("Other")}) as other:

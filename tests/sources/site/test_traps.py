@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import date
 
 import pytest
 
@@ -16,7 +17,8 @@ def test_a_site_of_traps_ends_by_itself_with_every_real_page_once(site):
     fetched = Counter(path.split("/")[1] for path in site.paths())
     assert fetched["article"] == 1
     assert max(fetched[part] for part in ("hall", "wing", "annex", "round")) < 60
-    assert fetched.total() < 1_000
+    assert fetched.total() < 1_200
+    assert max(titles["Shop"], sum(str(date.today().year + 1) in title for title in titles)) < 60  # noqa: DTZ011
 
     known = {visit.target for visit in site.visits()}
     crawled.run()
@@ -45,6 +47,12 @@ def test_real_pages_that_differ_only_in_a_number_are_no_trap(site):
 )
 def test_the_addresses_of_one_page_have_one_key(other):
     assert address_of(other).key == address_of("https://example.org/caf%C3%A9?a=1&b=2").key
+
+
+def test_filters_are_the_same_in_whichever_order_they_were_clicked():
+    assert (
+        address_of("http://a.example/?f[0]=x&f[1]=y").key == address_of("http://a.example/?f%5B0%5D=y&f%5B1%5D=x").key
+    )
 
 
 def test_what_only_looks_like_a_visits_id_is_kept():

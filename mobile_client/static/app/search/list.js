@@ -98,7 +98,7 @@ export function coverageNotice() {
   if (!atlas.value || (regions().length && (lookingAt.value || !isOutsideRegions()))) return null;
   const text = regions().length
     ? t("Nothing is loaded around you yet, so this is {region}.", { region: mainRegion().title })
-    : t("No region is loaded, so only towns and countries can be found.");
+    : t("No region is loaded, so the map has no streets.");
   const command = element("code", {}, `${atlas.value.command} load geofabrik:REGION`);
   return notice("map", `${text} ${t("Whoever runs this server can add yours:")}`, command);
 }

@@ -16,7 +16,7 @@ from server.sources.site.messages import LONGEST_TEXT
 
 MOST_UNPACKED_BYTES = 200_000_000
 MOST_PDF_PAGES = 1_000
-LONGEST_HEADING = 120
+LONGEST_HEADING = 80
 # What programs fill in when the author has not.
 _NO_TITLE = re.compile(r"microsoft \w+ - .*|.*\.\w{3,4}|untitled.*|(word )?document\d*|.*(presentation|slide 1)", re.I)
 
@@ -27,7 +27,8 @@ def is_a_document(body: bytes) -> bool:
     return body.startswith(b"PK\x03\x04") or b"%PDF-" in body[:1_024]
 
 
-def read(body: bytes, url: str) -> Item:
+def read(body: bytes, url: str, file_name: str = "") -> tuple[Item, bool]:
+    """Also says whether its title is only a guess."""
     try:
         format, reader = _reader_of(body)
         stated, paragraphs = reader(BytesIO(body))
@@ -36,11 +37,11 @@ def read(body: bytes, url: str) -> Item:
         raise
     except Exception as error:  # each library has errors of its own, and raises others too
         raise Refusal("It is damaged, or needs a password.") from error
-    title = "" if _NO_TITLE.fullmatch(stated := one_line(stated or "")) else stated
+    stated = "" if _NO_TITLE.fullmatch(stated := one_line(stated or "")) else stated
     heading = next((line for line in text.split("\n", 5)[:5] if re.search(r"[^\W\d]{3}", line)), "")
-    name = re.sub(r"[_-]+", " ", PurePosixPath(unquote(urlsplit(url).path)).stem)
-    title = title or (heading if len(heading) <= LONGEST_HEADING else "") or one_line(name)
-    return Item(id=url, title=title, text=text, url=url, tags={"format": format})
+    name = re.sub(r"[_-]+", " ", PurePosixPath(file_name or unquote(urlsplit(url).path)).stem)
+    title = stated or (heading if len(heading) <= LONGEST_HEADING else "") or one_line(name)
+    return Item(id=url, title=title, text=text, url=url, tags={"format": format}), not stated
 
 
 def _first(paragraphs: Iterable[str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from server.common.errors import Refusal
 from server.outbound.download import seconds_to_wait
 from server.sources import robots
 from server.sources.addresses import home_page
+from server.sources.feeds.readers.markup import web_url
 
 LONGEST_DELAY = 120
 LONGEST_PAUSE = 120  # a longer one ends the run, and the schedule takes it over
@@ -107,5 +108,5 @@ class Manners:
             raise Refusal(f"Its robots.txt asks for more than the limit of {LONGEST_DELAY} s between pages.")
         self._delay = max(self._delay, rules.delay)
         self._not_before = max(self._not_before, time.monotonic() + self._delay)
-        self.sitemaps += rules.sitemaps
+        self.sitemaps += filter(None, (web_url(each, site) for each in rules.sitemaps))
         return rules

@@ -1,6 +1,7 @@
 """What a reply means for the crawl."""
 
 import re
+from email.message import Message
 from typing import Any
 
 from scrapy.http import HtmlResponse, Response
@@ -44,9 +45,12 @@ def _read(task: Task, reply: Response) -> Outcome:
     if task.is_a_sitemap or (dialect is None and _IS_A_SITEMAP.search(body[:1_000])):
         return Outcome(task.page, "read", links=sitemaps.read(body, reply.url))
     if dialect != "html" and documents.is_a_document(body):
-        return Outcome(
-            task.page, "read", item=documents.read(body, reply.url) if wishes.isdisjoint(NOT_TO_INDEX) else None
-        )
+        if not wishes.isdisjoint(NOT_TO_INDEX):
+            return Outcome(task.page, "read")
+        disposition = Message()
+        disposition["Content-Disposition"] = (reply.headers.get("Content-Disposition") or b"").decode(errors="replace")
+        item, is_untitled = documents.read(body, reply.url, disposition.get_filename(""))
+        return Outcome(task.page, "read", item=item, is_untitled=is_untitled)
     if dialect == "html" or isinstance(reply, HtmlResponse):
         return web_pages.read(task.page, reply.replace(cls=HtmlResponse).text, reply.url, wishes)
     raise Refusal("It is neither a page nor a document.")

@@ -14,7 +14,7 @@ from server.sources.feeds.readers import pages
 from server.sources.feeds.readers.dates import instant
 from server.sources.feeds.readers.markup import Element, one_line, parse_html, text_of, text_shown, tidied, web_url
 from server.sources.site.fetching import forms
-from server.sources.site.messages import LONGEST_TEXT, Link, Outcome
+from server.sources.site.messages import LONGEST_APOLOGY, LONGEST_TEXT, Link, Outcome
 
 MOST_CHARACTERS = 10_000_000
 LONGEST_PONDERED = 300_000  # trafilatura takes seconds over more markup than this
@@ -24,11 +24,19 @@ SOON_SECONDS = 10  # a page that leads on sooner is a redirect
 LEAST_MAIN_SHARE = 0.3
 _FOLLOWED_RELATIONS = frozenset({"canonical", "next", "prev"})
 _AROUND_THE_TEXT = (
-    "//nav | //aside | //noscript | //button | //select | //*[@hidden]"
+    "//nav | //aside | //noscript | //button | //select"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='search' or @role='dialog']"
     " | (//header | //footer)[not(ancestor::*[self::main or self::article or self::section or @role='main'])]"
 )
 _ORNAMENTS = re.compile(r"[¶\ue000-\uf8ff]")  # the marks of links to headings, and icon fonts
+_TITLES_PARTS = re.compile(r" [-–—|·•] ")
+_NOT_FOUND = re.compile(
+    r"(error |fehler )?(404\W*)?((page|file|document) (not|cannot be|could not be) found|not found|seite nicht gefunden"
+    r"|page (introuvable|non trouvée)|p[aá]gina (no encontrada|non trovata|não encontrada|niet gevonden)"
+    r"|sivua ei löy\w+|sidan (kunde inte hittas|hittades inte)|nie znaleziono strony|страница не найдена)[.!]?"
+    r"|(error|fehler|erreur) 404|404 error",
+    re.I,
+)
 _FOLDER = re.compile(r"[^?#]*/")
 
 
@@ -45,8 +53,14 @@ def read(page: str, markup: str, url: str, wishes: set[str]) -> Outcome:
     if wishes.isdisjoint(pages.NOT_TO_FOLLOW):
         links, feeds = list(dict.fromkeys(_links(root, base)))[:MOST_LINKS], pages.announced_feeds(root, base)
         links += forms.untouched(markup, base) if forms.OPTS_IN in wishes else ()
-    item = _item(root, url) if wishes.isdisjoint(pages.NOT_TO_INDEX) else None
-    return Outcome(page, "read", item=item, markup=markup if item else "", links=tuple(links), feeds=tuple(feeds))
+    canonical = web_url(str(root.xpath("string(//link[@rel='canonical']/@href)")), base)
+    item = _item(root, url)
+    if len(item.text) < LONGEST_APOLOGY and any(map(_NOT_FOUND.fullmatch, _TITLES_PARTS.split(item.title))):
+        return Outcome(page, "gone", "It says that it was not found.")
+    read = Outcome(page, "read", links=tuple(links), feeds=tuple(feeds))
+    return (
+        read._replace(item=item, markup=markup, canonical=canonical) if wishes.isdisjoint(pages.NOT_TO_INDEX) else read
+    )
 
 
 def _refresh(root: Element, markup: str, base: str) -> str:
@@ -81,13 +95,16 @@ def _text_of_link(element: Element) -> str:
 
 def _item(root: Element, url: str) -> Item:
     meta, named = pages.meta_of(root), one_line(root.findtext(".//title") or "")
-    headings = [_ORNAMENTS.sub("", one_line(text_of(each))).strip() for each in root.iter("h1")][:3]
-    # The title usually adds the site's name to the heading. But the heading may be the site's name.
-    own = [each for each in headings if each and named.startswith(each) and not named[len(each) :][:1].isalnum()]
-    is_its_own = own and (len(headings) == 1 and bool(root.xpath("(//main | //article | //*[@role='main'])//h1")))
+    for element in root.xpath(_AROUND_THE_TEXT):
+        element.clear(keep_tail=True)
+    etree.strip_elements(root, "title", with_tail=False)
+    headings = [heading for each in root.iter("h1") if (heading := one_line(_ORNAMENTS.sub("", text_of(each))))]
+    is_of_the_text = bool(root.xpath("(//main | //article | //*[@role='main'])//h1"))
+    title = _title(named or one_line(meta.get("og:title", "")), headings, is_of_the_text=is_of_the_text)
     description = one_line(meta.get("description") or meta.get("og:description", ""))
-    title = own[0] if is_its_own else named or one_line(meta.get("og:title", "")) or next(iter(headings), "")
     text = _ORNAMENTS.sub("", _main_text(root))
+    first, _, rest = text.partition("\n")
+    text = rest if rest and first.strip() == title else text
     return Item(
         id=url,
         title=title,
@@ -99,11 +116,18 @@ def _item(root: Element, url: str) -> Item:
     )
 
 
+def _title(named: str, headings: list[str], *, is_of_the_text: bool) -> str:
+    """The title usually adds the site's name to the heading. But either may be just the site's name."""
+    if len(headings) != 1 or not named:
+        return named or next(iter(headings), "")
+    heading = headings[0]
+    if heading.lower() in named.lower():
+        return heading if is_of_the_text and named.startswith(heading) else named
+    return heading if named.lower() in heading.lower() else f"{heading} | {named}"
+
+
 def _main_text(root: Element) -> str:
     """What the page itself marks as such. Failing that, trafilatura tells it from the menus."""
-    for element in root.xpath(_AROUND_THE_TEXT):
-        element.clear(keep_tail=True)
-    etree.strip_elements(root, "head", with_tail=False)
     if marked := max(
         (text_shown(each, LONGEST_TEXT) for each in root.xpath("//main | //*[@role='main']")), key=len, default=""
     ):
