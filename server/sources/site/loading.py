@@ -143,7 +143,8 @@ class _Run:
     def _hold(self) -> None:
         held = WouldRemoveMost(
             f"{len(self._holdings.losses):,} of its {self._frontier.indexed:,} pages seem to have gone, and were kept."
-            f" If that is right, accept it in the admin or with `hereabouts source run --force {self._job.source.name}`."
+            f" If that is right, accept it in the admin, or with"
+            f" `hereabouts source run --force {self._job.source.name}`."
         )
         raise Refusal(str(held)) from held
 
