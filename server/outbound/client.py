@@ -1,7 +1,8 @@
 """Every request that leaves the server goes through here."""
 
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -53,6 +54,21 @@ class Client:
     async def close(self) -> None:
         await self._to_anyone.close()
         await self._to_listed.close()
+
+
+@contextmanager
+def failures_told() -> Iterator[None]:
+    """Of a download, in the operator's words."""
+    try:
+        yield
+    except TimeoutError as error:
+        raise Unreachable("The server stalled, or is too slow.") from error
+    except aiohttp.ClientSSLError as error:
+        raise Unreachable("The server's certificate is not trusted.") from error
+    except aiohttp.ClientPayloadError as error:
+        raise Unreachable("The download was cut short.") from error
+    except (aiohttp.ClientError, ValueError) as error:
+        raise Unreachable("The server could not be reached.") from error
 
 
 def guarded_connector() -> aiohttp.TCPConnector:

@@ -17,7 +17,7 @@ import aiohttp
 
 from server.common.errors import Refusal
 from server.common.progress import SILENT, Progress
-from server.outbound.client import Unreachable, guarded_connector
+from server.outbound.client import Unreachable, failures_told, guarded_connector
 from server.outbound.policy import checked_url, is_allowed_anyway
 
 MOST_REDIRECTS = 8
@@ -152,16 +152,8 @@ class _Transfer:
         return self.target.stat().st_size if is_resumable else 0
 
     async def run(self) -> Download:
-        try:
+        with failures_told():
             return await self._follow_redirects()
-        except TimeoutError as error:
-            raise Unreachable("The server stalled, or is too slow.") from error
-        except aiohttp.ClientSSLError as error:
-            raise Unreachable("The server's certificate is not trusted.") from error
-        except aiohttp.ClientPayloadError as error:
-            raise Unreachable("The download was cut short.") from error
-        except (aiohttp.ClientError, ValueError) as error:
-            raise Unreachable("The server could not be reached.") from error
 
     async def _follow_redirects(self) -> Download:
         url = self.url

@@ -13,17 +13,13 @@ from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from server.common.errors import Refusal
-from server.outbound.client import Unreachable, guarded_connector
+from server.outbound.client import failures_told, guarded_connector
 from server.outbound.policy import checked_url, is_allowed_anyway
 
 SILENCE_SECONDS = 15
 # A reply may take this long, and a second more for each so many bytes that have arrived.
 GRACE_SECONDS, SLOWEST_BYTES_PER_SECOND = 30, 200_000
 _NOT_TEXT = re.compile(r"(image|audio|video|font)/|text/(css|javascript|event-stream)|multipart/", re.I)
-
-
-class Stalled(Unreachable):
-    pass
 
 
 class GuardedHandler(BaseDownloadHandler):
@@ -38,7 +34,7 @@ class GuardedHandler(BaseDownloadHandler):
     async def download_request(self, request: Request) -> Response:
         session = self._session(is_allowed_anyway(checked_url(request.url, self._trusted), self._trusted))
         began = asyncio.get_running_loop().time()
-        try:
+        with failures_told():
             async with (
                 asyncio.timeout(GRACE_SECONDS) as deadline,
                 session.request(
@@ -49,16 +45,7 @@ class GuardedHandler(BaseDownloadHandler):
                     allow_redirects=False,
                 ) as reply,
             ):
-                request.meta["download_latency"] = asyncio.get_running_loop().time() - began
                 body = b"" if _NOT_TEXT.match(reply.content_type) else await self._body(reply, deadline, began)
-        except TimeoutError as error:
-            raise Stalled("The server stalled, or is too slow.") from error
-        except aiohttp.ClientSSLError as error:
-            raise Unreachable("The server's certificate is not trusted.") from error
-        except aiohttp.ClientPayloadError as error:
-            raise Unreachable("The download was cut short.") from error
-        except (aiohttp.ClientError, ValueError) as error:
-            raise Unreachable("The server could not be reached.") from error
         headers = Headers()
         for name, value in reply.raw_headers:
             headers.appendlist(name, value)

@@ -12,6 +12,8 @@ from server.accounts.models import TokenKind
 from server.api.access import COOKIE
 from server.catalog.models import Source
 from server.sources.running import run_next_due
+from server.sources.site import signing
+from server.sources.site.messages import Credentials
 from server.sources.workspace import upload_path
 from tests.support.postgres import PASSWORD
 from tests.support.tables import cafes, held_by, load, saved
@@ -162,3 +164,11 @@ def test_an_uploaded_database_is_private_and_picked_from(operator, tmp_path):
     operator.send(page_of("town", "tables"), _all="All")
     assert run_next_due()
     assert (Source.objects.get().visibility, len(held_by("town"))) == ("private", 1)
+
+
+def test_a_site_that_signs_in_cannot_be_made_public_and_its_password_is_not_shown(operator, publisher):
+    assert "takes a number" in operator.send(f"{LIST}add/", url=publisher.url, source_type="site", pages="many")
+    operator.send(f"{LIST}add/", url=publisher.url, title="inside", source_type="site", pages="50")
+    signing.sign_in("inside", Credentials("clerk", "hush-hush"))
+    reply = operator.send(page_of("inside"), seen_by="public")
+    assert ("signs in" in reply, "hush-hush" in reply, Source.objects.get().visibility) == (True, False, "private")

@@ -13,15 +13,29 @@ class Asked(NamedTuple):
     status: int
 
 
-class Publisher(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+class LocalServer(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """A client that has had enough hangs up."""
+
+    def __exit__(self, *failure):
+        self.shutdown()
+        super().__exit__(*failure)
+
+
+class Publisher(LocalServer):
+    def __init__(self):
+        super().__init__(_Handler)
         self.files = {}  # by path: bytes, or a status with its headers, or a function that is given the handler
         self.cuts = {}  # by path: after how many bytes each reply in turn breaks off
         self.with_etags = self.honours_if_range = True
         self.asked = []
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def put(self, path, content):
         content = json.dumps(content) if isinstance(content, dict | list) else content
@@ -30,13 +44,6 @@ class Publisher(ThreadingHTTPServer):
 
     def statuses(self, path):
         return [each.status for each in self.asked if each.path == path]
-
-    def handle_error(self, request, client_address):
-        """A client that has had enough hangs up."""
-
-    def __exit__(self, *failure):
-        self.shutdown()
-        super().__exit__(*failure)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,14 +1,14 @@
 """A local web site whose pages a test writes, and a source that crawls it."""
 
 import hashlib
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from server.sources import defining, running
 from tests.support.feeds import held_by
+from tests.support.publishers import LocalServer
 
 
 class Visit(NamedTuple):
@@ -33,16 +33,13 @@ def page(title, *links, text="", head=""):
     )
 
 
-class Site(ThreadingHTTPServer):
+class Site(LocalServer):
     """`pages` holds, by path, a body, or a status with headers and a body, or a function from a visit to either."""
 
-    request_queue_size = 64
-
     def __init__(self, pages=()):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url, self.pages, self.otherwise = f"http://127.0.0.1:{self.server_port}", dict(pages), (404, {}, "")
+        super().__init__(_Handler)
+        self.pages, self.otherwise = dict(pages), (404, {}, "")
         self.answered = []  # each visit with its status
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def visits(self, *statuses):
         return [visit for visit, status in self.answered if not statuses or status in statuses]
@@ -50,13 +47,6 @@ class Site(ThreadingHTTPServer):
     def paths(self, *statuses):
         """Without those that every run asks for."""
         return [each.path for each in self.visits(*statuses) if each.path not in ("/robots.txt", "/sitemap.xml")]
-
-    def handle_error(self, request, client_address):
-        """A client that has had enough hangs up."""
-
-    def __exit__(self, *failure):
-        self.shutdown()
-        super().__exit__(*failure)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -138,7 +139,9 @@ class SourceForm(forms.ModelForm, _OptionFields):  # type: ignore[type-arg, misc
         self._wishes = defining.Wishes(**changed, interval=interval, options={name: given[name] for name in OPTIONS})
         if not is_new and self._wishes.visibility == "":
             raise Refusal("Choose who may see it.")
-        defining.grant(Source(address=address or self.instance.address), self._wishes)
+        trial = copy(self.instance)
+        trial.address = address or trial.address
+        defining.grant(trial, self._wishes)
         if is_new:
             name = checked_name(given["title"] or defining.default_name(address))
             if Source.objects.filter(name=name).exists():

@@ -24,6 +24,7 @@ from server.sources.schedule import Request
 from server.sources.staleness import problem_of, state_of
 
 _STATUS = ("state", "problem", "comes_from", "resources_loaded", "last_run", "last_success", "next_run", "last_report")
+_OF_A_SITE = ("scope", "exclude", "pages", "topic", "on_demand")
 _BUTTONS = {"_run": Request.RUN, "_force": Request.FORCE}
 
 
@@ -50,11 +51,16 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "every",
             "is_live",
         )
+        is_a_site, others = obj and obj.type == "site", tuple(name for name in OPTIONS if name not in _OF_A_SITE)
         return [
             *([("Status", {"fields": _STATUS})] if obj else []),
             ("Source", {"fields": origin}),
             ("Credit and licence", {"fields": ("credit_text", "credit_link", "terms")}),
-            ("How to read it", {"fields": tuple(OPTIONS), "classes": [] if obj and obj.error else ["collapse"]}),
+            ("How to crawl a site", {"fields": _OF_A_SITE, "classes": [] if is_a_site else ["collapse"]}),
+            (
+                "How to read it",
+                {"fields": others, "classes": [] if obj and obj.error and not is_a_site else ["collapse"]},
+            ),
         ]
 
     def has_module_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:

@@ -37,7 +37,9 @@ def run(job: Job) -> None:
     if job.mode.dry:
         raise Refusal("A site has no dry run. --pages 20 tries it on a few pages.")
     is_new, job.report.unit = job.source.pk is None, "addresses"
-    job.save_definition()
+    if job.mode.by_hand or not job.source.loaded_at:
+        job.save_definition()
+    job.has_begun_to_write = True
     try:
         _Run(job).perform()
     except Refusal:
