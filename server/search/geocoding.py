@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ from server.geo.box import Box, Point
 from server.index.terms import Clause, address_term, kind_term
 from server.language.ontology import named
 from server.language.tokens import words as words_of
-from server.search import weights, world
+from server.search import localities, weights, world
+from server.search.atlas import atlas_of
 from server.search.attempts import Attempt, Reading, is_good
 from server.search.enclosures import Enclosure
 from server.search.interpretation import Interpretation
@@ -29,13 +31,20 @@ from server.search.postcodes import POSTCODE, postcodes_called
 from server.search.query import Match, Query, Request
 from server.search.reverse import OF_ITS_PLACE, by_marker
 from server.search.shortlist import Ranked, repeats
-from server.search.ways import Subject, subject_of
+from server.search.ways import Subject, spellings, subject_of
 
 PLACE_KINDS: frozenset[Kind] = frozenset({"place", "address", "street", "locality"})
 MOST_TURNED_DOWN = 20_000
 OSM_IDS = ("node/", "way/", "relation/")
-_HOUSE_NUMBER = re.compile(r"\d{1,5}(?:[-/]\d+)? ?[a-z]?", re.IGNORECASE)
+_HOUSE_NUMBER = re.compile(r"\d(?!.*[^\W\d]{2})[\w /;-]{0,11}|\d+ ?(?:bis|ter)")  # "12 A", "4 к4", "2之1號"
+_CODE = re.compile("[A-Za-z]{2}")  # of a state or a country, though some far town goes by it too
+_FLAT = re.compile(r"(?<=[a-z.]),? (?:(?:apt|apartment|suite|ste|unit)\.? #?|#)[a-z]?\d\w*", re.IGNORECASE)
+_ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b(?! fl)", re.IGNORECASE)
+_AROUND_A_POSTCODE = re.compile(r"^[A-Z]{1,2}-|(?<=^\d{5})-\d{4}$")
+_NAMED_AFTER_WHERE_IT_IS = ("public_transport", "railway", "highway", "information")
 _LOCALITIES: frozenset[Kind] = frozenset({"locality"})
+
+_Order = Callable[[Match], tuple[bool, ...]]
 
 
 class Bias(NamedTuple):
@@ -67,7 +76,7 @@ class Sought:
         entry, address = match.entry, match.entry.record.address
         if match.location is None or (self.countries and address.country_code not in self.countries):
             return False
-        if self.postcode and address.postcode and not name_key(address.postcode).startswith(name_key(self.postcode)):
+        if self.postcode and address.postcode and not _fits(address.postcode, self.postcode):
             return False
         return all(test(entry) for test in self.tests)
 
@@ -84,27 +93,75 @@ def geocode(sought: Sought, sources: Sources) -> list[Match]:
         and (country := world.gazetteer().country(sought.text))
     ):
         sought = replace(sought, text=country.name)  # it was its code
+    if sought.text[:1].isdigit() and _FLAT.search(sought.text):
+        sought = replace(sought, text=_FLAT.sub("", sought.text))
     if sought.inside or sought.postcode:
         if not sought.text:
             return _postcode(sought.postcode, sought, sources)
         return _house(sought, sources) or _inside(sought, *_looked_up(sought, sources), sources)
     if POSTCODE.fullmatch(sought.text.upper()) and (found := _postcode(sought.text, sought, sources)):
         return found
+    found = _free(sought, sources)
+    return _postcode_in_localities(sought, found, sources) or found or _with_its_end_read_anew(sought, sources)
+
+
+def _free(sought: Sought, sources: Sources) -> list[Match]:
     plan = _Plan(sought, sources)
     if not plan.interpretations:
         return []
-    if "," in sought.text.strip(", "):
-        # Most addresses are found word for word, which spares looking up their localities.
-        attempt, in_parts = plan.best_attempt(may_guess=False), _in_parts(sought)
-        found = _page(attempt, sought) if is_good(attempt) else []
-        found.sort(key=lambda match: _differences(match.entry.record, in_parts))
-        if found and words_of(in_parts.text) in map(words_of, found[0].entry.record.names):
-            return found
+    found = _part_by_part(plan, sought, sources) if "," in sought.text.strip(", ") else None
+    return _page(plan.best_attempt(), sought) if found is None else found
+
+
+def _part_by_part(plan: Plan, sought: Sought, sources: Sources) -> list[Match] | None:
+    """None if it finds nothing, and a town may be misspelt."""
+    # Most addresses are found word for word, which spares looking up their localities.
+    attempt, in_parts = plan.best_attempt(may_guess=False), _in_parts(sought)
+    postcode = _postcode_after_a_comma(sought.text)
+    order = partial(_differences, in_parts, postcode, sources)
+    found = _page(attempt, sought, order) if is_good(attempt) else []
+    is_understood = True
+    if not (found and words_of(in_parts.text) in map(words_of, found[0].entry.record.names)):
         within, near = _looked_up(in_parts, sources)
-        found = _inside(in_parts, within, near, sources, is_free_text=True) or found
-        if found or within.is_known:  # otherwise a town may be misspelt
-            return found
-    return _page(plan.best_attempt(), sought)
+        found = _inside(in_parts, within, near, sources, order) or found
+        if sought.unfinished and not within.is_known:
+            found = _with_an_address_begun(sought, sources) or found
+        is_understood = bool(within.names) and all(
+            name.rank or _CODE.fullmatch("".join(name.words)) for name in within.names
+        )
+    if postcode and not (found and _is_placed_as_typed(found[0].entry.record, in_parts, postcode)):
+        found = _in_the_postcode(replace(in_parts, postcode=postcode), sources, order) or found
+    return found if found or is_understood else None
+
+
+def _in_the_postcode(sought: Sought, sources: Sources, order: _Order) -> list[Match]:
+    within, near = _looked_up(sought, sources)
+    return _inside(sought, within, near, sources, order) if within.postcode else []
+
+
+def _with_its_end_read_anew(sought: Sought, sources: Sources) -> list[Match]:
+    """As the start of a town, or as a country's code. That comes last, as "IL" is also Illinois."""
+    if sought.unfinished and (found := _with_an_address_begun(sought, sources)):
+        return found
+    before, _, last = sought.text.rpartition(",")
+    country = world.gazetteer().country(last.strip()) if before else None
+    return _free(replace(sought, text=f"{before}, {country.name}"), sources) if country else []
+
+
+def _with_an_address_begun(sought: Sought, sources: Sources) -> list[Match]:
+    """So that "Main Street 5" does not vanish while its postcode, town or country is being typed."""
+    before, _, last = sought.text.replace(",", " ").strip().rpartition(" ")
+    plan, begun = _Plan(replace(sought, text=before, unfinished=False), sources), "".join(words_of(last))
+    if not (begun and plan.interpretations):
+        return []
+
+    def goes_on_so(match: Match) -> bool:
+        address = match.entry.record.address
+        rest = words_of(f"{address.postcode} {address.town} {address.region} {address.country}")
+        return any(word.startswith(begun) for word in rest)
+
+    ranked = _by_score(plan.best_attempt(may_guess=False), sought)
+    return list(islice(passing(filter(goes_on_so, ranked), sought), sought.limit))
 
 
 def nearest(sought: Sought, point: Point, sources: Sources) -> list[Match]:
@@ -114,7 +171,13 @@ def nearest(sought: Sought, point: Point, sources: Sources) -> list[Match]:
 
 
 def _postcode(code: str, sought: Sought, sources: Sources) -> list[Match]:
-    found = postcodes_called(code, sought.near, sought.countries, sources) if "locality" in sought.kinds else []
+    """Its town stands in for one that no loaded address has."""
+    if "locality" not in sought.kinds:
+        return []
+    found = _postcodes_called(code, sought, sources)
+    if not found and sought.inside:
+        town = _locality_called(replace(sought, text=" ".join(sought.inside), kinds=_LOCALITIES), sources)
+        return [town] if town and localities.rank_of(town.entry.record) >= localities.MUNICIPALITY else []
     within = Enclosure(sources).with_names(sought.inside)
     inside = (
         match
@@ -122,6 +185,26 @@ def _postcode(code: str, sought: Sought, sources: Sources) -> list[Match]:
         if within.holds(match.entry) and (sought.box is None or match.entry.record.locations[0].touches(sought.box))
     )
     return list(islice(passing(inside, sought), sought.limit))
+
+
+def _postcodes_called(code: str, sought: Sought, sources: Sources) -> list[Match]:
+    forms = dict.fromkeys((code, _plain_postcode(code)))
+    return next(filter(None, (postcodes_called(form, sought.near, sought.countries, sources) for form in forms)), [])
+
+
+def _postcode_in_localities(sought: Sought, found: list[Match], sources: Sources) -> list[Match]:
+    """As in "9490 Vaduz", which is not whatever has the postcode in its address and the town in its name."""
+    if not (code := POSTCODE.search(sought.text)):
+        return []
+    names = _localities_among(sought.text.split(","))
+    if not names or any(map(str.isdigit, "".join(names))):
+        return []
+    if found and code[0] == _plain_postcode(code[0]):
+        entry = found[0].entry
+        is_called_so = words_of(sought.text) in map(words_of, entry.record.names)
+        if is_called_so or not Enclosure(sources).with_names(names).holds(entry):
+            return []
+    return _postcode(code[0], replace(sought, inside=names, unfinished=False), sources)
 
 
 class _Plan(Plan):
@@ -190,8 +273,15 @@ def _in_countries(codes: frozenset[str]) -> Clause:
     return (frozenset({*terms, kind_term("locality")}),) if codes else ()
 
 
-def _page(attempt: Attempt, sought: Sought) -> list[Match]:
-    found = _in_order(attempt, sought)
+def _page(attempt: Attempt, sought: Sought, order: _Order | None = None) -> list[Match]:
+    best = _by_score(attempt, sought)
+    if order and best[1:]:
+        best.sort(key=order)
+    ordinal = None if attempt.retrieval.query.asked.where else _ORDINAL.search(sought.text.partition(",")[0])
+    if ordinal and attempt.best and attempt.best.score.manner != "name":
+        # To a search for slips, 5th Avenue is much like 75th Avenue.
+        return list(islice(passing(filter(partial(_has_ordinal, ordinal[0]), best), sought), sought.limit))
+    found = chain(best, _after_the_best(attempt, sought))
     if sought.tests and not sought.with_repeats:
         found = chain(found, _repeats_of_the_turned_down(attempt, sought))
     if sought.countries and "locality" in sought.kinds:
@@ -199,13 +289,22 @@ def _page(attempt: Attempt, sought: Sought) -> list[Match]:
     return list(islice(passing(found, sought), sought.limit))
 
 
-def _in_order(attempt: Attempt, sought: Sought) -> Iterator[Match]:
+def _has_ordinal(ordinal: str, match: Match) -> bool:
+    record = match.entry.record
+    names = (record.address.street,) if record.kind == "address" else (record.address.street, *record.names)
+    return not spellings(words_of(ordinal)[0]).keys().isdisjoint(chain.from_iterable(map(words_of, names)))
+
+
+def _by_score(attempt: Attempt, sought: Sought) -> list[Match]:
     ranked = attempt.ranked
     if sought.bias != Bias():
         ranked = sorted(ranked, key=lambda each: -_biased(each, sought.bias))
-    yield from (each.match for each in ranked)
+    return [each.match for each in ranked]
+
+
+def _after_the_best(attempt: Attempt, sought: Sought) -> Iterator[Match]:
     if sought.with_repeats:
-        shown = {each.match.entry.id for each in ranked}
+        shown = {each.match.entry.id for each in attempt.ranked}
         yield from (match for match in attempt.retrieval.by_distance(sought.limit) if match.entry.id not in shown)
     else:
         yield from (each.match for each in every_result(attempt, sought.limit, None) if each.stage != "score")
@@ -263,15 +362,49 @@ def _in_parts(sought: Sought) -> Sought:
     first, *rest = filter(None, map(str.strip, sought.text.split(",")))
     if rest and (_HOUSE_NUMBER.fullmatch(first) or (_HOUSE_NUMBER.fullmatch(rest[0]) and len(rest[0]) < 4)):
         first = f"{first} {rest.pop(0)}"
-    names = (POSTCODE.sub("", part).strip() for part in rest)
-    return replace(sought, text=first, inside=tuple(filter(words_of, names)), unfinished=False)
+    return replace(sought, text=first, inside=_localities_among(rest), unfinished=False)
 
 
-def _differences(record: Record, typed: Sought) -> tuple[bool, bool]:
-    """A town comes before the region of its name, and "Bödastrasse" before "Bodastrasse"."""
-    is_in_the_town = words_of(record.address.town) in map(words_of, typed.inside)
-    is_called_so = words_of(typed.text) in map(words_of, record.names)
-    return not (is_called_so and is_in_the_town), record.name.casefold() != typed.text.casefold()
+def _localities_among(parts: Iterable[str]) -> tuple[str, ...]:
+    names = (POSTCODE.sub("", part).strip() for part in parts)
+    return tuple(name for name in names if words_of(name) and not name.isdecimal())
+
+
+def _postcode_after_a_comma(text: str) -> str:
+    found = POSTCODE.search(text, text.index(","))
+    return found[0] if found else ""
+
+
+def _plain_postcode(code: str) -> str:
+    """Without the country of "FL-9490" or the block of "11428-1234"."""
+    return _AROUND_A_POSTCODE.sub("", code)
+
+
+def _is_placed_as_typed(record: Record, typed: Sought, postcode: str) -> bool:
+    return _is_in_the_town(record, typed) or _fits(record.address.postcode, postcode)
+
+
+def _is_in_the_town(record: Record, typed: Sought) -> bool:
+    return words_of(record.address.town) in map(words_of, typed.inside)
+
+
+def _fits(postcode: str, typed: str) -> bool:
+    return name_key(_plain_postcode(postcode)).startswith(name_key(_plain_postcode(typed)))
+
+
+def _differences(typed: Sought, postcode: str, sources: Sources, match: Match) -> tuple[bool, ...]:
+    """A town comes before the region of its name, a street before its bus stop, "Bödastrasse" before "Bodastrasse"."""
+    record = match.entry.record
+    if words_of(typed.text) not in map(words_of, record.names):
+        return (True,)
+    own = postcode and (record.address.postcode or atlas_of(sources).postcode_at(record.locations[0].point))
+    return (
+        False,
+        bool(own) and not _fits(own, postcode),
+        record.kind == "place" and any(key in record.tags for key in _NAMED_AFTER_WHERE_IT_IS),
+        record.kind != "locality" and not _is_in_the_town(record, typed),
+        record.name.casefold() != typed.text.casefold(),
+    )
 
 
 def _house(sought: Sought, sources: Sources) -> list[Match]:
@@ -279,7 +412,7 @@ def _house(sought: Sought, sources: Sources) -> list[Match]:
     if not (sought.inside and "address" in sought.kinds and any(map(str.isdigit, sought.text))):
         return []
     within = Enclosure(sources).with_names(sought.inside)
-    confined = replace(sought, tests=(*sought.tests, within.holds), having=sought.having + within.terms)
+    confined = replace(sought, tests=(*sought.tests, within.holds), having=_having(sought, within))
     plan = _Plan(confined, sources)
     if not plan.interpretations:
         return []
@@ -287,36 +420,42 @@ def _house(sought: Sought, sources: Sources) -> list[Match]:
     return _page(attempt, confined) if attempt.best and attempt.best.score.manner == "name" else []
 
 
+def _having(sought: Sought, within: Enclosure) -> Clause:
+    """No address is indexed by the code of its state or country."""
+    return sought.having + (() if sought.inside and _CODE.fullmatch(sought.inside[0]) else within.terms)
+
+
 def _looked_up(sought: Sought, sources: Sources) -> tuple[Enclosure, Point | None]:
     """The localities from the largest down, each within those before it, and where in them to start looking."""
     within, near = Enclosure(sources), sought.near
     for name in reversed(sought.inside):
         wanted = Sought(text=name, near=near, kinds=_LOCALITIES, countries=sought.countries, tests=(within.holds,))
-        locality = _locality_called(wanted, sources)
+        locality = None if _CODE.fullmatch(name) else _locality_called(wanted, sources)
         within = within.narrowed(name, locality)
         near = locality.location.point if locality and locality.location and not within.has(near) else near
-    if sought.postcode and (area := postcodes_called(sought.postcode, near, sought.countries, sources)):
+    if sought.postcode and (area := _postcodes_called(sought.postcode, replace(sought, near=near), sources)):
         within, near = within.near(area[0]), area[0].entry.record.locations[0].point
     return within, near
 
 
 def _inside(
-    sought: Sought, within: Enclosure, near: Point | None, sources: Sources, *, is_free_text: bool = False
+    sought: Sought, within: Enclosure, near: Point | None, sources: Sources, order: _Order | None = None
 ) -> list[Match]:
+    """Free text comes with an order of its own, and may hold more than localities."""
     confined = replace(
         sought,
         text=sought.text.replace(",", " "),
         near=near if sought.radius is None else sought.near,
         box=sought.box or within.box,
         tests=(*sought.tests, within.holds),
-        having=sought.having + within.terms,
+        having=_having(sought, within),
     )
     plan = _Plan(confined, sources)
     if not plan.interpretations:
         return []
-    found = _page(attempt := plan.best_attempt(), confined)
-    if not found and is_free_text and (looser := within.without_unknown_names()):
-        return _page(attempt, replace(confined, tests=(*sought.tests, looser.holds)))
+    found = _page(attempt := plan.best_attempt(), confined, order)
+    if not found and order and (looser := within.without_unknown_names()):
+        return _page(attempt, replace(confined, tests=(*sought.tests, looser.holds)), order)
     return found
 
 

@@ -19,7 +19,7 @@ from server.catalog.records import Entry, Kind, Record
 from server.common.errors import Refusal
 from server.geo.box import Box, Point
 from server.index.current import current_index
-from server.search import localities, weights
+from server.search import localities, weights, world
 from server.search.coordinates import position_in
 from server.search.geocoding import PLACE_KINDS, Bias, Sought, geocode
 from server.search.query import Match
@@ -138,6 +138,8 @@ def _tagged(tag: tuple[str, str], where: str, sought: Sought, sources: Sources) 
 def _structured(parts: dict[str, str], sought: Sought, sources: Sources) -> list[Match]:
     """The smallest part is what is sought, and it must lie in all the others."""
     postcode = parts.get("postalcode", "")
+    if country := world.gazetteer().country(parts.get("country", "")):
+        parts = parts | {"country": country.name}  # it was its code
     names = [name for name in STRUCTURED if name in parts]
     if postcode and not {"amenity", "street"}.intersection(names):
         return geocode(replace(sought, postcode=postcode, inside=tuple(parts[name] for name in names)), sources)

@@ -15,6 +15,7 @@ from server.catalog import reading as catalog
 from server.catalog.reading import Sources
 from server.catalog.records import Entry, Kind, Record
 from server.common.errors import Refusal
+from server.geo.geodesic import distance
 from server.index.current import current_index
 from server.search import localities, weights
 from server.search.geocoding import PLACE_KINDS, Bias, Sought, geocode, nearest
@@ -90,6 +91,8 @@ def reverse(given: Parameters, sources: Sources) -> HttpResponse:
         areas = [each for each in areas if each.distance <= radius or "radius" not in given]
         others = nearest(replace(sought, kinds=frozenset({"locality"})), point, sources) if sought.tests else []
         found += {match.entry.id: match for match in areas + others}.values()
+    elif not found:
+        found = [each for each in position.areas() if each.location and distance(point, each.location.point) <= radius]
     return _answer(found[: sought.limit], given, sources)
 
 

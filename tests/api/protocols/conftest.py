@@ -47,6 +47,8 @@ def towns(tmp_path_factory):
         square(19, 10, 10, 3, building="yes", addr__street="Halli", addr__housenumber="2"),
         house(20, 13.2, 10.2, "4", "Halli", ""),
         house(21, 10.1, 12.9, "2 B", "Halli", ""),
+        *(node(22, 50, 10), node(23, 55, 10), way(203, [22, 23], highway="residential", name="75th Avenue")),
+        node(24, 50, 10.1, highway="bus_stop", name="75th Avenue", wikidata="Q1"),
         node(400, 55, -15, amenity="pharmacy", name="Kioski Apteekki"),
     ]
     load(osm_file(folder / "towns.osm", *objects))

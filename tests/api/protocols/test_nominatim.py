@@ -127,6 +127,16 @@ def test_shapes(get):
         ({"q": "Polku 7, Loppu"}, []),
         ({"q": "Polku 7 Stockholm"}, []),
         ({"q": "Katu 3"}, [13]),
+        ({"q": "Katu 1, 00200"}, [12]),
+        ({"q": "Katu, 00200"}, [202]),
+        ({"q": "cafe, 00200"}, [15]),
+        ({"q": "1 Katu Apt 4B, Loppu"}, [12]),
+        ({"q": "Polku 7, FI"}, [11]),
+        ({"q": "Polku 7, SE"}, []),
+        ({"q": "2 B, Halli, Alku, 104, Suomi", "limit": 1}, [21]),
+        ({"q": "75th Avenue, Loppu", "limit": 1}, [203]),
+        ({"q": "5th Avenue"}, []),
+        ({"q": "cafe near 75th Avenue", "limit": 1}, [15]),
         ({"q": "Taied Ruoka"}, [14]),
         ({"q": "Open Now"}, [15]),
         ({"q": "cafe in Loppu"}, [15]),
@@ -142,6 +152,8 @@ def test_shapes(get):
         ({"street": "Katu 1", "city": "Början", "state": "Maakunta", "country": "FI"}, [10]),
         ({"street": "Katu 1", "postalcode": "00200"}, [12]),
         ({"street": "Katu", "postalcode": "00200"}, [202]),
+        ({"street": "Katu 1", "postalcode": "FI-00200"}, [12]),
+        ({"city": "Alku", "country": "fi"}, [102]),
         ({"street": "Katu 1", "city": "Loppu", "country": "Sweden"}, []),
         ({"street": "Katu 1", "city": "Loppu", "county": "Elsewhere"}, []),
         ({"amenity": "cafe", "city": "Loppu"}, [15]),
@@ -173,6 +185,21 @@ def test_a_postcode_is_a_place(found):
         == ["00200, Loppu, Maakunta, Suomi"]
     )
     assert found(postalcode="00200", city="Alku") == found(postalcode="99999") == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        *(({"q": text}, "00200, Loppu, Maakunta, Suomi") for text in ("00200 Loppu", "FI-00200, Suomi", "00200-1234")),
+        ({"q": "75001 Paris"}, "Paris, Île-de-France, France"),
+        ({"city": "Paris", "postalcode": "75001", "country": "fr"}, "Paris, Île-de-France, France"),
+        ({"q": "Brockton, MA"}, "Brockton, Massachusetts, United States"),
+        ({"q": "Jackson, TN, USA"}, "Jackson, Tennessee, United States"),
+        ({"city": "Springfield", "state": "IL"}, "Springfield, Illinois, United States"),
+    ],
+)
+def test_a_town_with_a_postcode_or_a_code(found, asked, expected):
+    assert found("display_name", limit=1, **asked) == [expected]
 
 
 def test_a_filter_reaches_past_the_best_or_says_that_it_cannot(client, found, monkeypatch):

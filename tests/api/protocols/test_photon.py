@@ -84,6 +84,11 @@ def test_structured(found):
     assert found("structured", "name", countrycode="SE") == ["Sweden"]
 
 
+@pytest.mark.parametrize("whole", ["Katu 1 Loppu", "Katu 1, 00200 Loppu, Finland"])
+def test_a_house_stays_while_the_rest_of_its_address_is_typed(found, whole):
+    assert [length for length in range(9, len(whole) + 1) if 12 not in found(q=whole[:length])] == []
+
+
 def test_reverse(get, found):
     assert found("reverse", lat=60.1702, lon=24.94) == [10]
     assert found("reverse", layer="city", **NEAR) == [102]
@@ -91,6 +96,7 @@ def test_reverse(get, found):
     assert found("reverse", osm_tag="amenity:cafe", limit=5, radius=5, **NEAR) == [13, 15]
     assert found("reverse", "name", lat=-33.87, lon=151.21) == ["Sydney"]
     assert found("reverse", lat=-33.8, lon=151.21, radius=0.1) == []
+    assert found("reverse", "name", lat=-33.87, lon=151.21, radius=5, limit=10) == ["Sydney"]
 
     as_dawarich_asks = get("/photon/reverse", lang="en", limit=10, radius=0.3, distance_sort="true", **NEAR)
     metres = [distance(HERE, Point(*each["geometry"]["coordinates"])) for each in as_dawarich_asks["features"]]
