@@ -11,7 +11,8 @@ import statistics
 import sys
 import tarfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class Sample(NamedTuple):
     markup: str
     labelled: list[Labelled]
     is_held_out: bool
+    streets: list[str]  # as they were labelled
 
 
 Judged = Sequence[tuple[Sample, list[Record]]]
@@ -61,7 +63,10 @@ def samples() -> Iterator[Sample]:
                 site = (urlsplit(page["url"] or "").hostname or page["file"]).removeprefix("www.")
                 is_held_out = hashlib.sha256(site.encode()).digest()[0] % 2 == 1
                 labels = [(each["type"], each["text"]) for each in page["entities"]]
-                yield Sample(page["url"] or "", file.read().decode(errors="replace"), _grouped(labels), is_held_out)
+                streets = [text for kind, text in labels if kind == "STREET"]
+                yield Sample(
+                    page["url"] or "", file.read().decode(errors="replace"), _grouped(labels), is_held_out, streets
+                )
 
 
 def _grouped(labels: list[tuple[str, str]]) -> list[Labelled]:
@@ -119,14 +124,31 @@ def scores(judged: Judged, matches: Callable[[Record, Labelled], bool]) -> tuple
     return right / found, right / wanted, 2 * right / (found + wanted)
 
 
+def f1_of_words(judged: Judged) -> float:
+    """Of the words in each page's distinct streets, so that a floor more or less costs only its own."""
+    right = total = 0
+    for sample, records in judged:
+        found, wanted = (
+            _words_of(each.address.street for each in records if each.kind == "place"),
+            _words_of(sample.streets),
+        )
+        right, total = right + (found & wanted).total(), total + found.total() + wanted.total()
+    return 2 * right / total
+
+
+def _words_of(streets: Iterable[str]) -> Counter[str]:
+    distinct = {name_key(street): street for street in streets}
+    return Counter(name_key(word) for street in distinct.values() for word in re.findall(r"\w+", street))
+
+
 def figures(title: str, half: Sequence[Sample], target: float | None) -> Iterator[Figure]:
     from server.catalog.models import Source
     from server.sources.extraction import finding
     from server.sources.extraction.extractor import Extractor
     from server.sources.extraction.locating import Likely
-    from server.sources.extraction.naming import Site
     from server.sources.extraction.page import Page
     from server.sources.extraction.places import PlaceMaker
+    from server.sources.extraction.sites import Site
     from server.sources.feeds.choices import Home
     from server.sources.feeds.readers.markup import parse_html
 
@@ -149,6 +171,7 @@ def figures(title: str, half: Sequence[Sample], target: float | None) -> Iterato
     yield Figure(f"{title}: streets, F1", f1, "", at_least=target)
     yield Figure(f"{title}: streets by patterns alone, F1", scores(alone, same_street)[2], "")
     yield Figure(f"{title}: streets, one within the other, F1", scores(whole, overlapping_street)[2], "")
+    yield Figure(f"{title}: words of streets, F1", f1_of_words(whole), "")
     yield Figure(f"{title}: street, town and postcode, F1", scores(whole, same_address)[2], "")
     yield Figure(f"{title}: whole records, F1", scores(whole, same_record)[2], "")
     yield Figure(f"{title}: CPU for a page, median", 1_000 * statistics.median(costs), "ms")

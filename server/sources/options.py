@@ -48,6 +48,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     search_words: Annotated[str, "WORDS", 'what it is asked for, as in "Cagliari news; Sardinia blog"'] = ""
     scope: Annotated[str, "URLS", "what a site's addresses start with (default: the folder of its own)"] = ""
     exclude: Annotated[str, "PATTERNS", 'what is not crawled, as in "/archive/ /*?print="'] = ""
+    no_places: Annotated[str, "PATTERNS", 'pages whose addresses become no places, as in "/news/"; / is all'] = ""
     pages: Annotated[str, "COUNT", "the most pages that a site may have (default: 200000)"] = ""
     topic: Annotated[str, "WORDS", "pages about this, and about --home, are crawled first"] = ""
     on_demand: Annotated[str, "on|off", "whether a member's thin results may start a crawl of the site"] = ""

@@ -7,21 +7,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from server.geo.location import Location
-from server.sources.extraction import naming, patterns, phones, postcodes, streets
-from server.sources.extraction.naming import Site
-from server.sources.extraction.page import Page, lineage
+from server.sources.extraction import bounds, names, naming, patterns, phones, postcodes, privacy, streets
+from server.sources.extraction.page import HEADINGS, Page, lineage
 from server.sources.extraction.patterns import Written
+from server.sources.extraction.sites import Site
 from server.sources.extraction.streets import Sign
-from server.sources.extraction.vocabulary import listed
+from server.sources.extraction.vocabulary import any_of, listed
 from server.sources.extraction.wrappers import Row, Rules, Span, Wrapping
 
 MOST_PLACES = 1_000  # on one page
 MOST_WRAPPERS, MOST_EXAMPLES = 8, 20
 LEAST_BARE_EXAMPLES = 3  # streets without towns that make a list
 LEAST_SHARE_PLAUSIBLE = 0.6  # of what an induced wrapper matches
+MOST_SHARE_OF_PEOPLE = 0.2  # among the names of a list, up to which they are firms called after their founders
 PHONE_REACH = 250  # characters
 _ONLY_A_PHONE = re.compile(r"[\d ()+./–-]{5,30}")
 _LABELS = listed("labels")
+_OUR_ADDRESS = re.compile(rf"\b{any_of('own_address')}\b[^.\n]*\Z")
 
 Standing = Literal["frame", "list", "page", "prose"]
 
@@ -43,11 +45,12 @@ def in_text(text: str, site: Site, country_code: str) -> list[Find]:
     """A document mentions addresses in passing: it is not their page, and they are not its site's."""
     addresses = [each for each in patterns.addresses_in(text) if each.has_a_locality][:MOST_PLACES]
     rows = _rows(text, addresses, site, country_code, None)
-    return [_find(text, address, row, "pattern")._replace(standing="prose") for address, row in rows]
+    finds = [_find(text, address, row, "pattern")._replace(standing="prose") for address, row in rows]
+    return _public(finds, text, site, None)
 
 
 def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) -> list[Find]:
-    candidates = patterns.addresses_in(page.text, page.is_stressed)[:MOST_PLACES]
+    candidates = bounds.addresses_on(page)[:MOST_PLACES]
     sure = [each for each in candidates if each.has_a_locality or patterns.is_borne_out(page.text, each)]
     induced, listed_rows = _induced(page, candidates, set(sure), site, country_code) if induces else ([], {})
     addresses = sorted([*sure, *induced])[:MOST_PLACES]
@@ -56,17 +59,31 @@ def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) 
         as_listed = listed_rows.get(address.start)
         method = "induced wrapper" if address in induced else "pattern"
         find = _find(page.text, address, {**row, **(as_listed or {})}, method)
-        finds.append(find._replace(standing=_standing(page, address, is_listed=as_listed is not None)))
-    return finds
+        standing = _standing(page, address, is_listed=as_listed is not None)
+        if standing == "prose" and _OUR_ADDRESS.search(page.text, max(address.start - 80, 0), address.start):
+            standing = "page"
+        finds.append(find._replace(standing=standing))
+    return _public(finds, page.text, site, page)
+
+
+def _public(finds: Sequence[Find], text: str, site: Site, page: Page | None) -> list[Find]:
+    floors = [0, *(each.address.end for each in finds)]
+    return [
+        find
+        for find, floor in zip(finds, floors, strict=False)
+        if not privacy.is_private(text, find.address, find.name, floor, site, page, is_listed=find.standing == "list")
+    ]
 
 
 def _standing(page: Page, address: Written, *, is_listed: bool) -> Standing:
     if page.is_in_the_frame(address.start):
         return "frame"
-    before, after = page.text[max(address.start - 300, 0) : address.start], page.text[address.end : address.end + 300]
-    around = before.rpartition("\n")[2], after.partition("\n")[0]
-    is_in_prose = naming.is_prose(" ".join(around))
-    return "list" if is_listed else "prose" if is_in_prose and not page.is_at_the_foot(address.end) else "page"
+    is_in_prose = _is_in_prose(page.text, address) and not page.is_at_the_foot(address.end)
+    return "list" if is_listed else "prose" if is_in_prose else "page"
+
+
+def _is_in_prose(text: str, address: Written) -> bool:
+    return names.is_prose(" ".join(privacy.line_around(text, address)))
 
 
 def by_wrapper(page: Page, wrapping: Wrapping, rules: Rules, *, is_free_form: bool) -> list[Find]:
@@ -83,8 +100,9 @@ def by_wrapper(page: Page, wrapping: Wrapping, rules: Rules, *, is_free_form: bo
         rows = [row for row in rows if "name" in row]
     finds = []
     for row, following in zip(rows, [*rows[1:], {"": (len(text), 0)}], strict=False):
-        ceiling = max(min(following.values())[0], row["address"][1])
-        address = _with_its_town(text, _address_at(text, row["address"]), ceiling)
+        start, end = row["address"]
+        ceiling = bounds.reach(page, start, min(max(min(following.values())[0], end), end + 2 * PHONE_REACH))
+        address = _with_its_town(text, _bounded(page, (start, end)), ceiling)
         fields = {"name": row["name"]}
         if "phone" in row and _ONLY_A_PHONE.fullmatch(text, *row["phone"]):
             fields["phone"] = row["phone"]
@@ -104,7 +122,7 @@ def _with_its_town(text: str, address: Written, ceiling: int) -> Written:
     """Which may follow in further cells of a table."""
     following = text[address.start : min(address.end + PHONE_REACH, ceiling)]
     for whole in patterns.addresses_in(following)[:1] if not address.has_a_locality else ():
-        if whole.start == 0:
+        if whole.start == 0 and whole.core == address.core:
             return whole._replace(start=address.start, end=address.start + whole.end)
     return address
 
@@ -118,18 +136,33 @@ def _rows(
         ceiling = addresses[index + 1].start if index + 1 < len(addresses) else len(text)
         if page and len(addresses) > 1:
             floor, ceiling = _record_around(page, address, floor, ceiling)
-        standing = _standing(page, address, is_listed=False) if page else "page"
-        if page and standing == "prose":  # where only its own sentences can name it
-            floor = max(floor, page.line_at(address.start)[0])
-        name = naming.name_before(text, address.start, floor, site, page)
-        if page and not name and standing == "page":
-            name = naming.heading_above(page, address.start, floor)
+        entry = bounds.entry_around(page, address, floor, ceiling) if page and len(addresses) > 1 else None
+        if page:
+            ceiling = bounds.reach(page, address.end - 1, min(address.end + PHONE_REACH, ceiling))
+        name = _name(text, address, floor, site, page)
+        if page and entry and not (name and name[0] >= entry[0]):
+            name = naming.name_after(page, address.end, entry[1], site) or name
         towns = postcodes.towns_named(address.town, address.region, address.country_code)
         code = address.country_code or next((town.country_code for town in towns), country_code)
-        phone = phones.phone_in(text, name[1], address.start, code) if name else None
+        opening = name[1] if name and name[1] <= address.start else entry[0] if name and entry else address.start
+        phone = phones.phone_in(text, max(opening, address.start - PHONE_REACH), address.start, code)
         phone = phone or phones.phone_in(text, address.end, min(address.end + PHONE_REACH, ceiling), code)
         spans = {"name": name, "address": (address.start, address.end), "phone": phone}
         yield address, {field: span for field, span in spans.items() if span}
+
+
+def _name(text: str, address: Written, floor: int, site: Site, page: Page | None) -> Span | None:
+    standing = _standing(page, address, is_listed=False) if page else "prose" if _is_in_prose(text, address) else "page"
+    if standing == "prose":
+        return naming.name_in_a_sentence(text, address.start, floor, site)
+    name = naming.name_before(text, address.start, floor, site, page)
+    if page is None or standing == "frame" or (name and naming.is_telling(text[slice(*name)], site)):
+        return name
+    title = None if site.is_news else naming.title_above(page, address.start, floor)
+    # A name in the address's own block is surer than the page's title, but a heading between the two is not.
+    if name and (not title or page.element_at(name[0]).tag not in HEADINGS):
+        return name
+    return title or naming.heading_above(page, address.start, floor, site)
 
 
 def _record_around(page: Page, address: Written, floor: int, ceiling: int) -> Span:
@@ -151,7 +184,7 @@ def _induced(
     known = {address.start: address for address in candidates}
     taken = sorted(sure)
     further: list[Written] = []
-    names: dict[int, Row] = {}
+    named: dict[int, Row] = {}
     for group in sorted((each for each in groups.values() if each[1:]), key=len, reverse=True)[:MOST_WRAPPERS]:
         examples = [row for _, row in _rows(page.text, group[:MOST_EXAMPLES], site, country_code, page)]
         called = {page.text[slice(*row["name"])] for row in examples if "name" in row}
@@ -159,27 +192,42 @@ def _induced(
         if entries < (LEAST_BARE_EXAMPLES if sure.isdisjoint(group) else 2):
             continue
         rows = wrapping.rows(wrapping.generalised(_agreeing(examples, page, wrapping)))[:MOST_PLACES]
-        addresses = [known.get(row["address"][0]) or _address_at(page.text, row["address"]) for row in rows]
+        addresses = [known.get(row["address"][0]) or _bounded(page, row["address"]) for row in rows]
         plausible = [(each, row) for each, row in zip(addresses, rows, strict=True) if _is_plausible(each)]
         if len(plausible) < LEAST_SHARE_PLAUSIBLE * len(rows):
             plausible = [(each, row) for each, row in plausible if each.start in known]
+        are_people = sum(names.is_a_person(_name_in(page, row)) for row in rows) > MOST_SHARE_OF_PEOPLE * len(rows)
         for address, row in [*plausible, *((each, {}) for each in group)]:
-            is_named = "name" in row and naming.is_a_name(page.text[slice(*row["name"])])
-            names.setdefault(address.start, {"name": row["name"]} if is_named else {})
+            name = _name_in(page, row)
+            is_named = (
+                row.get("name", (0, 0))[0] != address.start
+                and names.may_be_a_name(name)
+                and not (are_people and names.is_a_person(name))
+            )
+            named.setdefault(address.start, {"name": row["name"]} if is_named else {})
             index = bisect_left(taken, (address.end,))
             if not index or taken[index - 1].end <= address.start:
                 taken.insert(index, address)
                 further.append(address)
-    return further, names
+    return further, named
+
+
+def _name_in(page: Page, row: Row) -> str:
+    return page.text[slice(*row.get("name", (0, 0)))]
 
 
 def _agreeing(examples: Sequence[Row], page: Page, wrapping: Wrapping) -> list[Row]:
     """With only the names that stand where most do, and those first. Phones are told by their own look."""
-    shapes = Counter(wrapping.shape_of(row["name"]) for row in examples if "name" in row)
+
+    def where(span: Span) -> tuple[object, ...]:
+        cells = [each for each in lineage(page.element_at(span[0])) if each.tag == "td"]
+        return *wrapping.shape_of(span), *(cell.getparent().index(cell) for cell in cells[-1:])
+
+    shapes = Counter(where(row["name"]) for row in examples if "name" in row)
     usual, count = shapes.most_common(1)[0] if shapes else ((), 0)
     rows: list[Row] = [
         {"name": row["name"], "address": row["address"]}
-        if count > 1 and "name" in row and wrapping.shape_of(row["name"]) == usual
+        if count > 1 and "name" in row and where(row["name"]) == usual
         else {"address": row["address"]}
         for row in examples
     ]
@@ -189,6 +237,10 @@ def _agreeing(examples: Sequence[Row], page: Page, wrapping: Wrapping) -> list[R
 def _address_at(text: str, span: Span) -> Written:
     address = patterns.taken_as_an_address(text[slice(*span)])
     return address._replace(start=span[0] + address.start, end=span[0] + address.end)
+
+
+def _bounded(page: Page, span: Span) -> Written:
+    return _address_at(page.text, (span[0], bounds.reach(page, *span)))
 
 
 def _is_plausible(address: Written) -> bool:

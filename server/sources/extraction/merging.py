@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tzfpy import get_tz
 
 from server.catalog.records import Record
-from server.sources.extraction.places import is_for_contact
+from server.sources.extraction.sites import is_for_contact
 from server.sources.files.records import GEOCODED
 
 # Where on a page a thing stood, and whether that is a page for contact.

@@ -42,7 +42,7 @@ def parts_of(text: str, start: int, end: int) -> list[Part]:
 
 def _belong_together(one: Part, between: str, other: Part) -> bool:
     if between in ("-", "–", "/"):
-        return one.text[-1].isdigit() and bool(re.match(r"\d{1,3}\b", other.text))
+        return one.text[-1].isdigit() and bool(re.match(r"\d{1,3}(?:\b|(?:st|nd|rd|th) (?:Ave|St))", other.text))
     if between == ":":
         return other.text[0].isdigit() and one.text.lower().endswith(_NUMBERED_THINGS)
     if between != ",":

@@ -1,6 +1,7 @@
 """Finds addresses in plain text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
@@ -17,6 +18,7 @@ PHONE_REACH = 60
 LONGEST_STREET = 240
 MOST_PARTS, MOST_DISTRICTS = 8, 2  # before the town
 _NUMBER = re.compile(r"\d+")
+_IRISH_COUNTY = re.compile(r"Co(?:\.|unty)? [A-Z][a-z]{3,8}\b")
 _NUMBERED_LINE = re.compile(r"^[^\d\n]*+\d.*", re.M)
 _LIKE_A_POSTCODE = re.compile(r"\d{4,6}(?:-\d{3,4})?[.,]?|\d[A-Z][A-Z\d][.,]?|\d\d-\d{3}|\d{4}[A-Z]{2}|\d{3}")
 _IN = "(?:in|à|a|en|te|i|em|w)"
@@ -27,7 +29,9 @@ _SAYS_WHERE = re.compile(r"(?i)\b(?:(?:located|situated|find us|visit us) (?:at|
 _HOUSE_NAME = re.compile(
     r"The Old \w+(?: \w+)?|The \w+|(?:\S+ ){1,2}(?:Farm|Cottages?|Lodge|Barns?|Studios?|Manor|Estate)"
 )
-_NUMBERED_CENTRE = re.compile(r"\w+ \w+ Cent(?:er|re)")  # "Two Penn Center"
+_NUMBERED_CENTRE = re.compile(r"\w+ \w+ Cent(?:er|re)|(?:One|Two|Three|Four|Five) .*|.* Plaza")  # "Two Penn Center"
+_A_BRANCH = re.compile(r"(?i)(?:store|branch|location|club|station) ?(?:#|no\.?) ?\d+")
+_FOR_THE_ATTENTION = re.compile(r"(?i)(?:attn|attention|z\. ?hd?)\b[.:]*[^,\n\d]*")
 _LABELS = listed("labels")
 _NO_MORE_ADDRESS = re.compile(
     rf"{any_of('phones', 'faxes')}\b|(?i:e-?mail)|\S*@|www\.|https?:|\+\d|\(?\d{{3}}[-.) ]+\d{{3}}[-. ]\d{{4}}"
@@ -73,7 +77,7 @@ def may_hold_an_address(text: str) -> bool:
             each[0].is_sure or _PHONE.search(near) for each in localities.with_postcodes(near)
         ):
             return True
-    return False
+    return any(_in_irish_counties(text[:LONGEST_TEXT], [], lambda start, end: False))
 
 
 def addresses_in(text: str, is_a_heading: IsAHeading = lambda start, end: False) -> list[Written]:
@@ -87,6 +91,7 @@ def addresses_in(text: str, is_a_heading: IsAHeading = lambda start, end: False)
         found += islice(filter(None, whole), 1)
     gaps = zip([0, *(each.end for each in found)], [*(each.start for each in found), len(text)], strict=True)
     found += [each for start, end in gaps for each in _without_postcodes(text, start, end, is_a_heading)]
+    found += _in_irish_counties(text, sorted(found), is_a_heading)
     return sorted(each for each in found if not _LICENCE.search(text, max(each.start - 200, 0), each.start))
 
 
@@ -129,6 +134,8 @@ def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeadi
         shares_a_line = position + 1 < len(parts) and "\n" not in text[part.end : parts[position + 1].start]
         if best and (text[part.end] == ":" or (not shares_a_line and _is_a_title(part, is_a_heading))):
             break
+        if best in (Sign.NUMBERED, Sign.STREET) and sign >= Sign.NUMBERED and position + 1 < first:
+            break  # a name stands between two addresses
         if _is_a_house(part.text, sign, best, locality):
             sign = Sign.BUILDING
         elif sign == Sign.BUILDING and best and position and streets.read(parts[position - 1].text).sign == Sign.UNIT:
@@ -149,11 +156,13 @@ def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeadi
 
 
 def _parts_before(text: str, locality: Locality, floor: int) -> list[Part]:
-    """Without directions in brackets, and without the "in" of "12 Main Street in Dover"."""
-    parts = []
-    for part in parts_of(text, max(floor, locality.start - LONGEST_STREET), locality.start)[-MOST_PARTS:]:
+    """Without directions in brackets, whose attention it is for, or the "in" of "12 Main Street in Dover"."""
+    parts, floor = [], max(floor, locality.start - LONGEST_STREET)
+    addressees = [each.span() for each in _FOR_THE_ATTENTION.finditer(text, floor, locality.start)]
+    for part in parts_of(text, floor, locality.start)[-MOST_PARTS:]:
         is_bracketed = text[part.end : part.end + 1] == ")" and "(" in text[part.start - 1 : part.end]
         own = part.text.rpartition("(")[0].rstrip() if is_bracketed else part.text
+        own = "" if any(start <= part.start < end for start, end in addressees) else own
         own = re.sub(rf" {_IN}$", "", own) if text[part.end : locality.start] == " " else own
         parts += [Part(own, part.start, part.start + len(own))] if own else []
     return parts
@@ -179,7 +188,7 @@ def _is_a_house(part: str, sign: Sign, best: Sign, locality: Locality) -> bool:
 def _may_precede(part: str, sign: Sign, best: Sign, districts: int, shares_a_line: bool, country_code: str) -> bool:
     """Whether it belongs to an address whose later parts have been read."""
     is_a_building = streets.is_a_building(part, country_code)
-    if sign == Sign.NONE or (sign < Sign.BOX and _LEGAL_FORM.search(part)):
+    if sign == Sign.NONE or _A_BRANCH.fullmatch(part) or (sign < Sign.BOX and _LEGAL_FORM.search(part)):
         return False
     if sign == Sign.WORDS:
         return districts < MOST_DISTRICTS and (best < Sign.NUMBERED or shares_a_line)
@@ -227,6 +236,22 @@ def _starting_with(text: str, locality: Locality) -> Written | None:
         if streets.read(part.text).sign in (Sign.STREET, Sign.NUMBERED):
             return _written(text, [part], 0, locality)._replace(start=locality.start, end=part.end)
     return None
+
+
+def _in_irish_counties(text: str, taken: list[Written], is_a_heading: IsAHeading) -> Iterator[Written]:
+    """Many addresses there have no number at all: "Main Street, Naas, Co. Kildare"."""
+    floor = 0
+    for county in islice(_IRISH_COUNTY.finditer(text), MOST_NUMBERS):
+        index = bisect_left(taken, (county.end(),))
+        floor = max(floor, taken[index - 1].end if index else 0)
+        start = max(floor, county.start() - LONGEST_STREET)
+        for town in parts_of(text, start, county.start())[-1:] if start < county.start() else ():
+            locality = Locality(town.start, county.end(), town.text, county[0], "", "IE", True)
+            if postcodes.towns_named(town.text, "", "IE") and (
+                found := _ending_in(text, locality, floor, is_a_heading)
+            ):
+                floor = found.end
+                yield found
 
 
 def _without_postcodes(text: str, start: int, end: int, is_a_heading: IsAHeading) -> Iterator[Written]:

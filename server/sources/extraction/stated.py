@@ -18,8 +18,9 @@ from server.sources.extraction import microformats, patterns, postcodes, streets
 from server.sources.extraction.finding import MOST_PLACES, Find
 from server.sources.extraction.hours import opening_hours
 from server.sources.extraction.microformats import Thing
-from server.sources.extraction.naming import LONGEST_NAME
+from server.sources.extraction.names import LONGEST_NAME
 from server.sources.extraction.patterns import Written
+from server.sources.extraction.vocabulary import any_of
 from server.sources.feeds.items import MALFORMED, Item
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.dates import written_date
@@ -40,6 +41,7 @@ _WORTH_PARSING = re.compile(r"(?i)address|latitude|startDate")
 _RDFA_TYPES = "//@property[contains(., 'ddress') or contains(., 'startDate') or contains(., 'latitude')]"
 _DURATION = re.compile(r"P(?:(\d{1,3})D)?(?:T(?:(\d{1,3})H)?(?:(\d{1,4})M)?(?:\d+S)?)?")
 _LOOSE_TIME = re.compile(r"(\d{4}-\d\d?-\d\d?)T(\d\d?)-(\d\d)-\d\d-\d\d")
+_ONLINE = re.compile(rf"://|\b{any_of('online')}\b")
 NOWHERE = Find(Written(), "")
 
 
@@ -309,11 +311,17 @@ class _Reader:
         return Happening(item, venue if venue and not is_online else NOWHERE, self._method)
 
     def _venue(self, stated: Any) -> Find | None:
+        """None if it is online."""
         if isinstance(stated, dict) and not stated.get("@value"):
-            return None if "VirtualLocation" in _types(stated) else self._place(stated)
-        text = self._text({"location": stated}, "location")
-        found = [each for each in patterns.addresses_in(text[: streets.LONGEST_PART]) if each.has_a_locality]
-        return None if "://" in text else Find(found[0] if found else Written(), text)
+            if "VirtualLocation" in _types(stated):
+                return None
+            venue = self._place(stated)
+        else:
+            text = self._text({"location": stated}, "location")
+            found = [each for each in patterns.addresses_in(text[: streets.LONGEST_PART]) if each.has_a_locality]
+            venue = Find(found[0] if found else Written(), text)
+        is_somewhere = venue.locations or venue.address.has_a_locality or streets.street_in(venue.address.street)
+        return venue if is_somewhere or not _ONLINE.search(f"{venue.name} {venue.written}") else None
 
 
 def _local(name: object) -> str:

@@ -33,7 +33,8 @@ _HOUSE = (
 )
 
 _ENGLISH = re.compile(
-    rf"{_HOUSE},? (?:(?:(?:(?:{_DIRECTION}) )?\d{{1,3}} (?:{_NAME_WORD} )?"
+    rf"(?<![Ss]ince )(?<!© ){_HOUSE}(?:,| -(?= \d+[a-z]{{2}} ))? "
+    rf"(?:(?:(?:(?:{_DIRECTION}) )?\d{{1,3}} (?:{_NAME_WORD} )?"
     rf"|(?:(?:{_NAME_WORD}|[nsew]\.?) (?:{_SMALL} ){{0,2}}){{1,5}})"
     rf"(?={CAPITAL}|(?:st|street|ave|avenue|rd|road|blvd)\b){any_of('after')}\b(?![-'’]\w)\.?"
     rf"|(?:{_DIRECTION}) \d{{2,5}}(?= (?:{_DIRECTION}))"
@@ -56,7 +57,7 @@ _GERMANIC = re.compile(
 _BOX = re.compile(rf"(?<![\w.]){any_of('boxes')}\.?:? ?(?:{_SIGN}|# ?)?\d{{1,6}}(?: \d\d\b){{0,2}}{_ENDS}")
 _UNIT = re.compile(
     rf"(?i:(?<!\w){any_of('units')}(?![^\W\d])[.:]? ?(?:no\.? ?)?#? ?"
-    rf"(?:[a-z]{{0,2}}-?\d[\w/-]{{0,8}}(?: ?& ?\d+)?|[a-z]\b)"
+    rf"(?:[a-z]{{0,2}}-?\d[\w/-]{{0,8}}(?: ?& ?\d+)?|[a-z](?: ?& ?[a-z])?\b)"
     rf"|(?<!\w)(?:{_ORDINAL}) ?{any_of('units')}\b\.?|# ?[\w-]{{1,6}}"
     r"|\b(?:\d{1,2}|g)/f\b\.?|^(?-i:[A-Z]{1,3}-\d{1,4}[A-Z]?(?: ?& ?\d+)?)$"
     r"|^\d{1,2}\.?[ºª°] ?\w{0,4}\.?$|^\d\.? ?(?:tv|th|sal)\.?$)"
@@ -80,6 +81,7 @@ _JUNCTION = re.compile(
 _BUILDING = rf"(?:(?:{CAPITAL}{_REST}|&) ){{1,3}}(?={CAPITAL}){any_of('buildings', 'british_buildings')}\.?"
 _ENDS_IN_A_BUILDING = re.compile(rf"(?<!\S){_BUILDING}(?: (?:[A-Z]|I+))?$")
 _ENDS_IN_A_UNIT = re.compile(rf"(?:{_UNIT.pattern}|{_BOX.pattern}|(?<![\w.]){any_of('units', 'boxes')}\.?)$")
+_HOUSE_AT_THE_END = re.compile(rf"{_STARTS}\d{{1,5}} $")
 _GRID = re.compile(r"\d [NSEW]\w{0,4}\.? \d+ [NSEW]")  # as in Utah
 _BOX_AT_THE_END = re.compile(
     r"(?i)\b(?:box|postfach|postbus|bp|suite|ste|unit|apt|room|rm)[ .:#]{0,2}(?:no[ .:]{0,2})?\Z"
@@ -120,6 +122,8 @@ class Reading(NamedTuple):
 def read(part: str) -> Reading:
     if found := street_in(part):
         first = _with_its_first_words(part, found.start()) if found.re is _GERMANIC else found.start()
+        if found.re is _ROMANCE and (number := _HOUSE_AT_THE_END.search(part, 0, first)):  # "25 Via Roma Suite 3"
+            first = number.start()
         return Reading(Sign.STREET, _widened(part, first), (first, found.end()))
     if box := _BOX.search(part):
         return Reading(Sign.BOX, _widened(part, box.start()), box.span())
@@ -147,6 +151,8 @@ def street_in(text: str) -> re.Match[str] | None:
         return None
     found = [each for form in (_ENGLISH, _FRENCH, _ROMANCE, _GERMANIC) if (each := _last(form, text))]
     found = [each for each in found if each.re is not _ROMANCE or _is_plausible(each)]
+    if found[1:] and found[0].re is _ENGLISH:  # the number is not that of "Avenue Dental" in "Avenue Dental 12 Oak St"
+        found = [each for each in found if not each.start() < found[0].start() < each.end()]
     return min(found, key=lambda each: each.start(), default=None)
 
 

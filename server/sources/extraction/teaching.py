@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import msgspec
-from w3lib.encoding import html_to_unicode
 
 from server.catalog.models import Source, Wrapper
 from server.catalog.records import Record
@@ -15,16 +14,16 @@ from server.common.locks import writing
 from server.sources import schedule
 from server.sources.extraction import finding
 from server.sources.extraction.locating import Likely
-from server.sources.extraction.naming import Site
 from server.sources.extraction.page import Page, common_ancestor, lineage
 from server.sources.extraction.places import PlaceMaker
+from server.sources.extraction.sites import Site
 from server.sources.extraction.taught import Stored
 from server.sources.extraction.wrappers import LONGEST_VALUE, Row, Span, Wrapping
 from server.sources.feeds.choices import home_of
 from server.sources.feeds.items import digest
 from server.sources.feeds.readers.markup import parse_html
 from server.sources.options import Options
-from server.sources.spider.visitor import Visitor
+from server.sources.site.errands import fetch_page
 
 MOST_OCCURRENCES = 100
 
@@ -37,7 +36,7 @@ def teach(
     """The new wrapper's id, and what it finds on that page."""
     if source.type != "site":
         raise Refusal(f'"{source.name}" is not a site. Wrappers are for sources that were added with --type site.')
-    url, markup = fetched(source, url)
+    url, markup = fetch_page(source, url)
     if (root := parse_html(markup)) is None:
         raise Refusal("The page is empty.")
     page = Page(root)
@@ -60,12 +59,6 @@ def remove(number: int) -> None:
     with writing():
         wrapper.delete()
     _read_again(wrapper.source)
-
-
-def fetched(source: Source, url: str) -> tuple[str, str]:
-    """The page's address after redirects, and its markup."""
-    url, body = Visitor(source.trusted_address).get(url)
-    return url, html_to_unicode(None, body)[1]
 
 
 def _read_again(source: Source) -> None:

@@ -86,6 +86,13 @@ def test_an_event_without_a_venue_is_at_home_unless_it_is_online(read):
     assert (there.address.country_code, nowhere.locations) == ("DE", ())
 
 
+def test_a_meeting_by_video_is_not_where_its_dial_in_numbers_are(read):
+    text = "Dial by your location: +1 312 626 6799 US (Chicago), +1 646 558 8656 US (New York)"
+    for venue in ("Online", {"@type": "Place", "name": "Zoom", "address": {"@type": "PostalAddress"}}):
+        [event] = read(json_ld(CONCERT | {"location": venue, "description": text}))
+        assert (event.locations, event.address.town) == ((), "")
+
+
 def test_an_event_in_microformats_lasts_through_its_last_day(read):
     days = '<abbr class="dtstart" title="2099-07-01">1</abbr> <abbr class="dtend" title="2099-07-03">3 July</abbr>'
     [event] = read(f'<div class="vevent"><b class="summary">Fair</b>{days}<i class="location">Reykjavik</i></div>')

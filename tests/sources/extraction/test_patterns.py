@@ -33,6 +33,12 @@ Town Hall|[Market Place]|{Henley-on-Thames}|Oxfordshire <RG9 2AQ>
 Registered Office: [Elm House, Unit 4, 7-8 Mill Lane], {Leeds}, <LS6 3AA>
 [1 Grafton Street]|{Dublin} 2|<D02 X285>
 [25 Main Street]|{Tullamore}|Co. Offaly
+[Main Street], {Naas}, Co. Kildare
+Park Avenue Dental [12 Oak Street] {Dover}, DE <19901>
+Store #12|[12 Oak Street]|Attn: Sales|{Dover}, DE <19901>
+[Two Logan Square, 100 N. 18th Street]|{Philadelphia}, PA <19103>
+[2500 Camino Del Rio South Suite 3] {San Diego} CA <92108>
+[Suite 200, 1234 - 5th Avenue SW]|{Calgary}, AB <T2P 0L4>
 Mo-Fr 9-18 Uhr|[Berliner Straße 5 a]|<60311> {Frankfurt am Main}|Tel. 069 123456
 [Straße des 17. Juni 135]|<10623> {Berlin}
 [Am Markt 1]|D-<23966> {Wismar}

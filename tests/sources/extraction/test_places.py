@@ -1,7 +1,12 @@
+from collections import defaultdict
+
+import pytest
 from lxml import etree
 
+from server.common.errors import Refusal
 from server.sources import running
 from server.sources.extraction.extractor import Extractor, merged
+from server.sources.extraction.placeless import check_placeless
 from server.sources.feeds.choices import Home, home_of
 from server.sources.feeds.readers.markup import parse_html
 from server.sources.options import Options
@@ -72,11 +77,46 @@ def test_a_building_in_bold_is_the_place_and_no_part_of_its_street(read):
     assert (place.name, place.address.street) == ("Opera House", "3 Quay Street")
 
 
-def test_an_address_in_a_story_is_not_named_after_the_story_or_the_site(read):
-    story = "<p>Crews were called to a fire at 12 Oak Street, Dover, DE 19901 late on the night before the parade.</p>"
-    assert summary(read(f"<article><h1>Fire Downtown</h1>{story}</article>")) == [
-        ("12 Oak Street", "12 Oak Street", "")
-    ]
+def test_each_office_at_the_address_of_the_footer_is_a_place_of_its_own(read):
+    footer = "<footer>Town of Vaduz, Städtle 6, 9490 Vaduz, Tel. +423 237 78 78</footer>"
+    block = "<p>Städtle 6<br>9490 Vaduz<br>Tel. +423 237 79 0{}</p>"
+    offices = ["Tax Office", "Social Services", "Einwohnerkontrolle"]
+    pages = {f"/{n}": f"<h1>{name}</h1><h2>Contact</h2>{block.format(n)}" for n, name in enumerate(offices)}
+    pages["/all"] = "".join(f"<div><h3>{name}</h3>{block.format(n)}</div>" for n, name in enumerate(offices))
+    pages["/news/1"] = f"<h1>Council Approves Budget</h1>{block.format(9)}"
+    sightings = defaultdict(list)
+    for path, body in pages.items():
+        for each in read(f"<main>{body}</main>{footer}", f"https://example.org{path}"):
+            sightings[each.source_id].append(each)
+    wanted = [(name, "Städtle 6", f"+423 237 79 0{n}") for n, name in enumerate(offices)]
+    wanted.append(("Town of Vaduz", "Städtle 6", "+423 237 78 78"))
+    assert sorted(summary(map(merged, sightings.values()))) == sorted(wanted)
+
+
+@pytest.mark.parametrize(
+    ("body", "streets"),
+    [
+        ("<main><p>Herrengasse 8</p></main><footer>Städtle 6, 9490 Vaduz</footer>", ["Städtle 6"]),
+        ("<ul><li>Herrengasse 8</li><li>Städtle 6, 9490 Vaduz</li></ul>", ["Herrengasse 8", "Städtle 6"]),
+        ("<p>Aeulestrasse 5 Vet</p><p>Town of Vaduz, Städtle 6, 9490 Vaduz</p>", ["Städtle 6"]),
+        ("<ul><li>12 Oak Street</li><li>Suite 4</li><li>Dover, DE 19901</li></ul>", ["12 Oak Street, Suite 4"]),
+    ],
+)
+def test_an_address_does_not_run_into_the_next_entry_or_the_footer(read, body, streets):
+    assert [each.address.street for each in read(body)] == streets
+
+
+def test_paths_can_be_kept_from_giving_places(site, read):
+    body, before = "<p>12 Oak Street, Dover, DE 19901</p>", Extractor(site, Home()).version
+    site.options = {"no_places": "/news/ *.pdf"}
+    assert [len(read(body, f"https://example.org{path}")) for path in ("/news/1", "/shops/news/")] == [0, 1]
+    extractor = Extractor(site, Home())
+    assert extractor.records_in_text("12 Oak Street, Dover, DE 19901", "", "https://example.org/a.pdf", "en") == []
+    assert extractor.version != before
+    site.options = {"no_places": "/"}
+    assert read(body, "https://example.org/") == []
+    with pytest.raises(Refusal, match="--no-places takes paths"):
+        check_placeless(Options(no_places="news"))
 
 
 def test_a_postcode_chooses_among_namesakes_and_one_that_fits_none_leaves_the_place_unlocated(read):

@@ -4,9 +4,11 @@ from django.test import override_settings
 
 from server.catalog.models import Source, Wrapper
 from server.common.errors import Refusal
+from server.sources.extraction import teaching
 from server.sources.extraction.extractor import Extractor
 from server.sources.feeds.choices import Home
 from server.sources.feeds.readers.markup import parse_html
+from tests.support.sites import Site
 
 SHOPS = [
     ("Blue Hen Books", "12 The Green, Dover", "736-7001"),
@@ -32,24 +34,19 @@ def page(shops, design="cards"):
 
 
 @pytest.fixture
-def teach(site, publisher, settings_without_delay):
-    Source.objects.filter(pk=site.pk).update(address=publisher.url)
+def teach(site, monkeypatch):
+    """Without the fetching process, which takes seconds to start. One test has it."""
 
     def run(markup, *examples, options=()):
+        monkeypatch.setattr(teaching, "fetch_page", lambda source, url: (url, markup))
         values = [
             f"--{field}={value}"
             for each in examples
             for field, value in zip(("name", "address", "phone"), each, strict=False)
         ]
-        call_command("wrapper", "teach", "town", publisher.put("/shops", markup), *values, *options)
+        call_command("wrapper", "teach", "town", "https://example.org/shops", *values, *options)
 
     return run
-
-
-@pytest.fixture
-def settings_without_delay():
-    with override_settings(CRAWL_DELAY=0):
-        yield
 
 
 def crawl(site, pages):
@@ -76,6 +73,22 @@ def test_a_page_for_one_place_teaches_the_others_but_not_the_news_in_the_same_de
         "https://example.org/3": design.format("News", "We won"),
     }
     assert crawl(site, pages)[0] == [(*OTHERS[0][:2], None)]
+
+
+def test_a_page_is_fetched_signed_in(site):
+    with Site() as served, override_settings(CRAWL_DELAY=0):
+        served.pages = {"/shops": lambda visit: page(SHOPS) if visit.headers.get("Cookie") == "in=yes" else "Sign in"}
+        site.address, site.credentials = served.url, {"header": "Cookie: in=yes"}
+        _, found = teaching.teach(site, f"{served.url}/shops", [{"name": SHOPS[0][0], "address": SHOPS[0][1]}])
+    assert [each.name for each in found] == [name for name, *_ in SHOPS]
+
+
+def test_the_last_entry_ends_before_the_footer(site, teach):
+    shops = [("Blue Hen Books", "Herrengasse 8", "232 11 11"), ("Vaduz Vet", "Aeulestrasse 5", "232 55 55")]
+    entries = "".join(f"<li><i>{phone}</i> <span>{street}</span> <b>{name}</b></li>" for name, street, phone in shops)
+    markup = f"<main><ul>{entries}</ul></main><footer>Town of Vaduz, Städtle 6, 9490 Vaduz</footer>"
+    teach(markup, shops[0])
+    assert [each[:2] for each in crawl(site, {"https://example.org/1": markup})[0]] == [each[:2] for each in shops]
 
 
 def test_addresses_that_no_pattern_knows_can_be_taught(site, teach):
