@@ -78,7 +78,11 @@ def is_good(attempt: Attempt) -> bool:
         return attempt.first is not None
     if not attempt.places.ranked:
         return not query.ranked
-    best = attempt.places.ranked[0]
-    is_a_town = best.match.entry.record.kind == "locality"
-    is_near = best.match.distance <= (weights.SAME_REGION_METRES if is_a_town else weights.GOOD_ENOUGH_METRES)
-    return best.score.total >= weights.GOOD_ENOUGH or (best.score.text >= weights.GOOD_ENOUGH_TEXT and is_near)
+    # That a famous place far away comes first does not make a nearer one any worse.
+    return any(map(_is_good_enough, attempt.places.ranked))
+
+
+def _is_good_enough(found: Ranked) -> bool:
+    is_a_town = found.match.entry.record.kind == "locality"
+    is_near = found.match.distance <= (weights.SAME_REGION_METRES if is_a_town else weights.GOOD_ENOUGH_METRES)
+    return found.score.total >= weights.GOOD_ENOUGH or (found.score.text >= weights.GOOD_ENOUGH_TEXT and is_near)

@@ -16,7 +16,7 @@ from server.language.tokens import squashed
 from server.search import weights
 from server.search.interpretation import Words
 from server.search.query import Way, Word
-from server.search.ranking import ABOUT_KINDS
+from server.search.ranking import ABOUT_KINDS, points_for_a_start
 from server.search.ways import any_of, expanded_ways, expansion_of, whole_names, word_of, words_way
 
 SHORTEST_WITH_ONE_SLIP, SHORTEST_WITH_TWO_SLIPS = 4, 8
@@ -136,10 +136,11 @@ def _without_house_number(words: Words) -> Words:
 def completing_ways(words: Words, languages: frozenset[str], index: Shelf) -> Iterator[Way]:
     last, whole = words[-1], squashed(words)
     marks = (terms.WHOLE_NAME, terms.WHOLE_ADDRESS) if any(map(str.isdigit, words)) else (terms.WHOLE_NAME,)
-    names = [term for mark in marks for term in index.terms_starting(whole_name_term(words, mark), MOST_COMPLETIONS)]
-    if names:
-        start, weight = weights.START_OF_NAME, weights.START_COVERAGE_WEIGHT
-        yield any_of("start of a name", {term: start + weight * len(whole) / (len(term) - 1) for term in names})
+    listed = [index.terms_starting(whole_name_term(words, mark), MOST_COMPLETIONS) for mark in marks]
+    # Where more names start so than can be listed, the nearest of them come along with those that have the word.
+    if names := [term for each in listed if len(each) < MOST_COMPLETIONS for term in each]:
+        yield any_of("start of a name", {term: points_for_a_start(whole, term[1:]) for term in names})
+    unlisted = tuple(mark + whole for mark, each in zip(marks, listed, strict=True) if len(each) == MOST_COMPLETIONS)
 
     finished = words_way([word_of(words, position, languages) for position in range(len(words) - 1)])
     clause = [*finished.clause[len(finished.clause) > len(finished.words) :]] if finished.words else []
@@ -149,7 +150,7 @@ def completing_ways(words: Words, languages: frozenset[str], index: Shelf) -> It
         and len(endings := index.terms_starting(last, MOST_COMPLETIONS)) < MOST_COMPLETIONS
     ):
         clause.append(frozenset(endings))
-    yield Way("words", tuple(clause), (*finished.words, Word(last, {}, {}, is_prefix=True)))
+    yield Way("words", tuple(clause), (*finished.words, Word(last, {}, {}, is_prefix=True)), starts=unlisted)
 
     text, kinds = " ".join(words), common_names()
     if len(text) >= SHORTEST_START_OF_A_KIND:

@@ -165,7 +165,10 @@ class Plan:
     def subjects(self, position: int) -> list[Subject]:
         if position not in self._subjects:
             literal, asked = not self._may_expand(position), self.interpretations[position]
-            self._subjects[position] = [subject_of(words, self._languages, literal=literal) for words in asked.subjects]
+            self._subjects[position] = [
+                subject_of(words, self._languages, literal=literal, unfinished=self.request.unfinished)
+                for words in asked.subjects
+            ]
         return self._subjects[position]
 
     def query(self, reading: Reading, *, of_texts: bool = False) -> Query:

@@ -84,6 +84,7 @@ class Way(NamedTuple):
     cost: float = 0.0
     notions: tuple[Notion, ...] = ()  # if it is for texts
     least: int = 0  # of those, where its clause asks for any
+    starts: tuple[str, ...] = ()  # a whole name or address whose term starts with one of these scores more
 
 
 class Query(NamedTuple):

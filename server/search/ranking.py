@@ -80,9 +80,24 @@ def _is_called_by_the_letter(record: Record, query: Query) -> bool:
 
 def text_score(way: Way, match: Match) -> float:
     record = match.entry.record
-    if way.words:
-        return max(_score_of_name(way, match, name) for name in record.names or ("",))
-    is_by_name = way.manner not in ABOUT_KINDS
+    if not way.words:
+        return _score_of_terms(way, match)
+    by_words = max(_score_of_name(way, match, name) for name in record.names or ("",))
+    begun = {
+        term: points_for_a_start(start[1:], term[1:])
+        for start in way.starts
+        for term in match.terms
+        if term.startswith(start)
+    }
+    return max(by_words, _score_of_terms(way._replace(qualities=begun), match)) if begun else by_words
+
+
+def points_for_a_start(typed: str, name: str) -> float:
+    return weights.START_OF_NAME + weights.START_COVERAGE_WEIGHT * len(typed) / len(name)
+
+
+def _score_of_terms(way: Way, match: Match) -> float:
+    record, is_by_name = match.entry.record, way.manner not in ABOUT_KINDS
     main = {whole_name_term(words_of(name), mark) for name, mark in _main_names(record)} if is_by_name else ()
     return max(
         (

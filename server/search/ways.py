@@ -29,8 +29,10 @@ class Subject(NamedTuple):
     expansion: Expansion
 
 
-def subject_of(words: Words, languages: frozenset[str], *, literal: bool = False) -> Subject:
-    return _subject_of(words, languages, literal, encoding.is_available())
+def subject_of(words: Words, languages: frozenset[str], *, literal: bool = False, unfinished: bool = False) -> Subject:
+    # The first letters of a word are seldom the word that they spell, and every keystroke would wait for the encoder.
+    is_barely_begun = unfinished and len(words) == 1 and len(words[0]) <= terms.LONGEST_PREFIX
+    return _subject_of(words, languages, literal, not (literal or is_barely_begun) and encoding.is_available())
 
 
 @lru_cache(maxsize=1_024)
@@ -38,7 +40,7 @@ def _subject_of(words: Words, languages: frozenset[str], literal: bool, with_enc
     as_typed = [name_way(words), words_way([word_of(words, position, languages) for position in range(len(words))])]
     if literal:
         return Subject(None, tuple(as_typed), Expansion())
-    expansion = expansion_of(words, languages)
+    expansion = expand(words, languages, encoding.current_encoder if with_encoder else lambda: None)
     # A kind that has a broader one is seldom tagged, so the nearest of it may be far, and the broader one will do.
     is_plain_name = any(each.bond == Bond.NAME and each.language == "en" for each in meanings(" ".join(words)))
     as_kind = None
