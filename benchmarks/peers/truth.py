@@ -18,17 +18,17 @@ _NONE = np.array([], np.int32)
 
 
 class Expected(NamedTuple):
-    matching: np.ndarray  # the places' numbers, in order
+    count: int
     surely: frozenset[int]  # among the nearest ten, however that is measured
     possibly: frozenset[int]
 
     def is_nearest(self, answer: Sequence[int]) -> bool:
         """In any order."""
-        return len(set(answer)) == min(WANTED, len(self.matching)) and self.surely <= set(answer) <= self.possibly
+        return len(set(answer)) == self.count and self.surely <= set(answer) <= self.possibly
 
     def is_relevant(self, answer: Sequence[int]) -> bool:
-        """A ranked search puts a whole name or a famous place before a nearer one, so only the words are held to."""
-        return not len(self.matching) or (bool(answer) and answer[0] in self.matching)
+        """Whether it has any of the nearest ten. Ranking may put a whole name, a famous place or a town first."""
+        return not self.possibly or not self.possibly.isdisjoint(answer)
 
 
 class Truth(NamedTuple):
@@ -53,12 +53,12 @@ class Truth(NamedTuple):
         for other in others:
             matching = matching[np.isin(matching, other, kind="table")]
         if len(matching) <= WANTED:
-            return Expected(matching, frozenset(matching.tolist()), frozenset(matching.tolist()))
+            return Expected(len(matching), frozenset(matching.tolist()), frozenset(matching.tolist()))
         steps = self.vectors.take(matching, axis=0) - _vectors(np.array([ask.near]))
         metres = np.sqrt(np.einsum("ij,ij->i", steps, steps))
         tenth = np.partition(metres, WANTED - 1)[WANTED - 1]
         surely, possibly = metres < tenth / SLACK - SLACK_METRES, metres <= tenth * SLACK + SLACK_METRES
-        return Expected(matching, frozenset(matching[surely].tolist()), frozenset(matching[possibly].tolist()))
+        return Expected(WANTED, frozenset(matching[surely].tolist()), frozenset(matching[possibly].tolist()))
 
 
 def _vectors(positions: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What each of the server's processes does first."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import resource
@@ -16,6 +17,9 @@ OBJECTS_BETWEEN_COLLECTIONS = 10_000  # more than a search makes, so that few ou
 
 def settle_in() -> None:
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+    # Every request logs a line, which says neither where in the code nor in which process it was written.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None
     usual, highest = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # each socket is an open file
         wanted = MOST_OPEN_FILES if highest == resource.RLIM_INFINITY else min(MOST_OPEN_FILES, highest)

@@ -42,7 +42,7 @@ class SqliteShelf:
     def __init__(self, database: sqlite3.Connection, prefix: str) -> None:
         self._database, self._prefix = database, prefix
         self._expression_of = lru_cache(maxsize=256)(self._look_up_clause)
-        self._has_unlocated = lru_cache(maxsize=1)(self._look_for_unlocated)
+        self._is_filed = lru_cache(maxsize=256)(self._look_for_any)
 
     def add(self, entries: Sequence[Entry]) -> None:
         database, prefix = self._database, self._prefix
@@ -105,7 +105,7 @@ class SqliteShelf:
         return sorted({*starting("vocabulary", start).split(), *starting("endings", end[::-1])[::-1].split()})
 
     def has_any(self, clauses: Sequence[Clause]) -> bool:
-        return bool(self._keys(clauses, 0, keys.UNLOCATED_END, 1))
+        return self._is_filed(tuple(clauses), 0, self._state())
 
     def nearest(
         self, clauses: Sequence[Clause], scope: Scope, wanted: int, after: Candidate = BEFORE_ALL
@@ -117,15 +117,15 @@ class SqliteShelf:
         return [keys.resource_of(key) for key in self._keys(clauses, keys.LOCATED_END, keys.UNLOCATED_START, limit)]
 
     def unlocated(self, clauses: Sequence[Clause], after: int = 0) -> Iterator[int]:
-        if not self._has_unlocated(self._state()):
+        if not self._is_filed((ANYTHING,), keys.UNLOCATED_START, self._state()):
             return
         last = keys.UNLOCATED_START + after
         while page := self._keys(clauses, last + 1, keys.UNLOCATED_END, _UNLOCATED_PAGE_SIZE):
             yield from map(keys.resource_of, page)
             last = page[-1]
 
-    def _look_for_unlocated(self, state: tuple[int, int]) -> bool:
-        return bool(self._keys([ANYTHING], keys.UNLOCATED_START, keys.UNLOCATED_END, 1))
+    def _look_for_any(self, clauses: Sequence[Clause], start: int, state: tuple[int, int]) -> bool:
+        return bool(self._keys(clauses, start, keys.UNLOCATED_END, 1))
 
     def _keys(self, clauses: Sequence[Clause], start: int, end: int, limit: int) -> list[int]:
         table = f"{self._prefix}postings"

@@ -113,7 +113,7 @@ class Atlas:
         if not entries:
             return None
         lat = math.radians(min(max(point.lat, -_FARTHEST_LATITUDE), _FARTHEST_LATITUDE))
-        here = shapely.points(point.lon, math.degrees(math.asinh(math.tan(lat))))
+        here = shapely.points((point.lon, math.degrees(math.asinh(math.tan(lat)))))
         nearest = int(tree.nearest(here))
         x, y = shapely.get_coordinates(shapely.shortest_line(tree.geometries[nearest], here))[0].tolist()
         there = Point(x, math.degrees(math.atan(math.sinh(math.radians(y)))))

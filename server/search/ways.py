@@ -106,8 +106,8 @@ def word_of(words: Words, position: int, languages: frozenset[str], slips: Mappi
     for start in range(max(position - LONGEST_KIND_IN_WORDS + 1, 0), position + 1):
         for end in range(position + 1, min(start + LONGEST_KIND_IN_WORDS, len(words)) + 1):
             # The whole text as a kind has a way of its own.
-            if end - start < len(words) and not (end - start == 1 and is_a_landform(text, words)):
-                kinds = named(" ".join(words[start:end]), languages)
+            kinds = named(" ".join(words[start:end]), languages) if end - start < len(words) else ()
+            if kinds and not (end - start == 1 and is_a_landform(text, words)):
                 elsewhere |= dict.fromkeys(map(category_term, kinds), weights.AS_KIND_COST)
     return Word(text, in_name | written, elsewhere)
 

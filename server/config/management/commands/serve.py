@@ -26,7 +26,7 @@ from server.sources import demo
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 HTTPS_OFFSET = 443  # 8000 becomes 8443
-MOST_GROWTH = 1.3  # of its memory, while it prepares
+MOST_NEW_PAGES = 15_000  # of memory, for preparing. With nothing to do, it takes a few hundred
 SERVER_OPTIONS: dict[str, Any] = {
     "lifespan": "off",
     "ws": "websockets-sansio",
@@ -59,7 +59,7 @@ class Command(HereaboutsCommand):
         parser.add_argument("--no-demo", action="store_true", help="leave an empty catalogue empty")
 
     def execute(self, *args: Any, **options: Any) -> None:
-        self._memory_at_first = _peak_memory()
+        self._pages_at_first = _pages_touched()
         super().execute(*args, **options)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -84,11 +84,13 @@ class Command(HereaboutsCommand):
         workers.run("server.config.asgi:application", settings.WORKERS, **listening)
 
     def _prepare(self, *, with_demo: bool) -> None:
+        with suppress(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)  # a load's helper process, which ends with the restart below
         encoding.prepare_encoder(self.progress, try_again=False)
         if with_demo:
             demo.load_once(self.progress)
         self.progress.finish()
-        if _peak_memory() > MOST_GROWTH * self._memory_at_first:
+        if _pages_touched() - self._pages_at_first > MOST_NEW_PAGES:
             # Python would never give that back. The next start finds nothing left to prepare.
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
@@ -105,8 +107,8 @@ class Command(HereaboutsCommand):
         self.say("\n".join([*lines, *invitation]))
 
 
-def _peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def _pages_touched() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
 
 def _invitation(plain: Endpoint, secure: Endpoint, authority_is_new: bool) -> list[str]:
