@@ -2,6 +2,7 @@ import pytest
 
 from server.catalog.records import Address
 from server.geo.location import Location
+from server.search.guesses import MOST_COMPLETIONS
 from server.sources.osm.loading import load
 from tests.support.worlds import HERE, away, names, node, osm_file, place, records, results, store, understood, way
 
@@ -143,3 +144,9 @@ def test_a_pasted_position_comes_first_and_can_be_opened(client):
     assert (first.match.location.point, round(second.match.distance)) == (pytest.approx((lon, lat)), 100)
     opened = client.get(f"/api/v1/resources/g{-first.match.entry.id}").json()
     assert opened["geometry"]["coordinates"] == pytest.approx([lon, lat])
+
+
+def test_the_start_of_a_name_counts_however_many_start_so():
+    far = [place(f"Zuba {number}", 50_000 + number) for number in range(MOST_COMPLETIONS)]
+    store([*far, place("Old Zub Mill", 100), place("Zuby", 120)])
+    assert names("zu", unfinished=True)[:2] == ["Zuby", "Old Zub Mill"]
