@@ -18,7 +18,7 @@ from benchmarks.running import LIECHTENSTEIN, run, serving
 from server.common.batches import batches
 from server.config.environment import read_environment
 
-QUESTIONS, WARM_UP = 1_500, 500  # of each type
+QUESTIONS, WARM_UP = 1_000, 500  # of each type
 TURN = 500  # the two take turns, so that both meet whatever else the machine does
 OURS, THEIRS, ALL = "Hereabouts", f"Nominatim {nominatim.VERSION}", "all four"
 

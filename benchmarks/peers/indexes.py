@@ -18,7 +18,7 @@ from benchmarks.peers.truth import Expected, Truth
 from benchmarks.running import serving
 from benchmarks.scale import LARGE, loaded
 
-JAVA_WARM_UP = 1_500  # of each type, as it compiles while it runs
+JAVA_WARM_UP = 1_000  # of each type, as it compiles while it runs
 # The peers neither read a text nor rank, so the first is their like, and the target is for that.
 INDEX, SEARCH, OVER_HTTP = "Our index, in process", "Our ranked search, in process", "Our ranked search, over HTTP"
 POSTGIS, OPENSEARCH = "PostGIS, over TCP", "OpenSearch, over HTTP"

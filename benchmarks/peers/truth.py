@@ -18,13 +18,13 @@ _NONE = np.array([], np.int32)
 
 
 class Expected(NamedTuple):
-    count: int
+    size: int
     surely: frozenset[int]  # among the nearest ten, however that is measured
     possibly: frozenset[int]
 
     def is_nearest(self, answer: Sequence[int]) -> bool:
         """In any order."""
-        return len(set(answer)) == self.count and self.surely <= set(answer) <= self.possibly
+        return len(set(answer)) == self.size and self.surely <= set(answer) <= self.possibly
 
     def is_relevant(self, answer: Sequence[int]) -> bool:
         """Whether it has any of the nearest ten. Ranking may put a whole name, a famous place or a town first."""
