@@ -1,7 +1,6 @@
 """The one search, as a geocoder's clients mean it: places by name, kind or address, and no word sets a condition."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +9,6 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from geonames import name_key
 from server.catalog.reading import Sources
 from server.catalog.records import Entry, Kind, Record
 from server.common.errors import Refusal
@@ -18,7 +16,7 @@ from server.geo.box import Box, Point
 from server.index.terms import Clause, address_term, kind_term
 from server.language.ontology import named
 from server.language.tokens import words as words_of
-from server.search import localities, weights, world
+from server.search import localities, weights, world, written
 from server.search.atlas import atlas_of
 from server.search.attempts import Attempt, Reading, is_good
 from server.search.enclosures import Enclosure
@@ -31,16 +29,11 @@ from server.search.postcodes import POSTCODE, postcodes_called
 from server.search.query import Match, Query, Request
 from server.search.reverse import OF_ITS_PLACE, by_marker
 from server.search.shortlist import Ranked, repeats
-from server.search.ways import Subject, spellings, subject_of
+from server.search.ways import Subject, subject_of
 
 PLACE_KINDS: frozenset[Kind] = frozenset({"place", "address", "street", "locality"})
 MOST_TURNED_DOWN = 20_000
 OSM_IDS = ("node/", "way/", "relation/")
-_HOUSE_NUMBER = re.compile(r"\d(?!.*[^\W\d]{2})[\w /;-]{0,11}|\d+ ?(?:bis|ter)")  # "12 A", "4 к4", "2之1號"
-_CODE = re.compile("[A-Za-z]{2}")  # of a state or a country, though some far town goes by it too
-_FLAT = re.compile(r"(?<=[a-z.]),? (?:(?:apt|apartment|suite|ste|unit)\.? #?|#)[a-z]?\d\w*", re.IGNORECASE)
-_ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b(?! fl)", re.IGNORECASE)
-_AROUND_A_POSTCODE = re.compile(r"^[A-Z]{1,2}-|(?<=^\d{5})-\d{4}$")
 _NAMED_AFTER_WHERE_IT_IS = ("public_transport", "railway", "highway", "information")
 _LOCALITIES: frozenset[Kind] = frozenset({"locality"})
 
@@ -76,7 +69,7 @@ class Sought:
         entry, address = match.entry, match.entry.record.address
         if match.location is None or (self.countries and address.country_code not in self.countries):
             return False
-        if self.postcode and address.postcode and not _fits(address.postcode, self.postcode):
+        if self.postcode and address.postcode and not written.postcode_fits(address.postcode, self.postcode):
             return False
         return all(test(entry) for test in self.tests)
 
@@ -93,8 +86,8 @@ def geocode(sought: Sought, sources: Sources) -> list[Match]:
         and (country := world.gazetteer().country(sought.text))
     ):
         sought = replace(sought, text=country.name)  # it was its code
-    if sought.text[:1].isdigit() and _FLAT.search(sought.text):
-        sought = replace(sought, text=_FLAT.sub("", sought.text))
+    if sought.text[:1].isdigit() and written.FLAT.search(sought.text):
+        sought = replace(sought, text=written.FLAT.sub("", sought.text))
     if sought.inside or sought.postcode:
         if not sought.text:
             return _postcode(sought.postcode, sought, sources)
@@ -117,7 +110,7 @@ def _part_by_part(plan: Plan, sought: Sought, sources: Sources) -> list[Match] |
     """None if it finds nothing, and a town may be misspelt."""
     # Most addresses are found word for word, which spares looking up their localities.
     attempt, in_parts = plan.best_attempt(may_guess=False), _in_parts(sought)
-    postcode = _postcode_after_a_comma(sought.text)
+    postcode = written.postcode_after_a_comma(sought.text)
     order = partial(_differences, in_parts, postcode, sources)
     found = _page(attempt, sought, order) if is_good(attempt) else []
     is_understood = True
@@ -127,7 +120,7 @@ def _part_by_part(plan: Plan, sought: Sought, sources: Sources) -> list[Match] |
         if sought.unfinished and not within.is_known:
             found = _with_an_address_begun(sought, sources) or found
         is_understood = bool(within.names) and all(
-            name.rank or _CODE.fullmatch("".join(name.words)) for name in within.names
+            name.rank or written.CODE.fullmatch("".join(name.words)) for name in within.names
         )
     if postcode and not (found and _is_placed_as_typed(found[0].entry.record, in_parts, postcode)):
         found = _in_the_postcode(replace(in_parts, postcode=postcode), sources, order) or found
@@ -188,7 +181,7 @@ def _postcode(code: str, sought: Sought, sources: Sources) -> list[Match]:
 
 
 def _postcodes_called(code: str, sought: Sought, sources: Sources) -> list[Match]:
-    forms = dict.fromkeys((code, _plain_postcode(code)))
+    forms = dict.fromkeys((code, written.plain_postcode(code)))
     return next(filter(None, (postcodes_called(form, sought.near, sought.countries, sources) for form in forms)), [])
 
 
@@ -196,10 +189,10 @@ def _postcode_in_localities(sought: Sought, found: list[Match], sources: Sources
     """As in "9490 Vaduz", which is not whatever has the postcode in its address and the town in its name."""
     if not (code := POSTCODE.search(sought.text)):
         return []
-    names = _localities_among(sought.text.split(","))
+    names = written.localities_among(sought.text.split(","))
     if not names or any(map(str.isdigit, "".join(names))):
         return []
-    if found and code[0] == _plain_postcode(code[0]):
+    if found and code[0] == written.plain_postcode(code[0]):
         entry = found[0].entry
         is_called_so = words_of(sought.text) in map(words_of, entry.record.names)
         if is_called_so or not Enclosure(sources).with_names(names).holds(entry):
@@ -277,22 +270,16 @@ def _page(attempt: Attempt, sought: Sought, order: _Order | None = None) -> list
     best = _by_score(attempt, sought)
     if order and best[1:]:
         best.sort(key=order)
-    ordinal = None if attempt.retrieval.query.asked.where else _ORDINAL.search(sought.text.partition(",")[0])
+    ordinal = written.ordinal_among(attempt.retrieval.query.asked.subjects, sought.text)
     if ordinal and attempt.best and attempt.best.score.manner != "name":
         # To a search for slips, 5th Avenue is much like 75th Avenue.
-        return list(islice(passing(filter(partial(_has_ordinal, ordinal[0]), best), sought), sought.limit))
+        return list(islice(passing(filter(partial(written.has_ordinal, ordinal), best), sought), sought.limit))
     found = chain(best, _after_the_best(attempt, sought))
     if sought.tests and not sought.with_repeats:
         found = chain(found, _repeats_of_the_turned_down(attempt, sought))
     if sought.countries and "locality" in sought.kinds:
         found = chain(found, _rarer_namesakes(attempt.retrieval.query))
     return list(islice(passing(found, sought), sought.limit))
-
-
-def _has_ordinal(ordinal: str, match: Match) -> bool:
-    record = match.entry.record
-    names = (record.address.street,) if record.kind == "address" else (record.address.street, *record.names)
-    return not spellings(words_of(ordinal)[0]).keys().isdisjoint(chain.from_iterable(map(words_of, names)))
 
 
 def _by_score(attempt: Attempt, sought: Sought) -> list[Match]:
@@ -360,36 +347,19 @@ def passing(found: Iterable[Match], sought: Sought) -> Iterator[Match]:
 def _in_parts(sought: Sought) -> Sought:
     """As in "5, Main Street, Old Town, 12345 Springfield, USA": what it is, and then ever larger localities."""
     first, *rest = filter(None, map(str.strip, sought.text.split(",")))
-    if rest and (_HOUSE_NUMBER.fullmatch(first) or (_HOUSE_NUMBER.fullmatch(rest[0]) and len(rest[0]) < 4)):
+    if rest and (
+        written.HOUSE_NUMBER.fullmatch(first) or (written.HOUSE_NUMBER.fullmatch(rest[0]) and len(rest[0]) < 4)
+    ):
         first = f"{first} {rest.pop(0)}"
-    return replace(sought, text=first, inside=_localities_among(rest), unfinished=False)
-
-
-def _localities_among(parts: Iterable[str]) -> tuple[str, ...]:
-    names = (POSTCODE.sub("", part).strip() for part in parts)
-    return tuple(name for name in names if words_of(name) and not name.isdecimal())
-
-
-def _postcode_after_a_comma(text: str) -> str:
-    found = POSTCODE.search(text, text.index(","))
-    return found[0] if found else ""
-
-
-def _plain_postcode(code: str) -> str:
-    """Without the country of "FL-9490" or the block of "11428-1234"."""
-    return _AROUND_A_POSTCODE.sub("", code)
+    return replace(sought, text=first, inside=written.localities_among(rest), unfinished=False)
 
 
 def _is_placed_as_typed(record: Record, typed: Sought, postcode: str) -> bool:
-    return _is_in_the_town(record, typed) or _fits(record.address.postcode, postcode)
+    return _is_in_the_town(record, typed) or written.postcode_fits(record.address.postcode, postcode)
 
 
 def _is_in_the_town(record: Record, typed: Sought) -> bool:
     return words_of(record.address.town) in map(words_of, typed.inside)
-
-
-def _fits(postcode: str, typed: str) -> bool:
-    return name_key(_plain_postcode(postcode)).startswith(name_key(_plain_postcode(typed)))
 
 
 def _differences(typed: Sought, postcode: str, sources: Sources, match: Match) -> tuple[bool, ...]:
@@ -400,7 +370,7 @@ def _differences(typed: Sought, postcode: str, sources: Sources, match: Match) -
     own = postcode and (record.address.postcode or atlas_of(sources).postcode_at(record.locations[0].point))
     return (
         False,
-        bool(own) and not _fits(own, postcode),
+        bool(own) and not written.postcode_fits(own, postcode),
         record.kind == "place" and any(key in record.tags for key in _NAMED_AFTER_WHERE_IT_IS),
         record.kind != "locality" and not _is_in_the_town(record, typed),
         record.name.casefold() != typed.text.casefold(),
@@ -422,7 +392,7 @@ def _house(sought: Sought, sources: Sources) -> list[Match]:
 
 def _having(sought: Sought, within: Enclosure) -> Clause:
     """No address is indexed by the code of its state or country."""
-    return sought.having + (() if sought.inside and _CODE.fullmatch(sought.inside[0]) else within.terms)
+    return sought.having + (() if sought.inside and written.CODE.fullmatch(sought.inside[0]) else within.terms)
 
 
 def _looked_up(sought: Sought, sources: Sources) -> tuple[Enclosure, Point | None]:
@@ -430,7 +400,7 @@ def _looked_up(sought: Sought, sources: Sources) -> tuple[Enclosure, Point | Non
     within, near = Enclosure(sources), sought.near
     for name in reversed(sought.inside):
         wanted = Sought(text=name, near=near, kinds=_LOCALITIES, countries=sought.countries, tests=(within.holds,))
-        locality = None if _CODE.fullmatch(name) else _locality_called(wanted, sources)
+        locality = None if written.CODE.fullmatch(name) else _locality_called(wanted, sources)
         within = within.narrowed(name, locality)
         near = locality.location.point if locality and locality.location and not within.has(near) else near
     if sought.postcode and (area := _postcodes_called(sought.postcode, replace(sought, near=near), sources)):

@@ -136,6 +136,7 @@ def test_shapes(get):
         ({"q": "2 B, Halli, Alku, 104, Suomi", "limit": 1}, [21]),
         ({"q": "75th Avenue, Loppu", "limit": 1}, [203]),
         ({"q": "5th Avenue"}, []),
+        ({"q": "175 5th Avenue Loppu"}, []),
         ({"q": "cafe near 75th Avenue", "limit": 1}, [15]),
         ({"q": "Taied Ruoka"}, [14]),
         ({"q": "Open Now"}, [15]),
