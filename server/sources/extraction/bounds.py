@@ -20,11 +20,11 @@ _ENTRIES = ("li", "tr")
 _A_FOOTER = re.compile(r"(?i)(?:(?:site|page|main)[-_]?)?footer")
 
 
-def addresses_on(page: Page) -> list[Written]:
+def addresses_on(page: Page, *, is_for_contact: bool) -> list[Written]:
     """Few run across a bound, so the page is cut only where one did, and read again."""
     cuts = {0, len(page.text)}
     for _ in range(MOST_READINGS):
-        found = [each for start, end in pairwise(sorted(cuts)) for each in _between(page, start, end)]
+        found = [each for start, end in pairwise(sorted(cuts)) for each in _between(page, start, end, is_for_contact)]
         crossed = {each: bounds for each in found if (bounds := list(_bounds(page, each.start, each.end)))}
         if not crossed:
             break
@@ -60,10 +60,15 @@ def _set_apart(page: Page, found: Sequence[Written]) -> Iterator[Written]:
                 yield Written(piece.start, piece.end, text, text)
 
 
-def _between(page: Page, start: int, end: int) -> Iterator[Written]:
-    found = patterns.addresses_in(
-        page.text[start:end], lambda first, last: page.is_stressed(start + first, start + last)
-    )
+def _between(page: Page, start: int, end: int, is_for_contact: bool) -> Iterator[Written]:
+    text = page.text[start:end]
+
+    def is_a_heading(first: int, last: int) -> bool:
+        """A tower in bold is the place itself, except where the site's owner says that it has an office in it."""
+        is_its_building = is_for_contact and streets.is_a_building(text[first:last], "US")
+        return page.is_stressed(start + first, start + last) and not is_its_building
+
+    found = patterns.addresses_in(text, is_a_heading)
     return (each._replace(start=start + each.start, end=start + each.end) for each in found)
 
 

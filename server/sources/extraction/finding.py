@@ -50,7 +50,7 @@ def in_text(text: str, site: Site, country_code: str) -> list[Find]:
 
 
 def on_page(page: Page, site: Site, country_code: str, *, induces: bool = True) -> list[Find]:
-    candidates = bounds.addresses_on(page)[:MOST_PLACES]
+    candidates = bounds.addresses_on(page, is_for_contact=site.is_for_contact)[:MOST_PLACES]
     sure = [each for each in candidates if each.has_a_locality or patterns.is_borne_out(page.text, each)]
     induced, listed_rows = _induced(page, candidates, set(sure), site, country_code) if induces else ([], {})
     addresses = sorted([*sure, *induced])[:MOST_PLACES]

@@ -18,7 +18,8 @@ MOST_NUMBERS = 5_000  # that are looked at on one page
 MOST_WORDS = 5  # in the name of a town
 
 POSTCODE = re.compile(
-    r"(?<![\w$€£#/+=])(?<!\d[.,:-])(?:(?P<prefix>[A-Z]{1,3}) ?[-–] ?(?=\d{3}))?(?P<code>"
+    r"(?:(?<![\w$€£#/+=])|(?<= [A-Z]{2})(?=\d{4})|(?<=[a-z]{4})(?=\d{5}))"  # or as in "Perth WA6000"
+    r"(?<!\d[.,:-])(?:(?P<prefix>[A-Z]{1,3}) ?[-–] ?(?=\d{3}))?(?P<code>"
     r"[A-Za-z]\d[A-Za-z][ -]?\d[A-Za-z]\d|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[\dW] ?[A-Z][\dA-Z]{3}"
     rf"|\d{{4}} ?[A-Z]{{2}}(?=,?\s+(?:{CAPITAL}|'))"
     r"|\d{4,5}-\d{3,4}|\d\d-\d{3}|\d{3}-\d{4}|\d{3} \d{2,3}|\d{4,6}"

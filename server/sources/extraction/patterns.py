@@ -30,7 +30,9 @@ _HOUSE_NAME = re.compile(
     r"The Old \w+(?: \w+)?|The \w+|(?:\S+ ){1,2}(?:Farm|Cottages?|Lodge|Barns?|Studios?|Manor|Estate)"
 )
 _NUMBERED_CENTRE = re.compile(r"\w+ \w+ Cent(?:er|re)|(?:One|Two|Three|Four|Five) .*|.* Plaza")  # "Two Penn Center"
-_A_BRANCH = re.compile(r"(?i)(?:store|branch|location|club|station) ?(?:#|no\.?) ?\d+")
+_A_BRANCH = re.compile(
+    r"(?i)(?:store|branch|location|club|station) ?(?:#|no\.?) ?\d+|(?:main|north|south|east|west|city) campus"
+)
 _FOR_THE_ATTENTION = re.compile(r"(?i)(?:attn|attention|z\. ?hd?)\b[.:]*[^,\n\d]*")
 _LABELS = listed("labels")
 _NO_MORE_ADDRESS = re.compile(

@@ -28,6 +28,7 @@ Address:[12 W 23rd St]|(between 5th and 6th Aves)|City: {New York}|State: NY|Zip
 [275, rue Notre-Dame Est]|{Montréal} (Québec) <H2Y 1C6>
 [100 Queen St W], {Toronto} ON <M5H 2N2>
 [Level 3, 100 George Street]|{Sydney} NSW <2000>
+[267 St Georges Terrace]|{Perth} WA<6000>
 [10 Downing Street]|{London} <SW1A 2AA>
 Town Hall|[Market Place]|{Henley-on-Thames}|Oxfordshire <RG9 2AQ>
 Registered Office: [Elm House, Unit 4, 7-8 Mill Lane], {Leeds}, <LS6 3AA>

@@ -77,6 +77,12 @@ def test_a_building_in_bold_is_the_place_and_no_part_of_its_street(read):
     assert (place.name, place.address.street) == ("Opera House", "3 Quay Street")
 
 
+def test_on_the_page_for_contact_a_tower_in_bold_is_where_the_sites_owner_is(read):
+    body = "<p><b>Exchange Tower</b><br>3 Quay Street<br>Manchester M3 3HP</p>"
+    found = read(body, "https://acme.example/contact", "<title>Contact | Acme</title>")
+    assert summary(found) == [("Acme", "Exchange Tower, 3 Quay Street", "")]
+
+
 def test_each_office_at_the_address_of_the_footer_is_a_place_of_its_own(read):
     footer = "<footer>Town of Vaduz, Städtle 6, 9490 Vaduz, Tel. +423 237 78 78</footer>"
     block = "<p>Städtle 6<br>9490 Vaduz<br>Tel. +423 237 79 0{}</p>"
