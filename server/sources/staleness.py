@@ -3,7 +3,7 @@
 import time
 
 from server.alerts.notices import notify_operators
-from server.catalog.models import Origin, Source
+from server.catalog.models import Origin, Source, Wrapper
 from server.common.locks import writing
 from server.common.times import duration
 from server.sources import schedule
@@ -48,8 +48,12 @@ def report_wrapper(source: Source, number: int, problem: str) -> None:
 
 
 def problem_of(source: Source) -> str:
+    if source.error:
+        return source.error
+    if wrapper := source.type == "site" and Wrapper.objects.filter(source=source).exclude(problem="").first():
+        return f"Wrapper {wrapper.pk} has stopped matching. {wrapper.problem}"
     unplaced = source.memory.get("unplaced")
-    return source.error or (f"Warnings that could not be placed: {unplaced:,}." if unplaced else "")
+    return f"Warnings that could not be placed: {unplaced:,}." if unplaced else ""
 
 
 def state_of(source: Source) -> str:

@@ -24,7 +24,7 @@ from server.sources.schedule import Request
 from server.sources.staleness import problem_of, state_of
 
 _STATUS = ("state", "problem", "comes_from", "resources_loaded", "last_run", "last_success", "next_run", "last_report")
-_OF_A_SITE = ("scope", "exclude", "pages", "topic", "on_demand")
+_OF_A_SITE = ("scope", "exclude", "no_places", "pages", "topic", "on_demand")
 _BUTTONS = {"_run": Request.RUN, "_force": Request.FORCE}
 
 

@@ -4,6 +4,7 @@ from server.accounts.viewers import Viewer
 from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.sources import addresses
+from server.sources.extraction.placeless import check_placeless
 from server.sources.options import Options
 from server.sources.site.scope import Scope
 
@@ -15,6 +16,7 @@ def check_site_choices(address: str, options: Options) -> None:
         raise Refusal("A site starts from a web address.")
     Scope(address, options)
     page_limit(options)
+    check_placeless(options)
     if options.on_demand not in ("", "on", "off"):
         raise Refusal("--on-demand takes on or off.")
 

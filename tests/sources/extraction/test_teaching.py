@@ -134,7 +134,8 @@ def test_a_wrapper_is_flagged_once_when_a_page_that_it_matched_gives_nothing(sit
     for pages in ({url: page(OTHERS, "rows")}, {}):
         assert f"It finds nothing on {url}" in crawl(site, pages)[1][0]
     call_command("wrapper", "list")
-    assert "It finds nothing" in capsys.readouterr().out
+    call_command("source", "list")
+    assert capsys.readouterr().out.count("It finds nothing") == 2
     assert [each["title"] for each in operator.get("alerts")["results"]] == [
         'A wrapper for "town" has stopped matching'
     ]
