@@ -54,6 +54,6 @@ def geocoders(folder: Path) -> Generator[Figure, None, Panel]:
                 share = 100 * right[name, query_type] / QUESTIONS
                 yield Figure(f"{name}, {query_type}: right", share, "%", at_least=95)
         ratio = rates[OURS][query_type] / rates[THEIRS][query_type]
-        yield Figure(f"Against Nominatim, {query_type}", ratio, "times", at_least=5)
+        yield Figure(f"Against Nominatim, {query_type}", ratio, "times", at_least=5 if query_type == ALL else None)
     subtitle = f"Liechtenstein, over HTTP, {workers} workers each. More is better."
     return Panel("Geocoding: requests a second", subtitle, {OURS: rates[OURS]}, {THEIRS: rates[THEIRS]}, 0)

@@ -203,6 +203,8 @@ def _postcode_in_localities(sought: Sought, found: list[Match], sources: Sources
 class _Plan(Plan):
     """Words are names, addresses and the names of kinds. What they may imply beyond that is not guessed."""
 
+    uses_encoder = False
+
     def __init__(self, sought: Sought, sources: Sources) -> None:
         request = Request(
             near=sought.near,
@@ -238,7 +240,7 @@ class _Plan(Plan):
         text = " ".join(words)
         if not (may_be_a_kind and any(named(each, self._languages) for each in {text, text.removesuffix("s")})):
             return subject_of(words, self._languages, literal=True)
-        subject = subject_of(words, self._languages)
+        subject = subject_of(words, self._languages, may_encode=False)
         return subject._replace(ways=tuple(way for way in subject.ways if way.manner in ("name", "words", "kind")))
 
 

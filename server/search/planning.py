@@ -10,7 +10,7 @@ from server.catalog.records import Kind
 from server.geo.box import Point
 from server.index.current import IndexUnavailable, current_index
 from server.index.prose import PROSE_KINDS
-from server.index.terms import Clause, kind_term, need_term
+from server.index.terms import LONGEST_PREFIX, Clause, kind_term, need_term
 from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
@@ -42,6 +42,8 @@ _NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
 
 
 class Plan:
+    uses_encoder = True
+
     def __init__(
         self, request: Request, sources: Sources, at: datetime, listings: Listings, *, only_places: bool = False
     ) -> None:
@@ -166,7 +168,7 @@ class Plan:
         if position not in self._subjects:
             literal, asked = not self._may_expand(position), self.interpretations[position]
             self._subjects[position] = [
-                subject_of(words, self._languages, literal=literal, unfinished=self.request.unfinished)
+                subject_of(words, self._languages, literal=literal, may_encode=self._may_encode(words))
                 for words in asked.subjects
             ]
         return self._subjects[position]
@@ -204,6 +206,11 @@ class Plan:
             return False
         return asked.where is not None or not any(map(self._surely_has_a_place, range(position)))
 
+    def _may_encode(self, words: Words) -> bool:
+        """The first letters of a word are seldom the word that they spell, and every keystroke would wait."""
+        is_barely_begun = self.request.unfinished and len(words) == 1 and len(words[0]) <= LONGEST_PREFIX
+        return self.uses_encoder and not is_barely_begun
+
     def _surely_has_a_place(self, position: int) -> bool:
         where = self.interpretations[position].where
         if where is None or where.relation == "named":
@@ -237,7 +244,7 @@ class Plan:
         language, unfinished = self.request.language, self.request.unfinished and may_guess
         request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=language, unfinished=unfinished)
         plan = Plan(request, self.sources, self._at, self.listings, only_places=True)
-        plan.interpretations = (Interpretation((words,)),)
+        plan.interpretations, plan.uses_encoder = (Interpretation((words,)),), self.uses_encoder
         attempt = plan.best_attempt(may_guess=may_guess)
         return attempt.first
 
@@ -257,7 +264,7 @@ class Plan:
                 ways += guesses.completing_ways(words, self._languages, current_index())
             if reading.mode == "forgiving":
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
-                if self._may_expand(reading.interpretation):
+                if self.uses_encoder and self._may_expand(reading.interpretation):
                     ways += guesses.loosely_expanded_ways(words, self._languages, tuple(ways), current_index())
         if asked.status and _is_implied_by_the_status(asked, subjects):
             ways.append(Way("live value", ()))

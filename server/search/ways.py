@@ -29,10 +29,8 @@ class Subject(NamedTuple):
     expansion: Expansion
 
 
-def subject_of(words: Words, languages: frozenset[str], *, literal: bool = False, unfinished: bool = False) -> Subject:
-    # The first letters of a word are seldom the word that they spell, and every keystroke would wait for the encoder.
-    is_barely_begun = unfinished and len(words) == 1 and len(words[0]) <= terms.LONGEST_PREFIX
-    return _subject_of(words, languages, literal, not (literal or is_barely_begun) and encoding.is_available())
+def subject_of(words: Words, languages: frozenset[str], *, literal: bool = False, may_encode: bool = True) -> Subject:
+    return _subject_of(words, languages, literal, may_encode and not literal and encoding.is_available())
 
 
 @lru_cache(maxsize=1_024)
