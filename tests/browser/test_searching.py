@@ -204,7 +204,7 @@ def test_search_works_without_webgl(demo_server, phone):
 def test_search_works_without_javascript(demo_server, phone):
     page = phone(demo_server.url, java_script_enabled=False)
     page.wait_for_url("**/search")
-    search(page, "museum near Ateneum")
+    submit(page, "museum near Ateneum")
     page.get_by_role("link", name="Ateneum", exact=True).tap()
     expect(title(page)).to_have_text("Ateneum")
     expect(page.locator(".week dt")).to_have_count(7)
