@@ -2,12 +2,11 @@
 
 import gc
 import logging
-import multiprocessing
-import os
 import resource
 import sys
-import threading
 from contextlib import suppress
+
+from server.common.processes import end_with_parent
 
 MOST_OPEN_FILES = 65_536
 # SQLite lets go of the interpreter for every row. At the default 5 ms, a busy thread makes each row wait that long.
@@ -24,17 +23,10 @@ def settle_in() -> None:
     with suppress(ValueError, OSError):  # each socket is an open file
         wanted = MOST_OPEN_FILES if highest == resource.RLIM_INFINITY else min(MOST_OPEN_FILES, highest)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, wanted), highest))
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
 
 
 def spare_the_collector() -> None:
     """Once the code is imported. Going through all of that again would stall a request for a tenth of a second."""
     gc.freeze()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-
-
-def _end_with_parent() -> None:
-    """A process that outlived a killed `serve` would keep the port from the next one."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

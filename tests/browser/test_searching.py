@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from server.geo.box import Point
+from tests.support.installation import wait_until
 from tests.support.phones import DESKTOP, KEEP_PIXELS, PIXELS, results, search, settle, submit, tab, title
 from tests.support.worlds import HERE, away, node, osm_file
 
@@ -290,3 +291,12 @@ def test_live_status_shows_its_age_and_is_renewed_on_an_open_card(town, member):
     page.api.post(f"resources/{post_office}/status", values={"wait_minutes": 40})
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(page.locator(".live")).to_have_text("40")
+
+
+def test_a_search_submitted_before_the_app_has_started_waits_for_it(town, phone):
+    held = []
+    page = phone(town.url, HERE, prepare=lambda page: page.route("**/api/v1/map?", lambda route: held.append(route)))
+    submit(page, "Eliel")
+    wait_until(lambda: page.evaluate("true") and held)[0].continue_()  # events arrive during a call
+    expect(results(page).first).to_have_text("Eliel")
+    assert page.url == f"{town.url}/#/search?q=Eliel"

@@ -31,6 +31,8 @@ async function drawMap() {
   }
 }
 
+// Until the box has started, a search waits in it. The form would lead to the pages without scripts.
+byId("search").onsubmit = (event) => event.preventDefault();
 startFrame();
 startSheet();
 const wasSignedIn = Boolean(session.value.user);
