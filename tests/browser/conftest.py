@@ -21,9 +21,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.browser)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def town(tmp_path_factory):
-    """A server with a few places, on which tests make users of their own."""
+    """A server with a few places, on which tests make users of their own. Which files share a process varies."""
     folder = tmp_path_factory.mktemp("town")
     installation = Installation(folder / "data")
     installation.environment |= {"HEREABOUTS_PRIVATE_HOSTS": "127.0.0.1", "HEREABOUTS_RATE_LIMIT": "off"}
