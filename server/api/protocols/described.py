@@ -11,8 +11,8 @@ from server.geo.location import Location
 from server.search import localities, world
 from server.search.addresses import Part, name_in, parts_around
 from server.search.atlas import atlas_of
-from server.search.geocoding import OSM_IDS
 from server.search.query import Match
+from server.search.sought import OSM_IDS
 
 Tag = tuple[str, str]
 

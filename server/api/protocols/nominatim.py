@@ -21,9 +21,10 @@ from server.geo.box import Box, Point
 from server.index.current import current_index
 from server.search import localities, weights, world
 from server.search.coordinates import position_in
-from server.search.geocoding import PLACE_KINDS, Bias, Sought, geocode
+from server.search.geocoding import geocode
 from server.search.query import Match
 from server.search.reverse import Position
+from server.search.sought import PLACE_KINDS, Bias, Sought
 
 MOST_RESULTS, MOST_IDS = 50, 50
 POSITION_METRES = 10_000  # how far to look from a position in the query

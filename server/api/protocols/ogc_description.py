@@ -11,7 +11,7 @@ from server.api.protocols.serving import Json
 from server.catalog.records import Kind, Record
 from server.common.times import iso
 from server.index.prose import site_of
-from server.search.geocoding import PLACE_KINDS
+from server.search.sought import PLACE_KINDS
 
 GEOJSON = "application/geo+json"
 OPENAPI = "application/vnd.oai.openapi+json;version=3.0"

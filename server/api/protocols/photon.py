@@ -18,9 +18,10 @@ from server.common.errors import Refusal
 from server.geo.geodesic import distance
 from server.index.current import current_index
 from server.search import localities, weights
-from server.search.geocoding import PLACE_KINDS, Bias, Sought, geocode, nearest
+from server.search.geocoding import geocode, nearest
 from server.search.query import Match
 from server.search.reverse import Position
+from server.search.sought import PLACE_KINDS, Bias, Sought
 
 MOST_RESULTS = 50
 USUAL_ZOOM, USUAL_BIAS_SCALE = 12, 0.4

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 import shapely
 
-from server.search import geocoding
+from server.search import sought
 from tests.support.worlds import HERE
 
 KATU_1 = "1, Katu, Keskus, Alku, Maakunta, 00100, Suomi"
@@ -207,7 +207,7 @@ def test_a_filter_reaches_past_the_best_or_says_that_it_cannot(client, found, mo
     kiosks = ",".join(f"N{id}" for id in range(300, 360))
     assert found(q="Kioski", exclude_place_ids=kiosks, countrycodes="fi") == [400]
     assert len(found(q="kiosk", limit=999)) == 50
-    monkeypatch.setattr(geocoding, "MOST_TURNED_DOWN", 20)
+    monkeypatch.setattr(sought, "MOST_TURNED_DOWN", 20)
     assert client.get("/nominatim/search", {"q": "Kioski", "exclude_place_ids": kiosks}).status_code == 400
 
 
