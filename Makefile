@@ -31,9 +31,11 @@ benchmark: .venv/installed-dev
 screenshots: .venv/installed-dev
 	$(BIN)/python docs/take_screenshots.py
 
-lock: .venv/installed-dev
+lock:
 	echo "-e ." | $(BIN)/uv pip compile - --quiet --universal --python-version 3.11 --no-header -o requirements.txt
-	grep -v '^-e' requirements.txt | $(BIN)/uv pip compile --group dev --constraint - --quiet --universal \
+	grep -v '^-e' requirements.txt | $(BIN)/uv pip compile pyproject.toml --extra cluster --constraint - --quiet \
+		--universal --python-version 3.11 --no-header --no-annotate | grep -vxFf requirements.txt > requirements-cluster.txt
+	grep -hv '^-e' requirements.txt requirements-cluster.txt | $(BIN)/uv pip compile --group dev --constraint - --quiet --universal \
 		--python-version 3.11 --no-header --no-annotate -o requirements-dev.txt
 
 $(BIN)/python:
@@ -44,8 +46,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt
 	@touch $@
 
-.venv/installed-dev: requirements-dev.txt .venv/installed
-	$(BIN)/python -m pip install --disable-pip-version-check --quiet -r requirements-dev.txt
+.venv/installed-dev: requirements-dev.txt requirements-cluster.txt .venv/installed
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet -r requirements-dev.txt -r requirements-cluster.txt
 	@touch $@
 
 node_modules/.package-lock.json: package-lock.json | .venv/installed-dev

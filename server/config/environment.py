@@ -29,6 +29,18 @@ class Environment(NamedTuple):
     geofabrik_url: str
     crawl_delay: float
     review_submissions: bool
+    database_url: str
+    redis_url: str
+    opensearch_urls: list[str]
+    shards: int
+    replicas: int
+    json_logs: bool
+    metrics_token: str
+    community: bool
+    join: list[str]
+    mirror_quota: int
+    crawl_quota: int
+    bridges: list[str]
 
 
 def read_environment() -> Environment:
@@ -48,6 +60,18 @@ def read_environment() -> Environment:
         crawl_delay=_seconds("CRAWL_DELAY", default=1),
         # Where anybody can make an account, an account vouches for nothing.
         review_submissions=_switch("REVIEW_SUBMISSIONS", default=_switch("SIGN_UP", default=False)),
+        database_url=_checked_url("DATABASE_URL", _text("DATABASE_URL"), ("postgresql", "postgres")),
+        redis_url=_checked_url("REDIS_URL", _text("REDIS_URL"), ("redis", "rediss")),
+        opensearch_urls=[_checked_url("OPENSEARCH_URL", url).rstrip("/") for url in _list("OPENSEARCH_URL")],
+        shards=_count("OPENSEARCH_SHARDS", default=2),
+        replicas=_count("OPENSEARCH_REPLICAS", default=1, least=0),
+        json_logs=_switch("JSON_LOGS", default=False),
+        metrics_token=_text("METRICS_TOKEN"),
+        community=_switch("COMMUNITY", default=False),
+        join=[_checked_url("JOIN", url).rstrip("/") for url in _list("JOIN")],
+        mirror_quota=_count("MIRROR_QUOTA", default=0, least=0),
+        crawl_quota=_count("CRAWL_QUOTA", default=0, least=0),
+        bridges=[_checked_url("BRIDGES", url) for url in _list("BRIDGES")],
     )
 
 
@@ -87,9 +111,10 @@ def _push_contact() -> str:
     return f"https://{host}" if is_public_name else "mailto:hereabouts@example.org"
 
 
-def _checked_url(name: str, url: str) -> str:
-    if url and not (url.startswith(("http://", "https://")) and urlsplit(url).hostname):
-        raise Refusal(f"{PREFIX}{name} must be a web address that starts with http:// or https://.")
+def _checked_url(name: str, url: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
+    starts = tuple(f"{scheme}://" for scheme in schemes)
+    if url and not (url.startswith(starts) and (urlsplit(url).hostname or "postgres" in schemes)):
+        raise Refusal(f"{PREFIX}{name} must be an address that starts with {' or '.join(starts)}.")
     return url
 
 
@@ -100,8 +125,8 @@ def _seconds(name: str, default: float) -> float:
     return float(text)
 
 
-def _count(name: str, default: int) -> int:
+def _count(name: str, default: int, least: int = 1) -> int:
     text = _text(name) or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise Refusal(f"{PREFIX}{name} must be a whole number, 1 or more.")
+    if not text.isdecimal() or int(text) < least:
+        raise Refusal(f"{PREFIX}{name} must be a whole number, {least} or more.")
     return int(text)

@@ -25,6 +25,18 @@ PUSH_CONTACT = _environment.push_contact
 GEOFABRIK_URL = _environment.geofabrik_url
 CRAWL_DELAY = _environment.crawl_delay
 REVIEW_SUBMISSIONS = _environment.review_submissions
+DATABASE_URL = _environment.database_url
+REDIS_URL = _environment.redis_url
+OPENSEARCH_URLS = _environment.opensearch_urls
+OPENSEARCH_SHARDS = _environment.shards
+OPENSEARCH_REPLICAS = _environment.replicas
+JSON_LOGS = _environment.json_logs
+METRICS_TOKEN = _environment.metrics_token
+COMMUNITY = _environment.community
+JOIN = _environment.join
+MIRROR_QUOTA = _environment.mirror_quota
+CRAWL_QUOTA = _environment.crawl_quota
+BRIDGES = _environment.bridges
 
 DEBUG = False
 SECRET_KEY = open_data_folder(DATA_FOLDER)
@@ -45,6 +57,7 @@ INSTALLED_APPS = [
     "server.catalog",
     "server.tracking",
     "server.alerts",
+    "server.community",
     "server.config",
 ]
 MIDDLEWARE = [
