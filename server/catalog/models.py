@@ -2,6 +2,8 @@ from django.db import models
 
 from server.accounts.viewers import Visibility
 
+MIRROR = "mirror"  # the type of a source that is a copy of another node's
+
 
 class Origin(models.TextChoices):
     """Who chose a source. Only the operator's can be official."""
@@ -9,6 +11,7 @@ class Origin(models.TextChoices):
     OPERATOR = "operator"
     SUBMISSION = "submission"
     SPIDER = "spider"
+    NODE = "node"
 
 
 class Source(models.Model):
@@ -23,6 +26,7 @@ class Source(models.Model):
     box = models.JSONField(null=True)  # west, south, east, north
     centre = models.JSONField(null=True)  # lon, lat
     licence = models.TextField(blank=True, default="")
+    edits = models.BigIntegerField(default=0)  # counts the writes that changed its resources
 
     # Where it comes from, and how it is read.
     address = models.TextField(blank=True, default="")  # a URL, a path, geofabrik:REGION or upload:FILE
@@ -73,6 +77,7 @@ class Resource(models.Model):
     own_id = models.TextField()  # the source's id for it
     record = models.TextField()  # `catalog.records.Record` as JSON
     severe_until = models.FloatField(null=True)  # finds the warnings in force without the index
+    changed_at = models.FloatField(null=True)  # of an event, which tells another node whether it is news there
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "own_id"], name="one_resource_per_own_id")]

@@ -25,23 +25,24 @@ class Encoded(NamedTuple):
         return cls(record.source_id, record.kind, encode(record))
 
 
-def put(source: Source, records: Sequence[Encoded]) -> Counter[str]:
+def put(source: Source, records: Sequence[Encoded], *, is_news: bool = True) -> Counter[str]:
     """Counts the "added", "changed" and "unchanged"."""
     with writing():
         stored = _find(source, [each.own_id for each in records], "id, record")
         added = [each for each in records if each.own_id not in stored]
         changed = [each for each in records if each.own_id in stored and stored[each.own_id][1] != each.record]
         insert(
-            "catalog_resource (source, own_id, record, severe_until)",
-            [(source.pk, each.own_id, each.record, _severe_until(each)) for each in added],
+            "catalog_resource (source, own_id, record, severe_until, changed_at)",
+            [(source.pk, each.own_id, each.record, *_times_of(each)) for each in added],
         )
         execute_for_each(
-            "UPDATE catalog_resource SET record = %s, severe_until = %s WHERE id = %s",
-            [(each.record, _severe_until(each), stored[each.own_id][0]) for each in changed],
+            "UPDATE catalog_resource SET record = %s, severe_until = %s, changed_at = %s WHERE id = %s",
+            [(each.record, *_times_of(each), stored[each.own_id][0]) for each in changed],
         )
         stored |= _find(source, [each.own_id for each in added], "id, ''")
-        _queue_for_index([stored[each.own_id][0] for each in added + changed])
-        _queue_for_alerts(source, [(each, stored[each.own_id]) for each in added + changed])
+        _note_changes(source, [stored[each.own_id][0] for each in added + changed])
+        if is_news:
+            _queue_for_alerts(source, [(each, stored[each.own_id]) for each in added + changed])
     return Counter(added=len(added), changed=len(changed), unchanged=len(records) - len(added) - len(changed))
 
 
@@ -50,7 +51,7 @@ def remove(source: Source, own_ids: Sequence[str]) -> list[int]:
     with writing():
         query = "DELETE FROM catalog_resource WHERE source = %s AND own_id IN ({}) RETURNING id"
         removed = [resource for (resource,) in rows_among(query, own_ids, source.pk)]
-        _queue_for_index(removed)
+        _note_changes(source, removed)
     return removed
 
 
@@ -77,13 +78,18 @@ def _find(source: Source, own_ids: Sequence[str], columns: str) -> dict[str, Row
     return {row[0]: row[1:] for row in rows_among(query, own_ids, source.pk)}
 
 
-def _severe_until(encoded: Encoded) -> float | None:
-    if encoded.kind != "event" or not (record := decode(encoded.record)).is_severe:
-        return None
-    return record.ends.timestamp() if record.ends else float("inf")
+def _times_of(encoded: Encoded) -> tuple[float | None, float | None]:
+    """`severe_until` and `changed_at`."""
+    if encoded.kind != "event":
+        return None, None
+    record = decode(encoded.record)
+    ends = record.ends.timestamp() if record.ends else float("inf")
+    return ends if record.is_severe else None, time.time()
 
 
-def _queue_for_index(resources: Sequence[int]) -> None:
+def _note_changes(source: Source, resources: Sequence[int]) -> None:
+    if resources:
+        rows("UPDATE catalog_source SET edits = edits + 1 WHERE id = %s", source.pk)
     consumer = Consumer.INDEX.value
     insert("catalog_change (consumer, resource, before, after)", [(consumer, id, "", "") for id in resources])
 

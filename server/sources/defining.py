@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 import msgspec
 
 from server.accounts.viewers import Visibility
-from server.catalog.models import Source
+from server.catalog.models import MIRROR, Source
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.outbound.policy import leads_to_private_host
-from server.sources import addresses, geofabrik, options, schedule
+from server.sources import addresses, events, geofabrik, options, schedule
 from server.sources.database import urls
 from server.sources.database.detection import DATABASE, is_known_as_a_database
 from server.sources.database.notation import check_notation
@@ -58,7 +58,7 @@ def add(address: str, name: str = "", wishes: Wishes = NO_WISHES) -> Source:
 
 def change(name: str, wishes: Wishes, address: str | None = None) -> Source:
     with writing():
-        source = source_named(name)
+        source = events.built_in_source() if name == EVENTS else source_named(name)
         if source.type == EVENTS and (address or wishes._replace(visibility=None, options={}) != NO_WISHES):
             raise Refusal("Of the built-in events, only the visibility can be changed.")
         reading, credentials = (source.address, source.type, source.options, source.live), source.credentials
@@ -78,6 +78,11 @@ def change(name: str, wishes: Wishes, address: str | None = None) -> Source:
     return source
 
 
+def check_is_no_copy(source: Source) -> None:
+    if source.type == MIRROR:
+        raise Refusal(f'"{source.name}" is a copy of another node\'s source, and changes only with that.')
+
+
 def take_password(source: Source, given: str) -> None:
     """Out of a database's address as it was given. Call it while the source still has any earlier address."""
     if urls.is_postgresql(given := given.strip()):
@@ -88,6 +93,7 @@ def take_password(source: Source, given: str) -> None:
 
 def grant(source: Source, wishes: Wishes) -> None:
     """Refuses what can be seen to be wrong before anything is fetched."""
+    check_is_no_copy(source)
     if wishes.type:
         type_named(wishes.type)
     schemes = tuple(scheme for each in TYPES.values() for scheme in each.schemes)

@@ -48,7 +48,7 @@ def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
     address, time_zone = guessed_address(locations[0].point), get_tz(*locations[0].point)
     categories = tuple(TOPIC + topic for topic in categorise(event.name, event.text))
     with transaction():
-        source = _source()
+        source = built_in_source()
         earlier = reading.entry_by_own_id(source.pk, own_id)
         still_on = earlier.record if earlier and earlier.record.ends and earlier.record.ends > now else None
         starts = event.starts or min((still_on and still_on.starts) or now, event.ends or now)
@@ -111,6 +111,6 @@ def _own_id(author: int, key: str) -> str:
     return f"{author}/{key}"
 
 
-def _source() -> Source:
+def built_in_source() -> Source:
     defaults = {"type": EVENTS, "visibility": Visibility.PUBLIC, "loaded_at": timezone.now()}
     return Source.objects.get_or_create(name=EVENTS, defaults=defaults)[0]

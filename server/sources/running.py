@@ -32,6 +32,7 @@ def load(
     source_name = checked_name(name or defining.default_name(address))
     with workspace(source_name) as folder, ExitStack() as stack:
         source = Source.objects.filter(name=source_name).first() or Source(name=source_name)
+        defining.check_is_no_copy(source)
         defining.take_password(source, given)
         if source.address != address:
             if (addresses.is_remote(source.address) or is_postgresql(source.address)) and not name:
@@ -52,6 +53,7 @@ def run(name: str, progress: Progress = SILENT, *, force: bool = False) -> Repor
     """Fetches the source now, and records how that went."""
     with workspace(name, waiting=progress) as folder:
         source = source_named(name)
+        defining.check_is_no_copy(source)
         if not source.address:
             raise Refusal(f'"{name}" has no address to fetch. `hereabouts load FILE --name {name}` updates it.')
         with schedule.leased(source, progress) as activity, _recording_failure(source):

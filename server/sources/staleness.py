@@ -3,7 +3,7 @@
 import time
 
 from server.alerts.notices import notify_operators
-from server.catalog.models import Origin, Source, Wrapper
+from server.catalog.models import MIRROR, Origin, Source, Wrapper
 from server.common.locks import writing
 from server.common.times import duration
 from server.sources import schedule
@@ -64,6 +64,8 @@ def state_of(source: Source) -> str:
         return f"running ({source.activity})" if source.activity else "running"
     if source.request:
         return "waiting"
+    if source.type == MIRROR:
+        return "origin away" if source.error else "copied" if source.succeeded_at else "being copied"
     if source.held:
         return "held"
     if source.failures:

@@ -13,7 +13,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from server.api.admin.forms import OPTIONS, CatalogueForm, SourceForm
-from server.catalog.models import Source
+from server.catalog.models import MIRROR, Source
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.common.times import minute
@@ -25,6 +25,7 @@ from server.sources.staleness import problem_of, state_of
 
 _STATUS = ("state", "problem", "comes_from", "resources_loaded", "last_run", "last_success", "next_run", "last_report")
 _OF_A_SITE = ("scope", "exclude", "no_places", "pages", "topic", "on_demand")
+_OF_A_COPY = ("state", "problem", "resources_loaded", "last_success", "credit", "credit_url", "licence", "last_report")
 _BUTTONS = {"_run": Request.RUN, "_force": Request.FORCE}
 
 
@@ -41,6 +42,8 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     readonly_fields = _STATUS
 
     def get_fieldsets(self, request: HttpRequest, obj: Source | None = None) -> Any:
+        if obj and obj.type == MIRROR:
+            return [("A copy of another node's source", {"fields": _OF_A_COPY})]
         origin = (
             "url",
             "password",
@@ -66,7 +69,10 @@ class SourceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def has_module_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:
         return self.admin_site.has_permission(request)
 
-    has_add_permission = has_view_permission = has_change_permission = has_delete_permission = has_module_permission
+    has_add_permission = has_view_permission = has_delete_permission = has_module_permission
+
+    def has_change_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:
+        return self.has_module_permission(request) and not (obj and obj.type == MIRROR)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # Django's transaction would not wait its turn behind a load. Looking at POST first receives any upload.
