@@ -6,10 +6,13 @@ import threading
 import time
 from collections.abc import Callable
 
+from django.conf import settings
+
 from server.accounts import users
 from server.alerts import guests, lifecycle, receipts, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
+from server.api import addresses
 from server.common.locks import writing
 from server.common.progress import SILENT
 from server.common.wakeups import Listener
@@ -47,6 +50,12 @@ def start() -> None:
     _repeat("Refreshing warnings", Refreshers(urgent_only=True).start_one_if_needed, POLL_SECONDS)
     _repeat("Watching sources", staleness.report_stale_sources, STALENESS_SECONDS)
     _repeat("Tidying", _tidy, TIDY_SECONDS)
+    if settings.COMMUNITY:
+        from server.community import chores, membership
+
+        membership.open_at(settings.PUBLIC_URL or addresses.last_served() or "")
+        for chore in chores.CHORES:
+            _repeat(*chore)
 
 
 def _keep_index_current() -> None:

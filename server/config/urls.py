@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from server.api import crawls, health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
+from server.api import community, crawls, health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
 from server.api.protocols import urls as protocols
 
 urlpatterns = [
@@ -16,6 +16,7 @@ urlpatterns = [
     path("trust/hereabouts.crt", trust.certificate),
     path("healthz", health.healthz),
     path("api/v1/", include("server.api.urls")),
+    path("community/v1/<str:name>", community.message),
     path("tiles/world/<int:zoom>/<int:x>/<int:y>", tiles.WorldTile.as_view()),
     path("tiles/<int:source>/<int:version>/<int:zoom>/<int:x>/<int:y>", tiles.ExtractTile.as_view()),
     # Apps add a slash or leave it out, and would not follow a redirect.

@@ -1,0 +1,1 @@
+"""Which node covers which cells, and whatever else nodes publish by topic."""
