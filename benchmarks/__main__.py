@@ -14,6 +14,7 @@ from benchmarks.addresses import addresses
 from benchmarks.alerts import alerts
 from benchmarks.cranfield import cranfield
 from benchmarks.crawling import crawling
+from benchmarks.directory import directory
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
 from benchmarks.peers.comparison import peers
@@ -53,6 +54,7 @@ BENCHMARKS = {
     for benchmark in (
         *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
         crawling,
+        directory,
     )
 }
 

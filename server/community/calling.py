@@ -97,6 +97,8 @@ async def meet(id: str, address: str, teller_zone: str | None, seconds: float) -
     """
     began = time.monotonic()
     node = await running.read(_as_caller_of, id)
+    if await running.read(peers.is_blocked_at, address):
+        raise Failed("The operator has blocked it.")
     try:
         ip = await asyncio.wait_for(zones.ip_of(address), seconds)
     except TimeoutError:

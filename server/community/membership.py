@@ -37,7 +37,7 @@ def join(url: str) -> Peer:
     except calling.Failed as failure:
         raise Refusal(f"Could not join through {address}. {failure}") from None
     if peer.rule == Rule.BLOCKED:
-        raise Refusal(f"The node at {address} is blocked. `hereabouts community allow {peer.id[:8]}` lifts that.")
+        raise Refusal(f"Could not join through {address}. The operator has blocked it.")
     peers.set_rule(peer, Rule.ALLOWED)
     peer = peers.note_meeting(peer)  # it now has a row even if there was no room
     identity.change(zones=_private([peer.zone, *identity.own().zones]))

@@ -82,6 +82,10 @@ def request(key: Key, sender: Sender, to: str, kind: Kind[Q, A], body: Q) -> byt
     return key.sign(f"request {kind.name}".encode(), msgspec.json.encode(envelope))
 
 
+def signer_of(kind: Kind[Q, A], signed: bytes) -> str:
+    return verified(f"request {kind.name}".encode(), signed).signer
+
+
 def open_request(own_id: str, kind: Kind[Q, A], signed: bytes) -> Received:
     signer, content = verified(f"request {kind.name}".encode(), signed)
     envelope = decoded(content, _Request)

@@ -20,13 +20,16 @@ LARGEST_READ = 20_000  # resources. A larger source is taken to fill its box
 REST_FACTOR = 50  # so that a source which keeps changing takes a fiftieth of a core at most
 
 
+def shared() -> QuerySet[Source]:
+    return Source.objects.filter(visibility=Visibility.SHARED).exclude(type=MIRROR)
+
+
 def offered() -> QuerySet[Source]:
     node = identity.own()
     if is_withheld(node):
         return Source.objects.none()
-    shared = Source.objects.filter(visibility=Visibility.SHARED).exclude(type=MIRROR)
     # Every new node has the demo city, which only a trial on a private network has a use for.
-    return shared.exclude(name=demo.NAME) if node.is_public else shared
+    return shared().exclude(name=demo.NAME) if node.is_public else shared()
 
 
 def is_withheld(node: identity.Node) -> bool:

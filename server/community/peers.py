@@ -41,6 +41,11 @@ def rule_for(id: str) -> str | None:
     return Peer.objects.filter(pk=id).values_list("rule", flat=True).first()
 
 
+def is_blocked_at(address: str) -> bool:
+    """A new key there does not lift the block."""
+    return Peer.objects.filter(address=address, rule=Rule.BLOCKED).exists()
+
+
 def named(text: str) -> Peer:
     """By its address or the start of its id. Not by its name, which any node can take."""
     text = text.strip().lower().rstrip("/")
@@ -87,6 +92,8 @@ def note_meeting(peer: Peer) -> Peer:
     found |= {"claimed_from": peer.zone, "answered_at": now, "failures": 0, "error": ""}
     found["due"] = now + CHECK_SECONDS if peer.claimed == peer.address else 0
     with writing():
+        # An address has one node. Any other key that was there has moved, or its data folder was replaced.
+        Peer.objects.filter(address=peer.address).exclude(pk=peer.id).update(address="", claimed="")
         if not Peer.objects.filter(pk=peer.id).update(**found):
             _add(Peer(id=peer.id, met=now, network=peer.network, **found))
     return Peer.objects.filter(pk=peer.id).first() or peer
@@ -112,7 +119,7 @@ def note_failure(peer: Peer, error: str) -> None:
 
 
 def forget_the_long_gone() -> None:
-    only_called = Q(address="", called_at__lt=time.time() - FORGOTTEN_CALLER_SECONDS)
+    only_called = Q(address="") & ~Q(called_at__gt=time.time() - FORGOTTEN_CALLER_SECONDS)
     gone = Peer.objects.filter(Q(failures__gte=FORGOTTEN_AFTER_FAILURES) | only_called, rule=Rule.NONE)
     if gone.exists():
         with writing():

@@ -1,6 +1,7 @@
 """Each process talks to other nodes on one event loop of its own, so that waiting for them takes no thread."""
 
 import asyncio
+import atexit
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import connection
+
+from server.outbound import nodes
 
 T = TypeVar("T")
 
@@ -39,6 +42,7 @@ def write(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
 def _started() -> asyncio.AbstractEventLoop:
     started = asyncio.new_event_loop()
     threading.Thread(target=started.run_forever, name="community", daemon=True).start()
+    atexit.register(lambda: start(nodes.close()).result())
     return started
 
 

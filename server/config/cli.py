@@ -20,6 +20,7 @@ Hereabouts: search what is around you.
   hereabouts submission list | accept | remove          review what users have submitted
   hereabouts user add NAME [--admin] | invite | ...     manage accounts
   hereabouts sensor add NAME --source SOURCE | ...      manage the tokens that report live status
+  hereabouts community [join URL | block | ...]         see other nodes and what they are offered
   hereabouts backup FILE                                write all data to one file, while serving
   hereabouts restore FILE [--force]                     fill the data folder from a backup
   hereabouts doctor                                     check the public address, its certificate and push

@@ -1,7 +1,7 @@
 """Requests to other nodes, over connections that are kept."""
 
 import socket
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -11,11 +11,15 @@ from server.outbound.client import Unreachable, failures_told
 
 KEPT_SECONDS = 4  # uvicorn closes an idle connection after five
 
+_sessions: dict[str, aiohttp.ClientSession] = {}  # by zone
+
 
 async def post(url: str, zone: str, body: bytes, most_bytes: int) -> tuple[int, bytes]:
     """The status, and the body of a 200. The caller sets the deadline, and always calls from the same event loop."""
+    if zone not in _sessions:
+        _sessions[zone] = _session(zone)
     with failures_told():
-        async with _session(zone).post(url, data=body, allow_redirects=False) as reply:
+        async with _sessions[zone].post(url, data=body, allow_redirects=False) as reply:
             received = bytearray()
             while reply.status == 200 and (piece := await reply.content.readany()):
                 received += piece
@@ -24,7 +28,11 @@ async def post(url: str, zone: str, body: bytes, most_bytes: int) -> tuple[int, 
             return reply.status, bytes(received)
 
 
-@cache
+async def close() -> None:
+    while _sessions:
+        await _sessions.popitem()[1].close()
+
+
 def _session(zone: str) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(

@@ -7,9 +7,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, URLResolver, path, reverse
 
 from server.api.admin.gate import ROOT
+from server.api.admin.peers import PeerAdmin
 from server.api.admin.sources import SourceAdmin
 from server.api.admin.submissions import SubmissionAdmin
 from server.catalog.models import Source, Submission
+from server.community.models import Peer
 
 # The app signs people in and out, and changes their passwords.
 _ACCOUNT_PAGES = {"login", "logout", "password_change", "password_change_done"}
@@ -35,5 +37,6 @@ site = Site()
 site.disable_action("delete_selected")
 site.register(Source, SourceAdmin)
 site.register(Submission, SubmissionAdmin)
+site.register(Peer, PeerAdmin)
 
 urlpatterns = [path(ROOT.lstrip("/"), site.urls)]

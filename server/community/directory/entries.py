@@ -17,7 +17,7 @@ LIFE_SECONDS = 3_600
 VALUE_BYTES = 4_096
 SIGNED_BYTES = VALUE_BYTES + 300
 # A key's first places go to whoever comes. Of the rest, each network gets only a few.
-OPEN_PLACES, PLACES, PLACES_PER_NETWORK = tree.FULL + 8, 128, 4
+PLACES, PLACES_PER_NETWORK = 128, 4
 MOST_PER_PEER, MOST_PER_NETWORK, MOST = 500, 2_000, 20_000
 
 Signed = Annotated[bytes, msgspec.Meta(max_length=SIGNED_BYTES)]
@@ -85,7 +85,7 @@ def _has_room(key: str, owner: Peer) -> bool:
     taken = Entry.objects.filter(key=key).count()
     of_network = Entry.objects.filter(peer__network=owner.network)
     return (
-        (taken < OPEN_PLACES or (taken < PLACES and of_network.filter(key=key).count() < PLACES_PER_NETWORK))
+        (taken < tree.OPEN_PLACES or (taken < PLACES and of_network.filter(key=key).count() < PLACES_PER_NETWORK))
         and Entry.objects.filter(peer=owner).count() < MOST_PER_PEER
         and of_network.count() < MOST_PER_NETWORK
         and Entry.objects.count() < MOST

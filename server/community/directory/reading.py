@@ -44,12 +44,13 @@ def covering(area: Box | Sequence[Cell], seconds: float = 0.5) -> list[Cover]:
     return in_ranges([cell.key_range for cell in cells], seconds)
 
 
-def in_ranges(ranges: Sequence[tree.KeyRange], seconds: float = 0.5) -> list[Cover]:
-    """The same for ranges of z-curve keys, each without its end."""
+def in_ranges(
+    ranges: Sequence[tree.KeyRange], seconds: float = 0.5, most_buckets: int = tree.MOST_BUCKETS
+) -> list[Cover]:
+    """The same for ranges of z-curve keys, each without its end. If buckets are left out, the first ranges win."""
     found = entries.under(ROOT_KEY)
     if len(found) >= tree.FULL:
-        deadline = time.monotonic() + seconds
-        found = running.start(tree.walk(ranges, lambda topic: _read(topic, deadline))).result()
+        found = running.start(_walk(ranges, time.monotonic() + seconds, most_buckets)).result()
     covers: dict[tuple[str, str], Cover] = {}
     for entry in found:
         for part in _parts(bytes(entry.value)):
@@ -65,6 +66,13 @@ def published(topic: str, shape: type[T], seconds: float = 5, max_age: float = F
     for entry in running.start(_read(topic, time.monotonic() + seconds, max_age)).result():
         with suppress(Refusal):
             found.append((entry.peer, messages.decoded(bytes(entry.value), shape)))
+    return found
+
+
+async def _walk(ranges: Sequence[tree.KeyRange], deadline: float, most_buckets: int) -> list[Entry]:
+    found = await tree.walk(ranges, lambda topic: _read(topic, deadline), most_buckets)
+    if time.monotonic() >= deadline:  # so that the next reader finds the buckets that this one did not reach
+        running.start(tree.walk(ranges, lambda topic: _read(topic, deadline + FRESH_SECONDS), most_buckets))
     return found
 
 

@@ -16,10 +16,11 @@ from server.geo.cells import ROOT, Cell
 STEP = 2  # levels from a bucket to its children
 LEAF_LEVEL = 8  # 156 by 78 km at the equator. No lookup names a finer cell
 FINEST_LEVEL = 10  # of the cells that a node says it covers
-MOST_BUCKETS = 16  # at which one node files, and which one reader opens at one level
+MOST_BUCKETS = 16  # at which one node files
 MOST_CELLS = 128  # in one entry
 MOST_ORIGINS = 32
 FULL = 24  # copies under a bucket, from which some may be missing
+OPEN_PLACES = FULL + 8  # a holder takes at least so many under one key
 
 T = TypeVar("T")
 KeyRange = tuple[int, int]
@@ -64,11 +65,13 @@ def filed(holdings: Mapping[str, Collection[Cell]]) -> dict[str, Coverage]:
     return topics
 
 
-async def walk(ranges: Sequence[KeyRange], read: Callable[[str], Awaitable[list[T]]]) -> list[T]:
-    """The entries of every bucket that may know of a cell in the ranges, the first of which matter most."""
+async def walk(
+    ranges: Sequence[KeyRange], read: Callable[[str], Awaitable[list[T]]], most: int = MOST_BUCKETS
+) -> list[T]:
+    """The entries of every bucket that may know of a cell in the ranges. It opens at `most` so many of one level."""
     found = await read(under(ROOT))
     full = [ROOT] if len(found) >= FULL else []
-    while buckets := _children(full, ranges)[:MOST_BUCKETS]:
+    while buckets := _children(full, ranges)[:most]:
         inner = [bucket for bucket in buckets if bucket.level < LEAF_LEVEL]
         lists = await asyncio.gather(*map(read, [*map(under, inner), *map(at, buckets)]))
         found = found + [entry for entries in lists for entry in entries]
