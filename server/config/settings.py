@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "server.accounts",
     "server.catalog",
+    "server.index",
     "server.tracking",
     "server.alerts",
     "server.community",

@@ -1,73 +1,98 @@
-"""Which index file is in use. A rebuild writes a new file and then moves a link, so search never stops."""
+"""Which index is in use. A rebuild writes a new generation and then moves a link or an alias, so search never stops."""
 
-import os
-import sqlite3
-import threading
-import uuid
+import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
+from importlib.util import find_spec
 
 from django.conf import settings
 
 from server.common.errors import Refusal
-from server.index.interface import Index
-from server.index.sqlite import SqliteIndex
-from server.index.terms import kind_term
+from server.index import ledger
+from server.index.folder import Folder
+from server.index.interface import Home, Index
+from server.index.unavailable import IndexBroken
+from server.index.unavailable import IndexUnavailable as IndexUnavailable
 
 # Raise this with any change to tokens, terms, keys or likeness. Another format is rebuilt at the next start.
 FORMAT = 5
 
-_local = threading.local()
-
-
-class IndexUnavailable(Refusal):
-    def __init__(self) -> None:
-        super().__init__("The search index is missing or damaged. `hereabouts reindex` rebuilds it.")
+_has_been_in_step = False
 
 
 def current_index() -> Index:
-    """This thread's connection to the current index."""
-    opened: SqliteIndex | None = getattr(_local, "index", None)
-    try:
-        name = os.readlink(_link())  # noqa: PTH115, as a Path for every search would cost more than the call
-        if opened is None or opened.path.name != name:
-            _local.index = opened = SqliteIndex(_link().with_name(name))
-    except (OSError, sqlite3.Error) as error:
-        raise IndexUnavailable from error
-    return opened
+    """For reading, by this thread. Ask again to be sure of seeing later writes."""
+    return _home().for_reading()
 
 
 def is_usable() -> bool:
+    """Whether search would be answered now."""
     try:
-        with closing(SqliteIndex(_link().resolve())) as index:
-            index.has_any([(frozenset({kind_term("place")}),)])
-    except sqlite3.Error:
+        current_index()
+        _home().last_write()
+    except IndexUnavailable:
         return False
     return True
 
 
+def for_writing() -> tuple[str, Index]:
+    """The generation that follows the queue."""
+    return (generation := _generation_in_step()), _home().for_writing(generation)
+
+
+def is_broken() -> bool:
+    """Raises IndexUnavailable if there is no telling."""
+    try:
+        _generation_in_step()
+    except IndexBroken:
+        # Two machines with an index file each would take the queue from one another for ever.
+        state, home = ledger.read(), _home()
+        is_elsewhere = bool(state.generation) and state.home not in ("", home.name)
+        return not (is_elsewhere and _has_been_in_step and isinstance(home, Folder))
+    return False
+
+
 @contextmanager
-def replacement() -> Iterator[Index]:
-    """An empty index, which becomes the current one if the block ends well."""
-    link = _link()
-    link.parent.mkdir(exist_ok=True)
-    path = link.with_name(f"{uuid.uuid4().hex}.sqlite")
-    with closing(SqliteIndex(path, create=True)) as index:
+def replacement(*, of_a_broken_one: bool) -> Iterator[Index]:
+    """An empty index, which becomes the current one if the block ends well. A broken one answers nothing meanwhile."""
+    home = _home()
+    generation = home.new_name(ledger.installation())
+    home.remove_leftovers()
+    with home.created(generation) as index:
+        ledger.begin(generation, disowning=of_a_broken_one)
         yield index
-    new_link = path.with_suffix(".link")
-    new_link.symlink_to(path.name)
-    new_link.replace(link)
-    for leftover in link.parent.iterdir():
-        if leftover != link and not leftover.name.startswith(path.name):
-            leftover.unlink(missing_ok=True)
+    ledger.confirm(generation)
+    home.publish(generation)
+    ledger.hand_over(generation, home.name)
+    home.remove_leftovers()
+    if not isinstance(home, Folder):
+        shutil.rmtree(settings.DATA_FOLDER / "index", ignore_errors=True)
 
 
-def _link() -> Path:
-    return _link_in(settings.DATA_FOLDER, FORMAT)
+def _generation_in_step() -> str:
+    """A database that was restored is behind its index, and an index that was restored is behind its database."""
+    global _has_been_in_step
+    state = ledger.read()
+    generation, ticket = _home().last_write()
+    if generation != state.generation or not state.done <= ticket <= ledger.read().issued:
+        raise IndexBroken("The search index does not match the database. `hereabouts reindex` rebuilds it.")
+    _has_been_in_step = True
+    return generation
+
+
+def _home() -> Home:
+    urls = settings.OPENSEARCH_URLS
+    return _cluster(tuple(urls), FORMAT) if urls else _folder(settings.DATA_FOLDER, FORMAT)
+
+
+_folder = cache(Folder)
 
 
 @cache
-def _link_in(folder: Path, format: int) -> Path:
-    return folder / f"index/current-{format}"
+def _cluster(urls: tuple[str, ...], format: int) -> Home:
+    if not find_spec("opensearchpy"):
+        raise Refusal("HEREABOUTS_OPENSEARCH_URL needs a library that is not installed. Install hereabouts[cluster].")
+    from server.index.opensearch.cluster import Cluster
+
+    return Cluster(urls, format)

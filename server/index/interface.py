@@ -1,11 +1,13 @@
 """What search asks of an index. It returns candidates and nothing more: matching and ranking are search's."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from server.catalog.records import Entry
 from server.geo.box import Box, Point
 from server.geo.geodesic import HALF_MERIDIAN
+from server.geo.location import Location
 from server.index.selection import Bounds as Bounds
 from server.index.selection import Selection
 from server.index.terms import Clause
@@ -35,6 +37,14 @@ class Spot(NamedTuple):
     lon: float
     lat: float
     radius: float
+
+
+def circle_around(location: Location) -> tuple[float, float, float]:
+    """As in a Spot."""
+    if location.wkb is None:
+        return location.lon, location.lat, 0.0
+    box = location.box
+    return *box.centre, box.radius
 
 
 class Link(NamedTuple):
@@ -68,7 +78,7 @@ class Shelf(Protocol):
         """In any order. It may list some that are only near the box, and a shape several times."""
 
     def terms_starting(self, start: str, limit: int) -> list[str]:
-        """In alphabetical order. Like the next, it may list terms that nothing has any more."""
+        """Words, whole names or addresses, alphabetically. Like the next, it may list some that are gone."""
 
     def terms_sharing_an_end(self, mark: str, start: str, end: str, shortest: int, longest: int) -> list[str]:
         """The words or whole names that start or end so and are this long, without their mark."""
@@ -125,13 +135,40 @@ class Index(Shelf, Protocol):
     def version(self) -> Hashable:
         """The same in every process. It changes when a place does, and not when only texts do."""
 
-    def update(self, entries: Sequence[Entry], removed: Iterable[int] = ()) -> None:
-        """Adds or replaces the entries, and forgets the removed ids. All of them lose their links."""
+    def update(self, entries: Sequence[Entry], removed: Iterable[int] = (), ticket: int = 0) -> bool:
+        """Adds or replaces the entries, and forgets the removed ids. All of them lose their links.
 
-    def link(self, links: Sequence[Link]) -> None: ...
+        It never undoes a write with a later ticket. Returns whether a place may have changed.
+        """
+
+    def link(self, links: Sequence[Link], ticket: int = 0) -> None:
+        """With the ticket of the update that found them."""
 
     def links_from(self, resources: Collection[int]) -> list[Link]:
         """A link is found from either end, which is then its `resource`."""
 
     def compact(self) -> None:
         """Worth calling after many updates."""
+
+
+class Home(Protocol):
+    """Where the generations of an index are kept. One of them is published."""
+
+    name: str
+
+    def for_reading(self) -> Index: ...
+
+    def for_writing(self, generation: str) -> Index:
+        """It answers what linking asks, also of what it has just written."""
+
+    def last_write(self) -> tuple[str, int]:
+        """The published generation and its highest ticket, from a fresh look that shows whether it can be read."""
+
+    def new_name(self, installation: str) -> str: ...
+
+    def created(self, generation: str) -> AbstractContextManager[Index]: ...
+
+    def publish(self, generation: str) -> None: ...
+
+    def remove_leftovers(self) -> None:
+        """All generations but the published one."""

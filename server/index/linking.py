@@ -9,7 +9,7 @@ from server.catalog import reading as catalog
 from server.catalog.records import Entry, Kind
 from server.geo.box import MIN_EARTH_RADIUS, Box
 from server.geo.cells import Cell
-from server.index.interface import Index, Link, Spot
+from server.index.interface import Index, Link, Spot, circle_around
 from server.index.likeness import FARTHEST_METRES, Traits, likeness
 from server.index.terms import Clause, kind_term, source_term
 
@@ -84,14 +84,15 @@ def _neighbours(spots: list[Spot], around: list[Spot], reach: float) -> list[lis
 
 
 def _spot_of(entry: Entry) -> Spot:
-    location = entry.record.locations[0]
-    if location.wkb is None:
-        return Spot(entry.id, location.lon, location.lat, 0.0)
-    return Spot(entry.id, *location.box.centre, location.box.radius)
+    return Spot(entry.id, *circle_around(entry.record.locations[0]))
 
 
 def _box_around(spots: list[Spot], reach: float) -> Box:
     _, lons, lats, radii = zip(*spots, strict=True)
-    box = Box(min(lons), min(lats), max(lons), max(lats))
-    poleward = Box.around(box.centre._replace(lat=max(-box.south, box.north)), reach + max(radii))
-    return box.grown(poleward.width / 2, np.degrees((reach + max(radii)) / MIN_EARTH_RADIUS).item())
+    return widened(Box(min(lons), min(lats), max(lons), max(lats)), reach + max(radii))
+
+
+def widened(box: Box, metres: float) -> Box:
+    """It holds every point within so many metres of the box."""
+    poleward = Box.around(box.centre._replace(lat=max(-box.south, box.north)), metres)
+    return box.grown(poleward.width / 2, np.degrees(metres / MIN_EARTH_RADIUS).item())

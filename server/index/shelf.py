@@ -10,7 +10,7 @@ from server.geo.box import Box
 from server.geo.cells import Cell, cover
 from server.geo.location import Location
 from server.index import keys
-from server.index.interface import BEFORE_ALL, Candidate, Scope, Spot
+from server.index.interface import BEFORE_ALL, Candidate, Scope, Spot, circle_around
 from server.index.terms import MARKS, WHOLE_NAME, Clause, kind_term, terms_of
 from server.index.walk import COVER_SIDE, Row, Walk, ancestors_of
 
@@ -159,12 +159,8 @@ class SqliteShelf:
         return row_ids
 
     def _file_location(self, resource: int, location: Location) -> Iterator[int]:
-        if location.wkb is None:
-            cells, circle = [Cell.at(location.point)], (location.lon, location.lat, 0.0)
-        else:
-            box: Box = location.box
-            cells, circle = cover(box), (*box.centre, box.radius)
-        for cell in cells:
+        circle = circle_around(location)
+        for cell in [Cell.at(location.point)] if location.wkb is None else cover(location.box):
             key = self._free_slot(cell)
             self._database.execute(
                 f"INSERT INTO {self._prefix}circles VALUES (?, ?, ?, ?, ?)", (key, resource, *circle)
