@@ -10,7 +10,7 @@ from django.conf import settings
 from server.common.errors import Refusal
 from server.community import calling, identity, peers, running
 from server.community.messages import ORIGIN
-from server.community.models.peers import Peer, Rule
+from server.community.models.peers import CHOSEN, Peer, Rule
 from server.outbound import zones
 
 JOIN_SECONDS = 10
@@ -23,14 +23,14 @@ def open_at(url: str) -> None:
     """Before the server starts to listen there."""
     address = origin(url)
     zone = zones.zone_of(running.start(zones.ip_of(address)).result())
-    joined = Peer.objects.filter(rule=Rule.ALLOWED).values_list("zone", flat=True)
+    joined = Peer.objects.filter(rule__in=CHOSEN).values_list("zone", flat=True)
     # A name that does not resolve here may still be public.
     is_public = zone in (zones.PUBLIC, zones.NOWHERE)
     identity.change(address=address, is_public=is_public, zones=_private([zone, *joined]))
 
 
 def join(url: str) -> Peer:
-    """The operator chose that node, so it is allowed, and so are others in the private network that it may be in."""
+    """The operator chose that node, so others in the private network that it may be in can be reached too."""
     address = origin(url)
     try:
         peer = running.start(calling.meet("", address, None, JOIN_SECONDS)).result()
@@ -38,7 +38,7 @@ def join(url: str) -> Peer:
         raise Refusal(f"Could not join through {address}. {failure}") from None
     if peer.rule == Rule.BLOCKED:
         raise Refusal(f"Could not join through {address}. The operator has blocked it.")
-    peers.set_rule(peer, Rule.ALLOWED)
+    peers.set_rule(peer, Rule(peer.rule) or Rule.JOINED)
     peer = peers.note_meeting(peer)  # it now has a row even if there was no room
     identity.change(zones=_private([peer.zone, *identity.own().zones]))
     return peer

@@ -10,7 +10,7 @@ from server.common.errors import Refusal, TooOften
 from server.common.locks import writing
 from server.community import identity, tallies
 from server.community.messages import Sender
-from server.community.models.peers import Peer, Rule
+from server.community.models.peers import CHOSEN, Peer, Rule
 from server.outbound import zones
 
 MOST_PEERS, MOST_PER_NETWORK = 2_000, 64
@@ -24,7 +24,7 @@ FORGOTTEN_CALLER_SECONDS = 7 * 86_400
 def welcome() -> QuerySet[Peer]:
     """Those that this node deals with."""
     if identity.own().only_allowed:
-        return Peer.objects.filter(rule=Rule.ALLOWED)
+        return Peer.objects.filter(rule__in=CHOSEN)
     return Peer.objects.exclude(rule=Rule.BLOCKED)
 
 
@@ -34,7 +34,7 @@ def reachable(id: str) -> Peer | None:
 
 
 def is_welcome(rule: str | None, node: identity.Node) -> bool:
-    return rule == Rule.ALLOWED if node.only_allowed else rule != Rule.BLOCKED
+    return rule in CHOSEN if node.only_allowed else rule != Rule.BLOCKED
 
 
 def rule_for(id: str) -> str | None:

@@ -12,7 +12,7 @@ from server.community.calling import DECLINED
 from server.community.signing import Forged
 from server.outbound.zones import network_of
 
-THREADS, THREADS_PER_SENDER = 3, 2
+THREADS, THREADS_PER_SENDER = 6, 2  # a sender has so many for each kind of message
 MOST_WAITING, MOST_PER_NETWORK, MOST_PER_SENDER = 512, 128, 32
 BODY_SECONDS = 10
 PENALTY_SECONDS = 0.25  # for which a message that was one too many keeps its sender's turn
@@ -39,7 +39,7 @@ class PeerGate:
         except Forged:
             return await _refuse(send, 401)
         network = network_of(scope["client"][0])
-        sender = (network, signer)
+        sender = (network, signer, kind.name)
         limits = {None: MOST_WAITING, network: MOST_PER_NETWORK, sender: MOST_PER_SENDER}
         if any(self._waiting[whose] >= most for whose, most in limits.items()):
             return await _refuse(send, 429)

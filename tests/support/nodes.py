@@ -42,6 +42,11 @@ class Exchange(NamedTuple):
     reply: bytes
 
 
+class Found(NamedTuple):
+    names: list
+    is_partial: bool
+
+
 class Proxy(LoopbackServer):
     def __init__(self, node, traffic):
         super().__init__()
@@ -75,10 +80,11 @@ class Node:
     """`server` is what its users talk to, and None while it is stopped. `url` is what other nodes talk to."""
 
     def __init__(self, name, folder, traffic, **settings):
+        """Without a list for the `traffic`, it has no proxy and is not told its address."""
         folder.mkdir()
         self.name, self.folder, self.place, self.id, self.server = name, folder, TOWNS.get(name), "", None
-        self.proxy = Proxy(self, traffic)
-        self.url = self.proxy.url
+        self.proxy = None if traffic is None else Proxy(self, traffic)
+        self.url = self.proxy.url if self.proxy else ""
         self.installation = Installation(folder / "data")
         settings = {"COMMUNITY": "on", "WORKERS": "1", "URL": self.url, **settings}
         self.installation.environment |= {f"HEREABOUTS_{name}": value for name, value in settings.items()}
@@ -88,11 +94,30 @@ class Node:
     def start(self):
         server = self._running.enter_context(self.installation.serve("--no-demo"))
         self.id = Key(self.rows("SELECT secret FROM community_identity")[0][0]).id
-        self.server = server
+        self.server, self.url = server, self.url or server.url
 
     def stop(self):
         self.server = None
         self._running.close()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *failure):
+        self.stop()
+
+    def reply(self, q, near):
+        parameters = {"q": q, "lat": near.lat, "lon": near.lon}
+        return self.server.http.get("/api/v1/search", params=parameters).raise_for_status().json()
+
+    def search(self, q, near):
+        reply = self.reply(q, near)
+        return Found([feature["properties"]["name"] for feature in reply["features"]], reply["partial"])
+
+    def finds(self, name, near):
+        """On a busy machine, a search may miss its deadline."""
+        wait_until(lambda: name in self.search("cafe", near).names, 120)
 
     def rows(self, query, *parameters):
         """Far cheaper than a command, for waiting until something is so."""
@@ -111,8 +136,9 @@ class Node:
         found = self.rows(query, entries.key_of(tree.under(ROOT)))
         return {(id, part.of) for id, value in found for part in msgspec.json.decode(value, type=tree.Coverage).parts}
 
-    def load_places(self, source, names, visibility):
-        rows = [f"{name},cafe,{self.place.lat + i / 1000:.4f},{self.place.lon}" for i, name in enumerate(names)]
+    def load_places(self, source, names, visibility, at=None):
+        at = at or self.place
+        rows = [f"{name},cafe,{at.lat + i / 1000:.4f},{at.lon}" for i, name in enumerate(names)]
         (path := self.folder / f"{source}.csv").write_text("\n".join(["name,category,lat,lon", *rows]))
         self.run("load", path, "--name", source, "--visibility", visibility)
 

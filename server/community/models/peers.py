@@ -19,8 +19,12 @@ class Identity(models.Model):
 
 class Rule(models.TextChoices):
     NONE = ""
+    JOINED = "joined"  # the operator joined through it: it is kept and dealt with, but not vouched for
     ALLOWED = "allowed"
     BLOCKED = "blocked"
+
+
+CHOSEN = (Rule.JOINED, Rule.ALLOWED)
 
 
 class Peer(models.Model):
