@@ -16,6 +16,7 @@ from server.sources.site.errands import LONGEST_SILENCE, brief_for
 from server.sources.site.fetching.process import Crashed, Fetcher
 from server.sources.site.focus import Focus
 from server.sources.site.frontier import Frontier
+from server.sources.site.helpers import helper_for, lines_to
 from server.sources.site.holdings import Holdings
 from server.sources.site.intake import Intake
 from server.sources.site.messages import Link, Outcome, Task
@@ -39,7 +40,7 @@ class Crawler:
     ) -> None:
         self._job, self._state, self._frontier, self._intake, self._start = job, state, frontier, intake, start
         self._holdings = holdings
-        self._brief = brief_for(job.source)
+        self._brief, self._helper = brief_for(job.source), helper_for(job.source)
         self._began = self._saved = self._heard = time.monotonic()
         self._is_up, self._failures = False, 0
         self._suspects: set[str] = set()  # what was under way when the process crashed
@@ -49,7 +50,7 @@ class Crawler:
         self._job.progress.start("Crawling")
         try:
             while True:
-                with closing(Fetcher(self._brief)) as fetcher:
+                with closing(Fetcher(self._brief, lines_to(self._helper) if self._helper else ())) as fetcher:
                     try:
                         return self._drive(fetcher)
                     except Crashed:

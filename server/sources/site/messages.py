@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from server.outbound.download import UNKNOWN, Version
 from server.sources.feeds.items import Item
 
+AT_ONCE = 4  # downloads, without any delay
 LONGEST_TEXT = 100_000
 LONGEST_APOLOGY = 600  # the text of a page that only says that something is wrong
 
@@ -30,6 +31,14 @@ class Task(NamedTuple):
     version: Version = UNKNOWN
     form: str | None = None  # the values to post
     is_a_sitemap: bool = False
+
+
+class Relayed(NamedTuple):
+    """What a helper got. Without a status it got no page, but may have troubled the site."""
+
+    status: int = 0
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
 
 
 class Link(NamedTuple):

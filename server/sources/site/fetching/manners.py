@@ -37,7 +37,7 @@ class Manners:
     """With any delay, requests go one at a time, and the delay counts from the end of the one before."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._delay = crawler, crawler.settings.getfloat("LEAST_DELAY")
+        self._crawler, self.delay = crawler, crawler.settings.getfloat("LEAST_DELAY")
         self._rules: dict[str, robots.Rules | Refusal] = {}
         self._rules_expire = time.monotonic() + RULES_KEPT_SECONDS
         self._asking, self._turn = asyncio.Lock(), asyncio.Lock()
@@ -52,7 +52,7 @@ class Manners:
     async def process_request(self, request: Request) -> None:
         if not request.meta.get("is_no_crawl") and not (await self._rules_for(request.url)).allow(request.url):
             raise Forbidden
-        if self._delay:
+        if self.delay:
             await self._turn.acquire()
             request.meta["has_the_turn"] = True
         while not self._halt and (seconds := self._not_before - time.monotonic()) > 0:
@@ -78,7 +78,7 @@ class Manners:
         self._end_turn(request)
 
     def _end_turn(self, request: Request) -> None:
-        self._not_before = max(self._not_before, time.monotonic() + self._delay)
+        self._not_before = max(self._not_before, time.monotonic() + self.delay)
         if request.meta.pop("has_the_turn", False):
             self._turn.release()
 
@@ -106,7 +106,7 @@ class Manners:
             raise Refusal(f"Its robots.txt answered with status {reply.status}, so nothing may be fetched for now.")
         if rules.delay > LONGEST_DELAY:
             raise Refusal(f"Its robots.txt asks for more than the limit of {LONGEST_DELAY} s between pages.")
-        self._delay = max(self._delay, rules.delay)
-        self._not_before = max(self._not_before, time.monotonic() + self._delay)
+        self.delay = max(self.delay, rules.delay)
+        self._not_before = max(self._not_before, time.monotonic() + self.delay)
         self.sitemaps += filter(None, (web_url(each, site) for each in rules.sitemaps))
         return rules

@@ -5,6 +5,7 @@ import multiprocessing
 import resource
 import signal
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -21,12 +22,14 @@ class Crashed(Exception):
 
 
 class Fetcher:
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, lines: Sequence[Connection] = ()) -> None:
+        """`lines` lead to a helper, and become the process's own."""
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_fetch, args=(brief, theirs), daemon=True)
+        self._process = context.Process(target=_fetch, args=(brief, theirs, list(lines)), daemon=True)
         self._process.start()
-        theirs.close()
+        for each in (theirs, *lines):
+            each.close()
 
     def ask(self, task: Task) -> None:
         with suppress(OSError):  # the next outcome tells
@@ -44,7 +47,7 @@ class Fetcher:
         self._pipe.close()
 
 
-def _fetch(brief: Brief, pipe: Connection) -> None:
+def _fetch(brief: Brief, pipe: Connection, lines: list[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the crawl hears Ctrl-C too, and ends this process
     end_with_parent()
     warnings.simplefilter("ignore")  # of libraries about other people's files
@@ -53,4 +56,4 @@ def _fetch(brief: Brief, pipe: Connection) -> None:
     settings.PRIVATE_HOSTS = brief.private_hosts
     from server.sources.site.fetching.spider import crawl
 
-    asyncio.run(crawl(brief, pipe))
+    asyncio.run(crawl(brief, pipe, lines))

@@ -18,19 +18,18 @@ from server.outbound.scrapy_handler import GuardedHandler
 from server.sources.robots import ROBOT
 from server.sources.site.fetching import forms, sitemaps
 from server.sources.site.fetching.manners import Forbidden, Halt, Manners
+from server.sources.site.fetching.relaying import Relay
 from server.sources.site.fetching.replies import outcome_of
 from server.sources.site.fetching.signing_in import Authorisation, sign_in
-from server.sources.site.messages import Brief, Outcome, Task
-
-AT_ONCE = 4  # without any delay
+from server.sources.site.messages import AT_ONCE, Brief, Outcome, Task
 
 
 class SiteSpider(Spider):
     name = "site"
 
-    def __init__(self, brief: Brief, pipe: Connection, **options: Any) -> None:
+    def __init__(self, brief: Brief, pipe: Connection, lines: list[Connection], **options: Any) -> None:
         super().__init__(**options)
-        self._brief, self._pipe = brief, pipe
+        self._brief, self._pipe, self.lines = brief, pipe, lines
         self._sending = ThreadPoolExecutor(1)  # so that downloads go on while the crawl is busy
 
     async def start(self) -> AsyncIterator[Request]:
@@ -88,9 +87,9 @@ def _outcome_of_failure(task: Task, error: BaseException | None) -> Outcome:
     return Outcome(task.page, "failed", str(error) if isinstance(error, Refusal) else "The reply could not be read.")
 
 
-async def crawl(brief: Brief, pipe: Connection) -> None:
+async def crawl(brief: Brief, pipe: Connection, lines: list[Connection]) -> None:
     logging.disable()  # Scrapy logs addresses, and every failure is told in an outcome
-    await AsyncCrawlerRunner(_settings(brief)).crawl(SiteSpider, brief, pipe)
+    await AsyncCrawlerRunner(_settings(brief)).crawl(SiteSpider, brief, pipe, lines)
 
 
 def _settings(brief: Brief) -> dict[str, Any]:
@@ -110,8 +109,8 @@ def _settings(brief: Brief) -> dict[str, Any]:
             **dict.fromkeys(("data", "file", "ftp", "s3")),  # a redirect or a form could name any of these
             **dict.fromkeys(("http", "https"), GuardedHandler),
         },
-        # Manners comes last, so that a retry or a redirect waits its turn too.
-        "DOWNLOADER_MIDDLEWARES": {Authorisation: 720, Manners: 800},
+        # Manners comes late, so that a retry or a redirect waits its turn too.
+        "DOWNLOADER_MIDDLEWARES": {Authorisation: 720, Manners: 800, Relay: 810},
         "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
         "SCHEDULER_START_MEMORY_QUEUE": None,
         "RETRY_TIMES": 1,
