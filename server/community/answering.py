@@ -5,6 +5,8 @@ from typing import Any
 
 from server.common.errors import Refusal
 from server.community import identity, messages, peers, tallies
+from server.community.copies import parcels, serving
+from server.community.crawling import errands, volunteering
 from server.community.directory import holding
 from server.community.messages import CLOCK_SECONDS, HELLO, Kind, Nothing, Untimely
 from server.community.models import Peer
@@ -17,6 +19,9 @@ HANDLERS: dict[Kind[Any, Any], Callable[[Peer, Any], Any]] = {
     HELLO: lambda peer, request: Nothing(),
     holding.FIND: holding.find,
     holding.STORE: holding.store,
+    parcels.MANIFEST: serving.manifest,
+    parcels.PARCELS: serving.bodies,
+    errands.FETCH: volunteering.fetch,
 }
 
 

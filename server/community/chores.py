@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from server.common.locks import lock
 from server.community import membership, offer, peers, tallies, upkeep
+from server.community.copies import packing
+from server.community.crawling import volunteering
 from server.community.directory import entries, exploring, publishing
 
 _survey = offer.Survey()
@@ -36,5 +39,8 @@ CHORES: list[tuple[str, Callable[[], None], float]] = [
     ("Exploring the directory", alone("exploring", exploring.Explorer()), 1),
     ("Surveying the offer", alone("surveying", lambda: publishing.insert(_survey.cells())), 1),
     ("Publishing", alone("publishing", publishing.send_due), 1),
+    ("Packing", alone("packing", packing.pack_what_has_changed), 0.5),
+    ("Packing large sources", alone("packing-large", partial(packing.pack_what_has_changed, large=True)), 5),
+    ("Volunteering", alone("volunteering", volunteering.announce), 10),
     ("Tidying the community", alone("tidying", _tidy), 60),
 ]

@@ -15,7 +15,7 @@ from server.outbound.policy import checked_url, is_listed
 class Glance(NamedTuple):
     status: int
     content_type: str
-    headers: list[tuple[str, str]]
+    headers: list[tuple[str, str]]  # their names in lower case
     body: bytes
 
 
@@ -36,4 +36,5 @@ async def _get(url: str, headers: dict[str, str], most_bytes: int, seconds: floa
             body += piece
             if len(body) > most_bytes:
                 raise Refusal(f"It is larger than the limit of {most_bytes:,} bytes.")
-        return Glance(reply.status, reply.content_type, list(reply.headers.items()), bytes(body))
+        received = [(name.lower(), value) for name, value in reply.headers.items()]
+        return Glance(reply.status, reply.content_type, received, bytes(body))

@@ -22,4 +22,8 @@ def rules_in(status: int, body: bytes = b"") -> Rules | None:
     """A missing file allows everything. A failing server gives None, and nothing may be fetched from it."""
     if status >= 500 or status in ASKS_FOR_PEACE:
         return None
-    return Rules(body[:MOST_BYTES].decode("utf-8-sig", errors="replace") if status < 300 else "")
+    return Rules(text_of(status, body))
+
+
+def text_of(status: int, body: bytes) -> str:
+    return body[:MOST_BYTES].decode("utf-8-sig", errors="replace") if status < 300 else ""

@@ -1,3 +1,9 @@
+from server.community.models.copies import Copy as Copy
+from server.community.models.copies import Haunt as Haunt
+from server.community.models.copies import Original as Original
+from server.community.models.copies import Packing as Packing
+from server.community.models.copies import Parcel as Parcel
+from server.community.models.crawling import Errands as Errands
 from server.community.models.directory import Entry as Entry
 from server.community.models.directory import Holding as Holding
 from server.community.models.directory import Notice as Notice

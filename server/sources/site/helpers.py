@@ -5,22 +5,21 @@ import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
+from typing import Any
 
 from django.db import connection
-from django.dispatch import Signal
 
 from server.catalog.models import Source
 from server.outbound.download import Version
+from server.sources.signals import help_wanted
 from server.sources.site.messages import AT_ONCE, Relayed
 
 Helper = Callable[[str, Version], Relayed | None]  # None leaves the page to the crawl. Several threads call it
 
-help_wanted = Signal()  # a receiver gets the source as the sender, and returns a `Helper` or None
-
 
 def helper_for(source: Source) -> Helper | None:
     """Nobody else gets to see a site that signs in."""
-    offers = [] if source.credentials else help_wanted.send(source)
+    offers: list[tuple[Any, Any]] = [] if source.credentials else help_wanted.send(source)
     return next((helper for _, helper in offers if helper), None)
 
 

@@ -1,4 +1,4 @@
-"""Downloader middleware: offers each plain page to the crawl's helper. It comes after `Manners`, whose turn it holds."""
+"""Downloader middleware: offers each page to the crawl's helper, within the turn that `Manners` has given it."""
 
 import asyncio
 from contextlib import suppress

@@ -1,0 +1,1 @@
+"""Nodes download pages for each other's crawls of shared sites."""
