@@ -1,18 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export OPENSEARCH_HOME ?= $(CURDIR)/build/opensearch/libexec/opensearch
 # The build compiles the gazetteer and the ontology, so it runs again when what they are made from changes.
 BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py geonames/build.py geonames/places.py \
 	geonames/toponyms_build.py geonames/sphere.py mobile_client/icons.py mobile_client/icons.txt \
 	server/language/usage.py server/language/usage_build.py \
 	server/language/ontology_build.py server/language/tokens.py server/language/offers.txt server/language/wordnet_build.py
 
-.PHONY: run test encoder lint benchmark screenshots lock
+.PHONY: run test test-cluster encoder lint benchmark screenshots lock
 
 run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
 test: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-cluster: .venv/installed-dev $(OPENSEARCH_HOME)/lib
+	$(BIN)/python -m tests.cluster $(ARGS)
+
+# The package alone, as conda-forge has no Java to go with it on some processors.
+$(CURDIR)/build/opensearch/libexec/opensearch/lib:
+	micromamba create --quiet --yes --always-copy -p $(CURDIR)/build/opensearch "$$(micromamba search --json -c conda-forge \
+		opensearch=2.19.1 | $(PYTHON) -c 'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])')"
 
 # Tests never download. This puts the sentence encoder in the model hub's cache, where they look for it.
 encoder: .venv/installed-dev

@@ -7,12 +7,15 @@ import tempfile
 import django
 from hypothesis import HealthCheck, settings
 
+from tests.support.parts import UNDER_TEST
+
 for variable in [name for name in os.environ if name.startswith("HEREABOUTS_")]:
     del os.environ[variable]
 os.environ["HEREABOUTS_DATA"] = DATA = tempfile.mkdtemp(prefix="hereabouts-tests-")
 os.environ["HEREABOUTS_ENCODER"] = (
     "off"  # tests talk only to loopback. Those that need it ask for the `encoder` fixture.
 )
+os.environ |= UNDER_TEST.for_an_installation()
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
 django.setup()
 

@@ -1,7 +1,6 @@
 """What a new or changed resource, or its status, means for the subscriptions around it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import shapely
 from server.accounts.viewers import Viewer
 from server.alerts import following
 from server.alerts.findings import Finding, Tracked
+from server.alerts.postponing import Postponements
 from server.alerts.queries import Questions
 from server.alerts.registry import Armed, Registry
 from server.alerts.turns import News, Turn, turn_of
@@ -17,7 +17,6 @@ from server.common.sql import rows_among
 from server.common.times import moment
 from server.geo.areas import Area, Circle
 from server.geo.box import Box
-from server.index.current import IndexUnavailable
 from server.search.listings import Listings
 from server.search.query import Match
 from server.tracking.fixes import Fix
@@ -37,7 +36,8 @@ class Follower(NamedTuple):
 class Arrivals:
     """For one batch of changes."""
 
-    def __init__(self, registry: Registry, batch: Sequence[News], now: float) -> None:
+    def __init__(self, registry: Registry, batch: Sequence[News], now: float, postponements: Postponements) -> None:
+        self.postponements = postponements
         self._registry, self._now, self._at = registry, now, moment(now)
         self._questions = Questions()
         self._of_status = [news for news in batch if news.edit is None]
@@ -90,6 +90,12 @@ class Arrivals:
 
     def _news_in(self, area: Area, subscription: Armed, news: News, watch: tuple[int, str, int]) -> Match | None:
         """The match, if it was none before."""
+        if self.postponements.may_decide(subscription, news):
+            with self.postponements.if_index_is_down(subscription, news):
+                return self._new_match(area, subscription, news, watch)
+        return None
+
+    def _new_match(self, area: Area, subscription: Armed, news: News, watch: tuple[int, str, int]) -> Match | None:
         questions, viewer = self._questions, self._questions.viewer_of(subscription)
         plan = questions.plan(subscription, area, self._at)
         if plan.compares:
@@ -110,14 +116,13 @@ class Arrivals:
         sources = self._questions.sources[self._questions.viewer_of(subscription)]
         first, last = self._of_status[0], self._of_status[-1]
         then = Listings(sources, first.at, max(first.change - 1, subscription.after_change))
-        with suppress(IndexUnavailable):
-            before, after = (
-                self._questions.plan(subscription, area, self._at, listings).contenders()
-                for listings in (then, Listings(sources, self._now, last.change))
-            )
-            led = {id for each in before if each.value == before[0].value for id in each.match.ids}
-            if after and all(led.isdisjoint(each.match.ids) for each in after if each.value == after[0].value):
-                return after[0].match
+        before, after = (
+            self._questions.plan(subscription, area, self._at, listings).contenders()
+            for listings in (then, Listings(sources, self._now, last.change))
+        )
+        led = {id for each in before if each.value == before[0].value for id in each.match.ids}
+        if after and all(led.isdisjoint(each.match.ids) for each in after if each.value == after[0].value):
+            return after[0].match
         return None
 
     @cached_property

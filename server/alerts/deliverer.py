@@ -7,6 +7,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from django.db import OperationalError
+
 from server.alerts import outbox
 from server.alerts.channels import ntfy, push, webhook
 from server.alerts.models import ChannelType
@@ -48,9 +50,11 @@ class Deliverer:
             results, self._results = self._results, []
             try:
                 messages, due = await loop.run_in_executor(database, self._exchange, results, +self._busy)
-            except Exception:  # unsettled messages come round again when their leases end
+            except Exception as error:  # unsettled messages come round again when their leases end
                 logger.exception("Delivering failed")
                 messages, due = [], None
+                if isinstance(error, OperationalError):  # or what has arrived would be sent again
+                    self._results += results
             for message in messages:
                 self._busy[message.host] += 1
                 self._attempts.add(task := loop.create_task(self._attempt(client, message)))
@@ -65,8 +69,12 @@ class Deliverer:
     def _exchange(results: list[tuple[Message, Outcome]], busy: Counter[str]) -> tuple[list[Message], float | None]:
         if results:
             outbox.settle(results, time.time())
+            results.clear()
         room = min(MOST_AT_ONCE - busy.total(), MOST_PER_HOST)
-        return outbox.claim(time.time(), room, busy, MOST_PER_HOST), outbox.next_due()
+        messages = outbox.claim(time.time(), room, busy, MOST_PER_HOST)
+        if any(message.type == ChannelType.PUSH for message in messages):
+            push.signing_key()  # it may be in the database, which the event loop cannot read
+        return messages, outbox.next_due()
 
     async def _attempt(self, client: Client, message: Message) -> None:
         try:

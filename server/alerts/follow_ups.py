@@ -121,16 +121,23 @@ class _Round:
         events = catalog.entries(sorted({id for ids in told.values() for id in ids}))
         for subscription in self._listening(news, set(told)):
             rest = [each for each in events if each.id in told[subscription.id] and not each.record.cancelled]
-            areas = self._arrivals.areas_of(subscription)
-            clear = [area for area in areas if not any(self._covers(each, area, subscription, news) for each in rest)]
-            # It is judged by the warning's own words, which the cancellation may not repeat.
-            spots = news.entry.record.locations
-            lifted = [each._replace(record=replace(each.record, locations=spots)) for each in rest[:1]]
-            if any(not spots or self._covers(each, area, subscription, news) for each in lifted for area in clear):
-                if len(clear) == len(areas):
-                    receipts.forget_series(series, subscription.id)
-                was = rest[0].record
-                yield Finding(subscription, news.at, resource=feature, urgent=was.is_severe, turn=CANCELLED, was=was)
+            with self._arrivals.postponements.if_index_is_down(subscription, news):
+                if self._is_lifted_for(subscription, news, rest, series):
+                    was = rest[0].record
+                    yield Finding(
+                        subscription, news.at, resource=feature, urgent=was.is_severe, turn=CANCELLED, was=was
+                    )
+
+    def _is_lifted_for(self, subscription: Armed, news: News, rest: list[Entry], series: str) -> bool:
+        areas = self._arrivals.areas_of(subscription)
+        clear = [area for area in areas if not any(self._covers(each, area, subscription, news) for each in rest)]
+        # It is judged by the warning's own words, which the cancellation may not repeat.
+        spots = news.entry.record.locations
+        lifted = [each._replace(record=replace(each.record, locations=spots)) for each in rest[:1]]
+        is_lifted = any(not spots or self._covers(each, area, subscription, news) for each in lifted for area in clear)
+        if is_lifted and len(clear) == len(areas):
+            receipts.forget_series(series, subscription.id)
+        return is_lifted
 
     def _covers(self, event: Entry, area: Area, subscription: Armed, news: News) -> bool:
         timeless = event._replace(record=replace(event.record, ends=None))

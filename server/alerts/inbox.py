@@ -10,7 +10,7 @@ from server.alerts import outbox, receipts
 from server.alerts.findings import Finding
 from server.alerts.models import Alert
 from server.alerts.occurrences import one_for_each_series
-from server.common.locks import writing
+from server.common.locks import lock_rows, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.wakeups import wake
 
@@ -26,6 +26,7 @@ def raise_alerts(findings: Iterable[Finding], now: float) -> None:
         by_user[finding.subscription.owner].append(finding)
     if not by_user:
         return
+    lock_rows("accounts_user", by_user)
     receipts.note(finding for found in by_user.values() for finding in found)
     query = "SELECT user_id, last_number, burst_start, burst_count FROM alerts_inbox WHERE user_id IN ({})"
     inboxes = {user: state for user, *state in rows_among(query, by_user)}

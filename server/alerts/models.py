@@ -79,6 +79,24 @@ class Approach(models.Model):
         return f"Approach {self.pk}"
 
 
+class Trail(models.Model):
+    """A device's fixes that a subscription has yet to follow, as the index was down when they came."""
+
+    subscription = models.ForeignKey(Subscription, models.CASCADE, db_index=False)
+    device = models.ForeignKey(Device, models.CASCADE)
+    since = models.FloatField()
+    first_report = models.BigIntegerField()
+    last_report = models.BigIntegerField()
+
+    subscription_id: int
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subscription", "device"], name="one_trail")]
+
+    def __str__(self) -> str:
+        return f"Trail {self.pk}"
+
+
 class Inbox(models.Model):
     user = models.OneToOneField(User, models.CASCADE, primary_key=True)
     last_number = models.BigIntegerField()

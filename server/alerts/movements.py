@@ -1,19 +1,14 @@
 """What a report of positions means for the subscriptions that watch its device."""
 
-import logging
-
-from server.alerts import backlogs, following, watches
+from server.alerts import backlogs, trails, watches
 from server.alerts.findings import Finding, Tracked
 from server.alerts.journeys import Happenings, Journey
 from server.alerts.queries import Questions
 from server.alerts.registry import Registry
 from server.common.wakeups import wake
-from server.index.current import IndexUnavailable
 from server.tracking import reports
 from server.tracking.fixes import Fix
 from server.tracking.sharing import audience_of, live_topic
-
-logger = logging.getLogger(__name__)
 
 
 def decide(registry: Registry, questions: Questions, report: reports.Pending) -> list[Finding]:
@@ -39,16 +34,8 @@ def decide(registry: Registry, questions: Questions, report: reports.Pending) ->
             due = report.received + subscription.target.seconds
             watches.save([watches.Timer(subscription.id, device.id, watches.SILENCE, report.received, due)])
             continue
-        try:
-            findings += following.follow(
-                questions,
-                subscription,
-                device,
-                list(filter(window.shows, fixes)),
-                previous if window.shows(previous) else None,
-            )
-        except IndexUnavailable:  # fences must not wait for it, and the next fix finds what is still near
-            logger.warning("A following subscription missed some fixes, as the index is being rebuilt")
+        shown, last = list(filter(window.shows, fixes)), previous if window.shows(previous) else None
+        findings += trails.follow_now_or_later(questions, subscription, device, shown, last)
     return findings
 
 

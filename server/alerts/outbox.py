@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from server.alerts.models import Channel, Delivery
-from server.common.locks import writing
+from server.common.locks import lock_rows, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.wakeups import wake
 
@@ -60,6 +60,7 @@ class Outcome(NamedTuple):
 def post(parcels: Mapping[int, Sequence[Parcel]], now: float) -> None:
     """Queues each user's alerts for each of their channels."""
     channels = rows_among("SELECT id, user_id FROM alerts_channel WHERE user_id IN ({})", parcels)
+    lock_rows("alerts_channel", (channel for channel, _ in channels))
     single = []
     for channel, user in channels:
         held = defaultdict(list)
@@ -92,18 +93,16 @@ def end_quiet_hours(user: int, until: float | None, now: float) -> None:
 def claim(now: float, most: int, busy: Counter[str], most_per_host: int) -> list[Message]:
     """One message for each of up to `most` channels. `busy` counts the attempts under way at each host."""
     full = [host for host, count in busy.items() if count > most_per_host // 2]
-    query = (
-        "SELECT id, host FROM alerts_channel WHERE due <= %s AND host NOT IN (SELECT value FROM json_each(%s))"
-        " ORDER BY due LIMIT %s"
-    )
+    due = Channel.objects.filter(due__lte=now).exclude(host__in=full).order_by("due")
     taken, wanted = Counter(busy), []
-    for channel, host in rows(query, now, json.dumps(full), most):
+    for channel, host in due.values_list("id", "host")[:most]:
         taken[host] += 1
         if taken[host] <= most_per_host:
             wanted.append(channel)
     if not wanted:
         return []
-    with writing():
+    with writing(alongside=True):
+        lock_rows("alerts_channel", wanted)
         claimed = rows_among(
             "UPDATE alerts_channel SET leased = TRUE, due = %s WHERE due <= %s AND id IN ({})"
             " RETURNING id, user_id, type, url, host, options, failures",
@@ -119,7 +118,8 @@ def claim(now: float, most: int, busy: Counter[str], most_per_host: int) -> list
 
 def settle(results: Sequence[tuple[Message, Outcome]], now: float) -> None:
     arrived = [message for message, outcome in results if not outcome.error]
-    with writing():
+    with writing(alongside=True):
+        lock_rows("alerts_channel", (message.channel for message, _ in results))
         rows_among("DELETE FROM alerts_delivery WHERE id IN ({})", [message.id for message in arrived])
         rows_among(
             f"UPDATE alerts_channel SET leased = FALSE, failures = 0, last_success_at = %s, due = {_NEXT_DUE}"

@@ -8,7 +8,7 @@ from server.alerts.findings import CANCELLED, Finding
 from server.alerts.models import Receipt
 from server.catalog.models import Resource
 from server.common.locks import writing
-from server.common.sql import insert, rows, rows_among
+from server.common.sql import indexable, insert, rows, rows_among
 
 _RANKS = {"moderate": 1, "severe": 2, "extreme": 3}
 
@@ -26,7 +26,7 @@ def rank_of(severity: str | None) -> int:
 
 def series_of(properties: dict[str, Any]) -> str:
     tags = properties["tags"]
-    return f"{properties['source']} {tags.get('series') or properties['source_id']} {tags.get('event', '')}"
+    return indexable(f"{properties['source']} {tags.get('series') or properties['source_id']} {tags.get('event', '')}")
 
 
 def note(findings: Iterable[Finding]) -> None:

@@ -10,7 +10,7 @@ from server.alerts import fences, following, outbox, watches
 from server.alerts.definitions import Definition, decode
 from server.alerts.findings import Finding, Tracked
 from server.alerts.inbox import raise_alerts, warnings_given
-from server.alerts.models import Approach, Subscription, Watch
+from server.alerts.models import Approach, Subscription, Trail, Watch
 from server.alerts.queries import Questions
 from server.alerts.registry import Armed, current_version
 from server.catalog import changes
@@ -84,7 +84,7 @@ def start_watching(subscription: Subscription, sights: list[Sight]) -> None:
 
 
 def stop_watching(subscription: Subscription, device: int | None = None) -> None:
-    for model in (Watch, Approach):
+    for model in (Watch, Approach, Trail):
         rows = model.objects.filter(subscription=subscription)
         (rows if device is None else rows.filter(device=device)).delete()
 

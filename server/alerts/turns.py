@@ -1,5 +1,6 @@
 """A change to a resource or to its status, as one viewer sees the place before and after it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from server.alerts.repeats import said_before
@@ -23,7 +24,9 @@ class Turn(NamedTuple):
     after: Listing
 
 
-def news_of(edits: list[Edit], status_edits: list[StatusEdit]) -> list[News]:
+def news_of(queued: Sequence[Edit | StatusEdit]) -> list[News]:
+    edits = [each for each in queued if isinstance(each, Edit)]
+    status_edits = [each for each in queued if isinstance(each, StatusEdit)]
     entries = {entry.id: entry for entry in catalog.entries([edit.resource for edit in status_edits])}
     return [
         *(News(edit.change, edit.at, edit.after, edit) for edit in edits),

@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
+from django.db.models import F, Q
+from django.db.models.functions import Greatest, Least
+
 from server.alerts.fences import Stay
 from server.alerts.findings import Finding, Tracked
+from server.alerts.models import Watch
 from server.alerts.registry import Fence, Registry
 from server.common.sql import execute_for_each, insert, rows, rows_among
 from server.tracking.fixes import Fix
@@ -63,11 +67,9 @@ def next_due() -> float | None:
 
 def allow_for_downtime(now: float) -> None:
     """Devices could not report while the server was down, so they get a while to before their timers fire."""
-    for area_test, longest in (("=", SILENCE_GRACE_SECONDS), ("!=", DWELL_GRACE_SECONDS)):
-        rows(
-            f"UPDATE alerts_watch SET due = max(due, %s + min(due - since, %s)) WHERE due < %s AND area {area_test} %s",
-            *(now, longest, now + longest, SILENCE),
-        )
+    for areas, longest in ((Q(area=SILENCE), SILENCE_GRACE_SECONDS), (~Q(area=SILENCE), DWELL_GRACE_SECONDS)):
+        soon = Watch.objects.filter(areas, due__lt=now + longest)
+        soon.update(due=Greatest("due", now + Least(F("due") - F("since"), float(longest))))
 
 
 def fire(registry: Registry, until: float) -> list[Finding]:

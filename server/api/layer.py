@@ -1,6 +1,7 @@
 """A channel layer that only wakes sockets, which then read rows.
 
-Channels' own in-memory layer serves one process, and sweeps every channel on each call.
+Channels' own in-memory layer serves one process, and sweeps every channel on each call. Its Redis layer keeps each
+group's members in Redis, and so loses them in a restart. Here Redis carries only the names of groups.
 """
 
 import asyncio
@@ -63,6 +64,7 @@ class WakeLayer(BaseChannelLayer):  # type: ignore[misc]
         return listener
 
     def _on_wakeups(self) -> None:
-        for group in self._listener.topics():
+        topics = self._listener.topics()
+        for group in self._groups if wakeups.EVERY_TOPIC in topics else topics:
             for channel in self._groups.get(group, ()):
                 self._woken[channel].set()

@@ -1,10 +1,12 @@
 """Errors, as RFC 9457 problem details."""
 
 import logging
+import sys
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
+from django.db import OperationalError
 from django.http import Http404, HttpRequest, JsonResponse
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, ValidationError
@@ -75,4 +77,6 @@ def not_found(request: HttpRequest, exception: Exception) -> JsonResponse:
 
 def server_error(request: HttpRequest) -> JsonResponse:
     logger.exception("A request failed")
+    if isinstance(sys.exception(), OperationalError):
+        return problem(503, "The database cannot be used just now. Try again.", {"Retry-After": "5"})
     return problem(500, "The server failed. Its log says where.")

@@ -1,12 +1,16 @@
 """The consumers' side of the queue of changes. A row is deleted only once it has been handled."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from server.catalog.models import Change, Consumer
 from server.catalog.records import Entry, decode
+from server.catalog.status_reading import StatusEdit
 from server.common.locks import writing
 from server.common.sql import rows, rows_among
+
+_EDIT = "id, at, resource, source, before, after"
+_POSTPONED = "FROM catalog_change WHERE postponed_for > ''"
 
 
 class Pending(NamedTuple):
@@ -40,16 +44,29 @@ def pending(consumer: Consumer, limit: int) -> list[Pending]:
 
 def pending_edits(limit: int) -> list[Edit]:
     """Events go ahead of whatever a long load has queued."""
-    query = (
-        "SELECT id, at, resource, source, before, after FROM catalog_change WHERE consumer = %s ORDER BY id LIMIT %s"
-    )
+    query = f"SELECT {_EDIT} FROM catalog_change WHERE consumer = %s AND postponed_for = '' ORDER BY id LIMIT %s"
     return [
-        Edit(
-            id, at, Entry(resource, source, decode(before)) if before else None, Entry(resource, source, decode(after))
-        )
+        _edit(*row)
         for consumer in (Consumer.EVENT_ALERTS, Consumer.ALERTS)
-        for id, at, resource, source, before, after in rows(query, consumer.value, limit)
+        for row in rows(query, consumer.value, limit)
     ]
+
+
+def postpone(change: int, subscriptions: Collection[int]) -> None:
+    Change.objects.filter(pk=change).update(postponed_for=" ".join(map(str, sorted(subscriptions))))
+
+
+def oldest_postponed() -> tuple[Edit | StatusEdit, set[int]] | None:
+    """With the subscriptions that it waits for."""
+    for consumer, ids, *fields in rows(f"SELECT consumer, postponed_for, {_EDIT} {_POSTPONED} ORDER BY id LIMIT 1"):
+        edit = StatusEdit(*fields[:3]) if consumer == Consumer.STATUS_ALERTS else _edit(*fields)
+        return edit, set(map(int, ids.split()))
+    return None
+
+
+def waited_for() -> set[int]:
+    """The subscriptions for which any change is postponed."""
+    return {int(id) for (ids,) in rows(f"SELECT DISTINCT postponed_for {_POSTPONED}") for id in ids.split()}
 
 
 def events_not_yet_alerted() -> set[int]:
@@ -68,5 +85,10 @@ def last_queued() -> int:
 
 
 def acknowledge(handled: Iterable[int]) -> None:
-    with writing():
+    with writing(alongside=True):
         rows_among("DELETE FROM catalog_change WHERE id IN ({})", handled)
+
+
+def _edit(change: int, at: float, resource: int, source: int, before: str, after: str) -> Edit:
+    earlier = Entry(resource, source, decode(before)) if before else None
+    return Edit(change, at, earlier, Entry(resource, source, decode(after)))

@@ -74,7 +74,7 @@ class Resource(models.Model):
     """Written only by `catalog.writing`. An id is never used twice."""
 
     source = models.ForeignKey(Source, models.PROTECT, db_column="source", db_index=False, related_name="resources")
-    own_id = models.TextField()  # the source's id for it
+    own_id = models.TextField()  # the source's id for it, made `indexable`
     record = models.TextField()  # `catalog.records.Record` as JSON
     severe_until = models.FloatField(null=True)  # finds the warnings in force without the index
     changed_at = models.FloatField(null=True)  # of an event, which tells another node whether it is news there
@@ -106,12 +106,14 @@ class Change(models.Model):
     at = models.FloatField(null=True)
     before = models.TextField(blank=True, default="")
     after = models.TextField(blank=True, default="")
+    postponed_for = models.TextField(db_default="")  # the subscriptions that could not be decided without the index
 
     class Meta:
         indexes = [
             models.Index(fields=["consumer", "id"], name="changes_in_order"),
             models.Index(fields=["resource"], name="record_changes", condition=models.Q(consumer="alerts")),
             models.Index(fields=["resource"], name="status_changes", condition=models.Q(consumer="status")),
+            models.Index(fields=["id"], name="postponed_changes", condition=models.Q(postponed_for__gt="")),
         ]
 
     def __str__(self) -> str:

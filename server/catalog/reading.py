@@ -10,7 +10,7 @@ import msgspec
 from server.accounts.viewers import Viewer
 from server.catalog.models import Source
 from server.catalog.records import Entry, decode
-from server.common.sql import Row, rows, rows_among
+from server.common.sql import Row, indexable, rows, rows_among
 from server.geo.box import Box, Point
 
 _decode_numbers = msgspec.json.Decoder(list[float]).decode
@@ -97,7 +97,7 @@ def warnings_in_force(now: float) -> list[Entry]:
 
 
 def entry_by_own_id(source: int, own_id: str) -> Entry | None:
-    found = rows("SELECT id, record FROM catalog_resource WHERE source = %s AND own_id = %s", source, own_id)
+    found = rows("SELECT id, record FROM catalog_resource WHERE source = %s AND own_id = %s", source, indexable(own_id))
     return next((Entry(resource, source, decode(record)) for resource, record in found), None)
 
 

@@ -14,6 +14,7 @@ from server.catalog.records import Record, decode, encode
 from server.common.locks import writing as transaction
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
+from server.common.sql import indexable
 from server.geo.box import Box, Point
 from server.geo.cells import Cell
 
@@ -137,4 +138,4 @@ def _numbered(record: Record, number: int) -> Record:
 def _row(record: Record) -> tuple[object, ...]:
     point = record.locations[0].point if record.locations else None
     position = (Cell.at(point).key, *point) if point else (None, None, None)
-    return record.source_id, record.kind, *position, encode(record)
+    return indexable(record.source_id), record.kind, *position, encode(record)

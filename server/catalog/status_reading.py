@@ -57,4 +57,5 @@ def some_holders(source: int, keys: Collection[str], people_since: float | None,
 
 
 def pending_edits(limit: int) -> list[StatusEdit]:
-    return [StatusEdit(*row) for row in rows(f"SELECT id, at, resource {_QUEUED} ORDER BY id LIMIT %s", limit)]
+    query = f"SELECT id, at, resource {_QUEUED} AND postponed_for = '' ORDER BY id LIMIT %s"
+    return [StatusEdit(*row) for row in rows(query, limit)]

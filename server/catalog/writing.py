@@ -9,7 +9,7 @@ from server.catalog.models import Change, Consumer, Source
 from server.catalog.records import Record, decode, encode
 from server.common.locks import writing
 from server.common.progress import SILENT, Progress
-from server.common.sql import Row, execute_for_each, insert, rows, rows_among
+from server.common.sql import Row, execute_for_each, indexable, insert, rows, rows_among
 from server.common.wakeups import wake
 
 BATCH_SIZE = 1_000
@@ -22,7 +22,7 @@ class Encoded(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Encoded":
-        return cls(record.source_id, record.kind, encode(record))
+        return cls(indexable(record.source_id), record.kind, encode(record))
 
 
 def put(source: Source, records: Sequence[Encoded], *, is_news: bool = True) -> Counter[str]:
@@ -50,7 +50,7 @@ def remove(source: Source, own_ids: Sequence[str]) -> list[int]:
     """Returns the ids of those that there were."""
     with writing():
         query = "DELETE FROM catalog_resource WHERE source = %s AND own_id IN ({}) RETURNING id"
-        removed = [resource for (resource,) in rows_among(query, own_ids, source.pk)]
+        removed = [resource for (resource,) in rows_among(query, map(indexable, own_ids), source.pk)]
         _note_changes(source, removed)
     return removed
 
@@ -90,8 +90,8 @@ def _times_of(encoded: Encoded) -> tuple[float | None, float | None]:
 def _note_changes(source: Source, resources: Sequence[int]) -> None:
     if resources:
         rows("UPDATE catalog_source SET edits = edits + 1 WHERE id = %s", source.pk)
-    consumer = Consumer.INDEX.value
-    insert("catalog_change (consumer, resource, before, after)", [(consumer, id, "", "") for id in resources])
+    consumer, now = Consumer.INDEX.value, time.time()
+    insert("catalog_change (consumer, resource, at, before, after)", [(consumer, id, now, "", "") for id in resources])
 
 
 def _queue_for_alerts(source: Source, edits: Sequence[tuple[Encoded, Row]]) -> None:

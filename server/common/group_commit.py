@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -13,14 +14,19 @@ from server.common.locks import writing
 
 Result = TypeVar("Result")
 
-_waiting: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
+_Write = tuple[int, Callable[[], Any], Future[Any]]
+
+_waiting: deque[_Write] = deque()
 _leading = threading.Lock()
 
 
-def committed(write: Callable[[], Result]) -> Result:
-    """Returns once the write is on disk. It may run in another caller's thread."""
+def committed(write: Callable[[], Result], row: int) -> Result:
+    """Returns once the write is on disk. It may run in another caller's thread, and alongside other processes' writes.
+
+    A group runs in the order of the `row` that each write locks, so that two groups cannot wait for each other.
+    """
     future: Future[Result] = Future()
-    _waiting.append((write, future))
+    _waiting.append((row, write, future))
     with _leading:
         if not future.done():
             _commit_all_waiting()
@@ -28,16 +34,16 @@ def committed(write: Callable[[], Result]) -> Result:
 
 
 def _commit_all_waiting() -> None:
-    group: list[tuple[Callable[[], Any], Future[Any]]] = []
+    group: list[_Write] = []
     try:
-        with writing():
+        with writing(alongside=True):
             # Taken only now, as more have come while this thread waited for the lock.
-            group = [_waiting.popleft() for _ in range(len(_waiting))]
-            outcomes = [_attempt(write) for write, _ in group]
+            group = sorted((_waiting.popleft() for _ in range(len(_waiting))), key=itemgetter(0))
+            outcomes = [_attempt(write) for _, write, _ in group]
     except Exception as error:
         group = group or [_waiting.popleft() for _ in range(len(_waiting))]
         outcomes = [error] * len(group)
-    for (_, future), outcome in zip(group, outcomes, strict=True):
+    for (_, _, future), outcome in zip(group, outcomes, strict=True):
         (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)
 
 

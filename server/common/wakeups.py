@@ -1,9 +1,10 @@
-"""Tells other processes on this machine that there are rows to read. A wake-up may be lost, so listeners poll too."""
+"""Tells other processes that there are rows to read. A wake-up may be lost, so listeners poll too."""
 
 import fcntl
 import os
 import select
 import socket
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -13,9 +14,12 @@ from typing import Literal
 from django.conf import settings
 from django.db import transaction
 
+from server.common import broker
 from server.common.batches import batches
 
 Audience = Literal["decider", "deliverer", "sockets"]
+
+EVERY_TOPIC = "*"
 
 _TOPICS_PER_DATAGRAM = 400
 _sender = socket.socket(type=socket.SOCK_DGRAM)
@@ -28,11 +32,26 @@ def wake(audience: Audience, topics: Iterable[str] = ("",)) -> None:
 
 
 def send(audience: Audience, topics: list[str]) -> None:
+    """Through Redis or, without it, to the processes of this data folder."""
+    for batch in batches(topics, _TOPICS_PER_DATAGRAM):
+        _send(audience, " ".join(batch).encode())
+
+
+def _send(audience: Audience, message: bytes) -> None:
+    if broker.attempt(lambda redis: redis.publish(_channel(audience), message)) is None:
+        with suppress(OSError):
+            for name in os.listdir(_folder()):  # noqa: PTH208
+                if name.startswith(audience):
+                    _pass_on(int(name.rpartition("-")[2]), message)
+
+
+def _pass_on(port: int, message: bytes) -> None:
     with suppress(OSError):
-        ports = [int(name.rpartition("-")[2]) for name in os.listdir(_folder()) if name.startswith(audience)]  # noqa: PTH208
-        for batch in batches(topics, _TOPICS_PER_DATAGRAM):
-            for port in ports:
-                _sender.sendto(" ".join(batch).encode(), ("127.0.0.1", port))
+        _sender.sendto(message, ("127.0.0.1", port))
+
+
+def _channel(audience: Audience) -> str:
+    return f"hereabouts:{audience}"
 
 
 class Listener:
@@ -42,13 +61,18 @@ class Listener:
         self.socket = socket.socket(type=socket.SOCK_DGRAM)
         self.socket.bind(("127.0.0.1", 0))
         self.socket.setblocking(False)
+        port = self.socket.getsockname()[1]
         _folder().mkdir(exist_ok=True)
         with (_folder() / "joining").open("a") as joining:
             fcntl.flock(joining, fcntl.LOCK_EX)
             _forget_the_dead(audience)
             # The lock on this file lasts as long as the process, and so tells the living from the dead.
-            self._registration = (_folder() / f"{audience}-{self.socket.getsockname()[1]}").open("a")
+            self._registration = (_folder() / f"{audience}-{port}").open("a")
             fcntl.flock(self._registration, fcntl.LOCK_EX)
+        if settings.REDIS_URL:
+            relay = partial(_pass_on, port)
+            arguments = (_channel(audience), relay, partial(relay, EVERY_TOPIC.encode()))
+            threading.Thread(target=broker.listen, args=arguments, daemon=True).start()
 
     def topics(self) -> set[str]:
         """All that have arrived."""

@@ -1,43 +1,61 @@
-"""Work that goes on beside the server."""
+"""Work that goes on beside the server, or in a worker. Any number of processes may do all of it."""
 
 import logging
 import multiprocessing
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
+from django.db import OperationalError
 
 from server.accounts import users
 from server.alerts import guests, lifecycle, receipts, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
 from server.api import addresses
-from server.common.locks import writing
+from server.common import presence
+from server.common.locks import lock
 from server.common.progress import SILENT
 from server.common.wakeups import Listener
 from server.config.delivering import deliver_forever
 from server.config.processes import settle_in
 from server.config.refreshing import Refreshers
 from server.index import indexer
+from server.maps import store
 from server.sources import events, staleness, submissions
 from server.sources.redrawing import redraw_missing_maps
 from server.sources.workspace import forget_abandoned_downloads
+from server.storage.files import files
+from server.storage.in_database import DatabaseFiles
 
 POLL_SECONDS = 1
 STALENESS_SECONDS = 10
+COPY_SECONDS = 5
 TIDY_SECONDS = 3_600
 
 logger = logging.getLogger(__name__)
 
 
+def keep_copies_current() -> None:
+    """So that no request waits for a country's tiles to cross the network, and what was removed leaves this disk."""
+    if isinstance(kept := files(), DatabaseFiles):
+
+        def refresh() -> None:
+            kept.forget_outdated_copies()
+            for name in kept.names(store.FOLDER):
+                kept.path_of(name)
+
+        _repeat("Copying files", refresh, COPY_SECONDS)
+
+
 def start() -> None:
     settle_in()
-    with writing():
-        watches.allow_for_downtime(time.time())
     decider, listener = Decider(), Listener("decider")
 
     def decide() -> None:
+        presence.stay(if_first=lambda: watches.allow_for_downtime(time.time()))
         decider.catch_up()
         due = watches.next_due()
         listener.wait(POLL_SECONDS if due is None else min(due - time.time(), POLL_SECONDS))
@@ -74,24 +92,32 @@ def _deliver() -> None:
 
 
 def _tidy() -> None:
-    lifecycle.forget_what_is_too_old()
-    users.forget_expired()
-    guests.forget_the_unreachable()
-    events.forget_long_ended()
-    submissions.remove_orphans()
-    receipts.forget_those_of_removed_events()
     forget_abandoned_downloads()
-    redraw_missing_maps(SILENT)
+    with suppress(BlockingIOError), lock("tidying", wait=False):
+        lifecycle.forget_what_is_too_old()
+        users.forget_expired()
+        guests.forget_the_unreachable()
+        events.forget_long_ended()
+        submissions.remove_orphans()
+        receipts.forget_those_of_removed_events()
+        redraw_missing_maps(SILENT)
 
 
 def _repeat(name: str, work: Callable[[], None], pause: float) -> None:
     def loop() -> None:
+        failure = None
         while True:
             try:
                 work()
-            except Exception:
-                logger.exception("%s failed", name)
-                time.sleep(POLL_SECONDS)
-            time.sleep(pause)
+            except Exception as error:
+                if type(error) is not failure:  # an outage would fill the log
+                    logger.exception("%s failed, and is tried again", name)
+                failure = type(error)
+                time.sleep(POLL_SECONDS if isinstance(error, OperationalError) else max(pause, POLL_SECONDS))
+            else:
+                if failure:
+                    logger.info("%s works again", name)
+                failure = None
+                time.sleep(pause)
 
     threading.Thread(target=loop, name=name, daemon=True).start()

@@ -12,6 +12,7 @@ USAGE = """\
 Hereabouts: search what is around you.
 
   hereabouts serve [--host H] [--port P] [--lan]        start the server; --lan is for phones on this network
+  hereabouts worker                                     do the work beside the server, in one more process
   hereabouts load FILE|URL|geofabrik:REGION             load or update a region, a table or a map file
   hereabouts search TEXT [--near LAT,LON] [--json]      search from the shell
   hereabouts source add URL | list | run | ...          manage what is loaded, and keep it fresh

@@ -9,23 +9,26 @@ from functools import cache
 from pathlib import Path
 
 from server.common.errors import Refusal
-from server.common.private_files import read_or_generate
 
 
-def open_data_folder(folder: Path) -> str:
-    """Returns the folder's secret key."""
+def open_data_folder(folder: Path) -> None:
     os.umask(0o077)
-    secret = folder / "secret-key"
     try:
-        if not secret.exists():
+        if not (folder / "locks").exists():
             folder.mkdir(parents=True, exist_ok=True)
             if not any(folder.iterdir()):  # a folder with other things in it is not ours to close
                 folder.chmod(0o700)
         (folder / "locks").mkdir(exist_ok=True)
         fcntl.flock(_mark_of_use(folder), fcntl.LOCK_SH)  # waits for a restore that is under way
-        return read_or_generate(secret, lambda: secrets.token_urlsafe(50).encode()).decode().strip()
     except OSError as error:
         raise Refusal(f"The data folder {folder} cannot be used: {error.strerror}. HEREABOUTS_DATA sets it.") from error
+
+
+@cache
+def secret_key() -> str:
+    from server.storage.files import files  # needs the settings, which name this function
+
+    return files().read_or_generate("secret-key", lambda: secrets.token_urlsafe(50).encode()).decode().strip()
 
 
 @contextmanager

@@ -3,15 +3,19 @@
 import logging
 import sqlite3
 
+from django.conf import settings
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from server.common import broker
 from server.common.errors import Refusal
 from server.common.locks import lock
 from server.common.progress import SILENT, Progress
+from server.common.sql import rows
 from server.config.backups.contents import OWN_BACKUPS, data_folder
 from server.config.backups.saving import save
+from server.config.data_folder import secret_key
 from server.index import indexer
 
 UPGRADE_BACKUP = "before-upgrade-"
@@ -21,12 +25,20 @@ logger = logging.getLogger(__name__)
 
 
 def prepare(progress: Progress = SILENT) -> None:
+    if settings.REDIS_URL:
+        broker.client()  # which refuses a wrong setting now, rather than in a request
+    migrate(progress)
+    secret_key()
+    indexer.rebuild(progress, only_if_broken=True)
+
+
+def migrate(progress: Progress = SILENT) -> None:
     with lock("preparation"):
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA journal_mode=WAL")  # lasts, and cannot wait for another process that sets it
+        if not settings.DATABASE_URL:
+            rows("PRAGMA journal_mode=WAL")  # lasts, and cannot wait for another process that sets it
         executor = MigrationExecutor(connection)
         if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
-            raise Refusal("The data folder was written by a later release of Hereabouts. Upgrade to open it.")
+            raise Refusal("The data was written by a later release of Hereabouts. Upgrade to open it.")
         latest = executor.loader.graph.leaf_nodes()
         if executor.migration_plan(latest):
             if executor.loader.applied_migrations:
@@ -34,7 +46,6 @@ def prepare(progress: Progress = SILENT) -> None:
                 progress.start("Upgrading")
             executor.migrate(latest)
             _forget_older_upgrade_backups()  # only now, or a failing upgrade would push out the backup that counts
-    indexer.rebuild(progress, only_if_broken=True)
 
 
 def _back_up_before_upgrading(progress: Progress) -> None:

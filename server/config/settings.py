@@ -4,8 +4,10 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.utils.functional import lazy
+
 import mobile_client
-from server.config.data_folder import open_data_folder
+from server.config.data_folder import open_data_folder, secret_key
 from server.config.environment import origin_of, read_environment
 
 _environment = read_environment()
@@ -39,7 +41,8 @@ CRAWL_QUOTA = _environment.crawl_quota
 BRIDGES = _environment.bridges
 
 DEBUG = False
-SECRET_KEY = open_data_folder(DATA_FOLDER)
+open_data_folder(DATA_FOLDER)
+SECRET_KEY = lazy(secret_key, str)()  # in a cluster it is in the database
 # `middleware.known_hosts_only` checks instead, as Django's list cannot say "any IP address".
 ALLOWED_HOSTS = ["*"]
 PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname
@@ -53,6 +56,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "server.storage",
     "server.accounts",
     "server.catalog",
     "server.index",
@@ -95,19 +99,18 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_FOLDER / "catalogue.sqlite",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            # What is acknowledged is on disk, and what is deleted is overwritten.
-            "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000",
-        },
-    }
+EMBEDDED_DATABASE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_FOLDER / "catalogue.sqlite",
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        # What is acknowledged is on disk, and what is deleted is overwritten.
+        "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000",
+    },
 }
+_postgresql = {"ENGINE": "server.common.postgres", "NAME": "in the URL", "URL": DATABASE_URL}
+DATABASES = {"default": {**(_postgresql if DATABASE_URL else EMBEDDED_DATABASE), "CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from server.common.errors import Refusal
-from server.common.locks import lock
+from server.common.locks import folder_lock
 from server.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def prepare_encoder(progress: Progress, *, try_again: bool) -> None:
     ready, failed, source = folder / "ready", folder / "unavailable", str(settings.ENCODER or MODEL)
     if settings.ENCODER == "off" or (ready.exists() and ready.read_text() == source):
         return
-    with lock("encoder"):
+    with folder_lock("encoder"):
         if (failed.exists() and not try_again and not settings.ENCODER) or (
             ready.exists() and ready.read_text() == source
         ):

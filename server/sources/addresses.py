@@ -51,7 +51,7 @@ def _checked_file(path: Path) -> Path:
     if not path.is_file():
         raise Refusal(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {shown(str(path))}.")
     # Told without opening it: closing a SQLite file drops every lock that the process has on it.
-    ours = [Path(settings.DATABASES["default"]["NAME"]), *(settings.DATA_FOLDER / "index").glob("*")]
+    ours = [settings.EMBEDDED_DATABASE["NAME"], *(settings.DATA_FOLDER / "index").glob("*")]
     if any(each.exists() and path.samefile(each) for each in ours):
         raise Refusal(f"{path} is Hereabouts' own database, with its users and their positions. It is never read.")
     return path.absolute()

@@ -14,7 +14,8 @@ from server.common.progress import Progress
 from server.outbound.download import UNKNOWN, Declined, Version, discard, download, fetch
 from server.sources import addresses, geofabrik
 from server.sources.feeds import dialects
-from server.sources.workspace import download_path, upload_path
+from server.sources.workspace import download_path, upload_name
+from server.storage.files import files
 
 MOST_BYTES = 4_000_000_000
 MOST_EXTRACT_BYTES = 100_000_000_000
@@ -55,7 +56,9 @@ def fetch_source(source: Source, known: Version, checksum: str, progress: Progre
         # The dated file's sum comes first, as "latest" may have moved on during the download.
         checksum = checksum or (_published_md5([final_url, url], trusted) if is_extract else "")
     elif address.startswith(addresses.UPLOAD):
-        path = upload_path(source.pk)
+        if (upload := files().path_of(upload_name(source.pk))) is None:
+            raise Refusal("The file that was uploaded is gone. Upload it again.")
+        path = upload
     else:
         path = Path(addresses.checked_address(address))
     if checksum and digest_of(path, _ALGORITHM_BY_LENGTH[len(checksum)]) != checksum:

@@ -17,14 +17,15 @@ from server.common.locks import writing
 from server.common.progress import Progress
 from server.geo.box import Box
 from server.index import indexer
-from server.maps.store import tiles_path
+from server.maps.store import tiles_name
 from server.outbound.download import NotModified, Version
 from server.sources import addresses, fetching, formats
 from server.sources.indexing import indexed_meanwhile
 from server.sources.options import Options
 from server.sources.report import PREVIEWED, Report
 from server.sources.vicinity import Vicinity, vicinity_of
-from server.sources.workspace import kept_files
+from server.sources.workspace import kept_names
+from server.storage.files import files
 
 # An input that shares less than this with its source is probably cut short, or another file of the same name.
 LEAST_SHARE_KEPT = 0.5
@@ -109,8 +110,8 @@ class Job:
         source, self.has_begun_to_write = self.source, True
         source.options, source.memory = {k: v for k, v in source.options.items() if k != "checksum"}, {}
         if Source.objects.filter(pk=source.pk).exclude(type=source.type).exists():
-            for path in (tiles_path(source.pk), *kept_files(source.pk)):  # of what it was before
-                path.unlink(missing_ok=True)
+            for name in (tiles_name(source.pk), *kept_names(source.pk)):  # of what it was before
+                files().remove(name)
         with writing():
             if source.pk is None or self.mode.by_hand:
                 source.save(update_fields=source.pk and [*DEFINITION, "memory"])

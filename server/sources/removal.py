@@ -2,11 +2,12 @@ from server.catalog.models import Source
 from server.catalog.writing import remove_source
 from server.common.progress import SILENT, Progress
 from server.index import indexer
-from server.maps.store import tiles_path
+from server.maps.store import tiles_name
 from server.outbound.download import discard
 from server.sources import schedule
 from server.sources.names import source_named
-from server.sources.workspace import download_path, kept_files, upload_path, workspace
+from server.sources.workspace import download_path, kept_names, upload_name, workspace
+from server.storage.files import files
 
 
 def remove(name: str, progress: Progress = SILENT) -> int:
@@ -19,10 +20,10 @@ def remove(name: str, progress: Progress = SILENT) -> int:
             return sum(source.counts.values())
         of_finds = sum(remove(found.name, progress) for found in list(Source.objects.filter(found_by=source)))
         count = source.resources.count()
-        files = [tiles_path(source.pk), upload_path(source.pk), *kept_files(source.pk)]
+        own_files = [tiles_name(source.pk), upload_name(source.pk), *kept_names(source.pk)]
         discard(download_path(name))
         remove_source(source, progress)
-        for path in files:
-            path.unlink(missing_ok=True)
+        for file in own_files:
+            files().remove(file)
     indexer.catch_up(progress, changed=count)
     return count + of_finds

@@ -12,6 +12,7 @@ from django.conf import settings
 from server.common.errors import Refusal
 from server.common.locks import lock
 from server.common.progress import Progress
+from server.storage.files import files
 
 DOWNLOADS_KEPT_SECONDS = 7 * 86_400
 
@@ -37,17 +38,17 @@ def workspace(source_name: str, *, waiting: Progress | None = None) -> Iterator[
         yield folder
 
 
-def kept_files(source: int) -> list[Path]:
-    """The copy of the file that a source was loaded from. Its map can be drawn again from that."""
-    return sorted(kept_folder().glob(f"{source}.*"))
+def kept_name(source: int, ending: str) -> str:
+    """Of what a source keeps from its last run, such as the extract from which its map can be drawn again."""
+    return f"extracts/{source}{ending}"
 
 
-def kept_folder() -> Path:
-    return _folder("extracts")
+def kept_names(source: int) -> list[str]:
+    return files().names(kept_name(source, "."))
 
 
-def upload_path(source: int) -> Path:
-    return _folder("uploads") / str(source)
+def upload_name(source: int) -> str:
+    return f"uploads/{source}"
 
 
 def download_path(source_name: str) -> Path:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from server.common.batches import batches
 from server.common.errors import Refusal
 from server.common.group_commit import committed
-from server.common.locks import writing
+from server.common.locks import lock_rows, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.times import iso
 from server.common.wakeups import wake
@@ -41,6 +41,7 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
     fixes, refused = checked(drafts, now)
 
     def write() -> Receipt:
+        lock_rows("tracking_device", [device])  # which puts its reports in the order of their commits
         latest = _latest_of(device)
         new = _not_yet_stored(device, fixes)
         if latest and latest.time > now + AHEAD_SECONDS >= (new[-1].time if new else math.inf):
@@ -61,7 +62,7 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
             _note_refusals(device, refused, now)
         return Receipt(len(new), len(fixes) - len(new), refused)
 
-    return committed(write)
+    return committed(write, row=device)
 
 
 def import_history(device: int, drafts: Iterable[Any]) -> Receipt:

@@ -2,14 +2,22 @@
 
 from typing import NamedTuple
 
+from django.conf import settings
+
 from server.common.sql import rows, rows_among
 from server.tracking.fixes import Fix
 from server.tracking.models import Timing
 
 # One late fix may be a stale one from the phone's cache. With another within this time, they are a backlog.
 BACKLOG_GAP_SECONDS = 3_600
+MOST_DEVICES_CLAIMED = 50
+MOST_SEARCHED_FOR_A_CLAIM = 2_000  # reports
 
 _FIX = "time, lon, lat, accuracy, report"
+_PENDING = (
+    "SELECT report.id, received, earliest, newest, previous, device_id, owner_id, group_name, name"
+    " FROM tracking_report report JOIN tracking_device device ON device.id = device_id"
+)
 
 
 class Pending(NamedTuple):
@@ -35,12 +43,23 @@ class Stretch(NamedTuple):
 
 
 def pending(limit: int) -> list[Pending]:
-    found = rows(
-        "SELECT report.id, received, earliest, newest, previous, device_id, owner_id, group_name, name"
-        " FROM tracking_report report JOIN tracking_device device ON device.id = device_id ORDER BY report.id LIMIT %s",
-        limit,
+    return [Pending(*row) for row in rows(f"{_PENDING} ORDER BY report.id LIMIT %s", limit)]
+
+
+def claim(limit: int) -> list[Pending]:
+    """The oldest, of devices that no other process can decide until this transaction ends."""
+    if not settings.DATABASE_URL:
+        return pending(limit)
+    claimed = rows(
+        "WITH waiting AS MATERIALIZED (SELECT device_id, max(id) AS last FROM"
+        " (SELECT id, device_id FROM tracking_report ORDER BY id LIMIT %s) oldest GROUP BY device_id ORDER BY min(id))"
+        " SELECT device_id, last FROM waiting WHERE pg_try_advisory_xact_lock(device_id) LIMIT %s",
+        *(MOST_SEARCHED_FOR_A_CLAIM, MOST_DEVICES_CLAIMED),
     )
-    return [Pending(*row) for row in found]
+    # Read afresh, as whoever had these devices may have finished some reports since the query above began.
+    query = f"{_PENDING} WHERE report.id <= %s AND device_id IN ({{}}) ORDER BY report.id LIMIT {limit:d}"
+    last = max((last for _, last in claimed), default=0)
+    return [Pending(*row) for row in rows_among(query, [device for device, _ in claimed], last)]
 
 
 def last_queued() -> int:
@@ -57,6 +76,16 @@ def fixes_in_order(report: Pending) -> list[Fix]:
         f"SELECT {_FIX} FROM tracking_position WHERE device_id = %s AND time BETWEEN %s AND %s"
         " AND report = %s AND timing = %s ORDER BY time, id",
         *(report.device, report.earliest, report.newest, report.id, Timing.IN_ORDER.value),
+    )
+    return [Fix(*row) for row in found]
+
+
+def fixes_from(device: int, since: float, first_report: int, last_report: int, limit: int) -> list[Fix]:
+    """Those of these reports that came in order, from a time on."""
+    found = rows(
+        f"SELECT {_FIX} FROM tracking_position WHERE device_id = %s AND time >= %s"
+        " AND report BETWEEN %s AND %s AND timing = %s ORDER BY time, id LIMIT %s",
+        *(device, since, first_report, last_report, Timing.IN_ORDER.value, limit),
     )
     return [Fix(*row) for row in found]
 

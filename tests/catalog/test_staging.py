@@ -5,8 +5,10 @@ from django.db import connection
 
 from server.catalog import changes, writing
 from server.catalog.models import Consumer, Resource
-from server.common.locks import fair_lock, lock
+from server.common.locks import fair_lock, key_of, lock
+from server.common.sql import rows
 from tests.support.installation import wait_until
+from tests.support.parts import UNDER_TEST
 from tests.support.worlds import names, place, store
 
 
@@ -78,6 +80,8 @@ def test_a_busy_writer_lets_a_waiting_one_in():
             order.append("waiting")
 
     def someone_is_waiting():
+        if UNDER_TEST.database:
+            return rows("SELECT 1 FROM pg_locks WHERE NOT granted AND objid::bigint = %s", key_of("test") % 2**32)
         try:
             with lock("test-queue", wait=False):
                 return False

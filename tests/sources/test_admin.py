@@ -14,7 +14,8 @@ from server.catalog.models import Source
 from server.sources.running import run_next_due
 from server.sources.site import signing
 from server.sources.site.messages import Credentials
-from server.sources.workspace import upload_path
+from server.sources.workspace import upload_name
+from server.storage.files import files
 from tests.support.postgres import PASSWORD
 from tests.support.tables import cafes, held_by, load, saved
 from tests.support.worlds import names
@@ -97,7 +98,7 @@ def test_an_upload_that_lacks_its_crs_is_mended_in_the_form(operator):
     )
     assert run_next_due()
     assert (len(held_by("grid")), run_next_due()) == (2, False)
-    kept = upload_path(Source.objects.get().pk)
+    kept = files().path_of(upload_name(Source.objects.get().pk))
     operator.send(page_of("grid", "delete"))
     assert run_next_due()
     assert not kept.exists()

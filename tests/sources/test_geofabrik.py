@@ -6,9 +6,10 @@ from django.test import override_settings
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
-from server.maps.store import tiles_path
+from server.maps.store import version_of
 from server.sources import running
-from server.sources.workspace import kept_files
+from server.sources.workspace import kept_names
+from server.storage.files import files
 from tests.support.tables import held_by, load
 from tests.support.worlds import names, node, osm_file, square
 
@@ -88,8 +89,8 @@ def test_only_a_radius_around_a_town_is_kept(publish):
     source = load("geofabrik:finland", around="Helsinki", radius="3km").source
     assert {each.name for each in held_by(source).values()} == {"Near", "Reaches out"}
     assert held_by(source)["way/7"].locations[0].geometry.area == pytest.approx(0.09)
-    assert 3 not in [each.id for each in osmium.FileProcessor(kept_files(source.pk)[0])]
-    assert tiles_path(source.pk).exists()
+    assert 3 not in [each.id for each in osmium.FileProcessor(files().path_of(kept_names(source.pk)[0]))]
+    assert version_of(source.pk)
 
 
 def test_an_unknown_town_is_refused_before_anything_is_fetched(publish, publisher):

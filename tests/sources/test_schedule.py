@@ -5,7 +5,7 @@ import pytest
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
-from server.maps.store import tiles_path
+from server.maps.store import version_of
 from server.sources import defining, running, schedule, staleness
 from server.sources.defining import Wishes
 from server.sources.removal import remove
@@ -144,7 +144,7 @@ def test_an_extract_that_is_replaced_by_a_table_leaves_no_map_or_credit(tmp_path
     extract = load(osm_file(tmp_path / "town.osm", node(1, 0, 0, amenity="cafe", name="A"))).source
     table = load(saved(tmp_path / "cafes.csv", cafes(1)), "town").source
     assert (table.pk, table.type, table.credit, table.licence) == (extract.pk, "file", "", "")
-    assert not tiles_path(table.pk).exists()
+    assert version_of(table.pk) is None
 
 
 def test_removing_a_source_removes_only_its_own_resources(tmp_path):

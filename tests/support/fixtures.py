@@ -1,11 +1,12 @@
-import os
 import time
+import uuid
 from pathlib import Path
 
 import pytest
 from django.test import Client, override_settings
 from huggingface_hub import try_to_load_from_cache
 
+from server.accounts import limits
 from server.accounts.models import Allowance, Link, User
 from server.alerts import lifecycle
 from server.catalog.models import Source
@@ -14,15 +15,17 @@ from server.config.preparation import prepare
 from server.search import encoding
 from server.sources.removal import remove
 from tests.support.installation import Installation
+from tests.support.missing import missing
 from tests.support.people import Person
 from tests.support.receivers import Receiver
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "data"
 
 
-def missing(reason):
-    """What a developer may lack, CI must have."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+def reset_limits():
+    """Other processes' tests may be counting in the same Redis, so there the keys change instead."""
+    Allowance.objects.all().delete()
+    limits.IN_REDIS = f"test:{uuid.uuid4()}:"
 
 
 def empty_catalogue():
@@ -78,8 +81,8 @@ def person(catalogue):
     yield Person
     for user in User.objects.all():
         lifecycle.delete_user(user)
-    for model in (Link, Allowance):
-        model.objects.all().delete()
+    Link.objects.all().delete()
+    reset_limits()
 
 
 @pytest.fixture

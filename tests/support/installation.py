@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import httpx
 from websockets.sync.client import connect
+
+from tests.support.parts import EMBEDDED, UNDER_TEST
 
 COMMAND = Path(sys.executable).with_name("hereabouts")
 
@@ -23,10 +26,22 @@ def wait_until(condition, seconds=60):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Installation:
-    def __init__(self, data, command=COMMAND):
+    def __init__(self, data, command=COMMAND, parts=UNDER_TEST):
         self.data, self.command = data, command
-        self.environment = {**os.environ, "HEREABOUTS_DATA": str(data)}
+        self.environment = {**os.environ, "HEREABOUTS_DATA": str(data), **parts.for_an_installation()}
+
+    def on_another_machine(self, folder):
+        """The same installation, with a data folder of its own within `folder`."""
+        folder.mkdir(exist_ok=True)
+        other = Installation(folder / "data", self.command, EMBEDDED)
+        other.environment = {**self.environment, "HEREABOUTS_DATA": str(other.data)}
+        return other
 
     def start(self, *arguments, **options):
         command = [self.command, *map(str, arguments)]
@@ -52,6 +67,23 @@ class Installation:
 
             with httpx.Client(base_url=wait_until(address)[1], trust_env=False, timeout=30) as http:
                 yield Server(self, process, http, log)
+        finally:
+            process.terminate()
+            process.wait(30)
+
+    @contextmanager
+    def worker(self):
+        log = self.data.with_name("worker.log")
+        with log.open("w") as output:
+            process = self.start("worker", stdout=output, stderr=output)
+        try:
+
+            def is_running():
+                assert process.poll() is None, log.read_text()
+                return "worker is running" in log.read_text()
+
+            wait_until(is_running)
+            yield process
         finally:
             process.terminate()
             process.wait(30)

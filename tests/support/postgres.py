@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -14,8 +13,8 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from tests.support.fixtures import missing
-from tests.support.installation import wait_until
+from tests.support.installation import free_port, wait_until
+from tests.support.missing import missing
 
 USER = "keeper"
 PASSWORD = "s3cr@t/w#rd:zq"  # with what an address would have to escape
@@ -41,7 +40,8 @@ class Database:
 
 class Postgres:
     def __init__(self, programs, folder):
-        self._programs, self._folder, self._numbers = programs, folder, count(1)
+        self.programs, self._folder, self._numbers, self.port = programs, folder, count(1), free_port()
+        self.url = Database(self.port, "postgres").url
         (folder / "password").write_text(PASSWORD)
         if _AS_ANOTHER:
             for path in (folder, folder / "password"):
@@ -54,36 +54,43 @@ class Postgres:
         Database(self.port, "postgres").execute(f"CREATE DATABASE {name}")
         return Database(self.port, name)
 
-    @contextmanager
-    def running(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+    def start(self):
         log = self._folder / "log"
-        command = [self._programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        options = ["-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-N", "300"]
         with log.open("w") as output:
-            process = subprocess.Popen(command, cwd=self._folder, stderr=output, **_AS_ANOTHER)
+            self._process = subprocess.Popen(
+                [self.programs / "postgres", "-D", "data", *options], cwd=self._folder, stderr=output, **_AS_ANOTHER
+            )
 
         def is_ready():
-            assert process.poll() is None, log.read_text()
+            assert self._process.poll() is None, log.read_text()
             return "ready to accept connections" in log.read_text()
 
-        try:
-            wait_until(is_ready)
-            yield self
-        finally:
-            process.send_signal(signal.SIGINT)  # which does not wait for clients
-            process.wait(60)
+        wait_until(is_ready)
+
+    def stop(self):
+        """As in a crash: it waits for nobody, and the next start recovers from the log."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait(60)
 
 
-@pytest.fixture(scope="session")
-def postgres():
+@contextmanager
+def running_postgres():
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not found:
         missing("PostgreSQL is not installed.")
     # Not in pytest's own folder, which another user cannot enter. On a disk, its many files are slow to delete.
     memory = _MEMORY if _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > 10**9 else None
-    with (
-        tempfile.TemporaryDirectory(prefix="hereabouts-postgres-", dir=memory) as folder,
-        Postgres(Path(found).resolve().parent, Path(folder)).running() as server,
-    ):
+    with tempfile.TemporaryDirectory(prefix="hereabouts-postgres-", dir=memory) as folder:
+        server = Postgres(Path(found).resolve().parent, Path(folder))
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
         yield server

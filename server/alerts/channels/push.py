@@ -15,9 +15,9 @@ from pywebpush import WebPusher
 from server.alerts.channels.wording import only_alert, summary
 from server.alerts.outbox import Message
 from server.common.errors import Refusal
-from server.common.private_files import read_or_generate
 from server.outbound.client import Request
 from server.outbound.policy import is_listed
+from server.storage.files import files
 
 SERVICES = ("fcm.googleapis.com", "android.googleapis.com", "jmt17.google.com", "updates.push.services.mozilla.com")
 SERVICE_DOMAINS = (".push.apple.com", ".notify.windows.com")
@@ -28,7 +28,9 @@ AUTH_BYTES = 16
 
 def public_key() -> str:
     """A browser's `applicationServerKey`."""
-    point = _vapid().public_key.public_bytes(serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint)
+    point = signing_key().public_key.public_bytes(
+        serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
+    )
     return base64.urlsafe_b64encode(point).decode().rstrip("=")
 
 
@@ -68,15 +70,15 @@ def request_for(message: Message) -> Request:
 @lru_cache(maxsize=256)
 def _authorization(audience: str, hour: int) -> str:
     claims = {"aud": audience, "sub": settings.PUSH_CONTACT, "exp": (hour + SIGNATURE_HOURS) * 3_600}
-    header: str = _vapid().sign(claims)["Authorization"]
+    header: str = signing_key().sign(claims)["Authorization"]
     return header
 
 
 @cache
-def _vapid() -> Vapid:
+def signing_key() -> Vapid:
     def generate() -> bytes:
         vapid = Vapid()
         vapid.generate_keys()
         return bytes(vapid.private_pem())
 
-    return Vapid.from_pem(read_or_generate(settings.DATA_FOLDER / "push-key.pem", generate))
+    return Vapid.from_pem(files().read_or_generate("push-key.pem", generate))

@@ -1,5 +1,6 @@
 """The forms that describe a source."""
 
+import tempfile
 import time
 from contextlib import suppress
 from copy import copy
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core.files.move import file_move_safe
 
 from server.accounts.viewers import Visibility
@@ -16,7 +18,8 @@ from server.sources import addresses, defining, options
 from server.sources.database import urls
 from server.sources.names import EVENTS, checked_name
 from server.sources.types import TYPES
-from server.sources.workspace import upload_path
+from server.sources.workspace import upload_name
+from server.storage.files import files
 
 OPTIONS = options.described()
 LONGEST_OPTION = 100_000  # the picks of a large database
@@ -107,7 +110,7 @@ class SourceForm(forms.ModelForm, _OptionFields):  # type: ignore[type-arg, misc
         else:
             source = defining.add(self._address, self.cleaned_data["title"], self._wishes)
         if upload:
-            _keep(upload, upload_path(source.pk))
+            _keep(upload, upload_name(source.pk))
             Source.objects.filter(pk=source.pk).update(due=time.time())
         return source
 
@@ -168,11 +171,11 @@ def _without_password(url: str) -> str:
     return addresses.shown(url)
 
 
-def _keep(upload: Any, target: Path) -> None:
-    """In one step, as a run may be reading the file that it replaces."""
-    draft = target.with_suffix(".new")
-    if hasattr(upload, "temporary_file_path"):
-        file_move_safe(upload.temporary_file_path(), str(draft), allow_overwrite=True)
-    else:
-        draft.write_bytes(upload.read())
-    draft.replace(target)
+def _keep(upload: Any, name: str) -> None:
+    with tempfile.TemporaryDirectory(dir=settings.DATA_FOLDER) as folder:
+        draft = Path(folder, "upload")
+        if hasattr(upload, "temporary_file_path"):
+            file_move_safe(upload.temporary_file_path(), str(draft))
+        else:
+            draft.write_bytes(upload.read())
+        files().keep(name, draft)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from server.common.locks import lock
+from server.common.locks import folder_lock
 from server.common.progress import Progress
 from server.config.backups.contents import data_folder
 
@@ -32,7 +32,7 @@ def sync(path: Path) -> None:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     folder = data_folder() / "work/backup"
-    with lock("backup"):
+    with folder_lock("backup"):
         shutil.rmtree(folder, ignore_errors=True)  # left by a command that was killed
         folder.mkdir(parents=True)
         try:

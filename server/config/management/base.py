@@ -30,6 +30,9 @@ class HereaboutsCommand(BaseCommand):
         except OSError as error:
             raise Refusal(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.") from error
         except (DatabaseError, sqlite3.Error) as error:
+            if settings.DATABASE_URL and isinstance(error, DatabaseError):
+                cause = str(error).partition("\n")[0].removeprefix("connection failed: ").rstrip(".")
+                raise Refusal(f"The database of HEREABOUTS_DATABASE_URL cannot be used: {cause}.") from error
             raise Refusal(f"A file in {settings.DATA_FOLDER} cannot be read or written: {error}.") from error
         finally:
             self.progress.finish()

@@ -1,7 +1,6 @@
 """How each row was at the last run. Without it a run takes longer and asks for more pages, but gives the same rows."""
 
 import random
-import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +10,8 @@ from typing import NamedTuple
 import msgspec
 
 from server.common.scratch import scratch_database
-from server.sources.workspace import kept_folder
+from server.sources.workspace import kept_name
+from server.storage.files import files
 
 _SCHEMA = """
     CREATE TABLE rows (own_id TEXT PRIMARY KEY, modified TEXT, digest TEXT, url TEXT, is_kept, is_touched)
@@ -45,8 +45,8 @@ class Ledger:
         self._new = scratch_database(self._draft, _SCHEMA)
         self._old: sqlite3.Connection | None = None
         self.before, self.now = Cover(), Cover(random.getrandbits(48))
-        if source and _path(source).exists():
-            old = sqlite3.connect(_path(source))
+        if source and (path := files().path_of(_name(source))):
+            old = sqlite3.connect(path)
             with suppress(sqlite3.DatabaseError):
                 self.before = msgspec.json.decode(old.execute("SELECT text FROM cover").fetchone()[0], type=Cover)
                 self._old = old
@@ -78,11 +78,11 @@ class Ledger:
     def keep(self, source: int) -> None:
         self._new.execute("INSERT INTO cover VALUES (?)", (msgspec.json.encode(self.now),))
         self._new.commit()
-        shutil.move(self._draft, _path(source))
+        files().keep(_name(source), self._draft)
 
 
-def _path(source: int) -> Path:
-    return kept_folder() / f"{source}.rows"
+def _name(source: int) -> str:
+    return kept_name(source, ".rows")
 
 
 def _among(database: sqlite3.Connection, own_ids: Sequence[str]) -> dict[str, Line]:

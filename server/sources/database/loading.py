@@ -8,7 +8,7 @@ from itertools import chain
 from server.catalog.models import Source
 from server.catalog.records import Record, decode
 from server.common.batches import batches
-from server.common.sql import rows_among
+from server.common.sql import indexable, rows_among
 from server.outbound.download import NotModified
 from server.sources.database import listing
 from server.sources.database.connecting import connected, is_fetched
@@ -69,7 +69,7 @@ def _unchanged(job: Job, ledger: Ledger) -> Iterator[Record]:
         raise NotModified
     query = "SELECT record FROM catalog_resource WHERE source = %s AND own_id IN ({})"
     for own_ids in batches(job.progress.track(ledger.kept(), "Keeping the rest"), STREAMED_ROWS):
-        yield from (decode(text) for (text,) in rows_among(query, own_ids, job.source.pk))
+        yield from (decode(text) for (text,) in rows_among(query, map(indexable, own_ids), job.source.pk))
 
 
 def _ask_for_pages(job: Job, ledger: Ledger) -> None:

@@ -18,6 +18,7 @@ from server.sources.geonames.layouts import Layout, layout_of, rows_of
 from server.sources.geonames.references import References
 from server.sources.job import Job
 from server.sources.workspace import workspace
+from server.storage.files import files
 
 _LATITUDE_AT = {Layout.PLACES: 4, Layout.POSTCODES: 9}
 
@@ -79,7 +80,7 @@ def _load_names(job: Job, layout: Layout) -> None:
     )
     if job.mode.dry:
         return
-    draft.replace(references.kept_path(job.source.pk))
+    files().keep(references.file_name(job.source.pk), draft)
     with transaction():
         Source.objects.filter(pk=job.source.pk).update(counts=counts)
     for source in Source.objects.filter(type="geonames").exclude(box=None):

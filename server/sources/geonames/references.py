@@ -14,7 +14,8 @@ from server.catalog.records import Record
 from server.common.scratch import scratch_database
 from server.enrich.categories import kinds_called
 from server.sources.geonames.layouts import Layout
-from server.sources.workspace import kept_folder
+from server.sources.workspace import kept_name
+from server.storage.files import files
 
 WHAT_THEY_HOLD = {
     Layout.ALTERNATE_NAMES: "alternate names",
@@ -44,18 +45,17 @@ def write(path: Path, names: Iterable[Name]) -> int:
     return count
 
 
-def kept_path(source: int) -> Path:
-    return kept_folder() / f"{source}.names.sqlite"
+def file_name(source: int) -> str:
+    return kept_name(source, ".names.sqlite")
 
 
 class References:
     """All that are loaded."""
 
     def __init__(self) -> None:
-        paths = map(
-            kept_path, Source.objects.filter(type="geonames").order_by("loaded_at").values_list("pk", flat=True)
-        )
-        self._databases = [sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True) for path in paths if path.exists()]
+        sources = Source.objects.filter(type="geonames").order_by("loaded_at").values_list("pk", flat=True)
+        paths = (files().path_of(file_name(source)) for source in sources)
+        self._databases = [sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True) for path in paths if path]
         self._name_of = lru_cache(maxsize=65_536)(self._look_up)
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from server.catalog.status import Value
 from server.catalog.status_writing import Update
 from server.common.batches import batches
 from server.common.locks import writing
-from server.common.sql import rows_among
+from server.common.sql import indexable, rows_among
 from server.sources.job import Job
 from server.sources.live.reporting import USUAL_SECONDS
 
@@ -34,6 +34,7 @@ def commit(job: Job, readings: Readings, ttl: float = 0) -> None:
     if job.mode.dry:
         return
     job.progress.start("Setting status", len(readings))
+    readings = {indexable(own_id): values for own_id, values in readings.items()}
     for own_ids in batches(readings, PLACES_AT_ONCE):
         stored = rows_among(
             "SELECT id, own_id FROM catalog_resource WHERE source = %s AND own_id IN ({})", own_ids, source.pk

@@ -26,8 +26,8 @@ class MapDrawing:
         self._process.kill()
         self._process.join()
 
-    def move_to(self, target: Path, progress: Progress) -> None:
-        """Waits for the tiles."""
+    def tiles(self, progress: Progress) -> Path:
+        """Waits for them."""
         progress.start("Drawing the map")
         reported = 0
         while self._process.is_alive():
@@ -39,8 +39,7 @@ class MapDrawing:
             raise Refusal(
                 "The places are searchable, but the map could not be drawn. `hereabouts reindex` tries again."
             )
-        target.parent.mkdir(exist_ok=True)
-        self._tiles.replace(target)
+        return self._tiles
 
 
 class _SharedCount(Progress):

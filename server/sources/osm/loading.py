@@ -7,7 +7,7 @@ from pathlib import Path
 from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.common.progress import SILENT, Progress
-from server.maps.store import tiles_path
+from server.maps.store import tiles_name
 from server.sources import addresses, formats, running
 from server.sources.defining import Wishes
 from server.sources.job import Job
@@ -17,7 +17,8 @@ from server.sources.osm.importer import Importer
 from server.sources.osm.reader import Unreadable
 from server.sources.report import Report
 from server.sources.vicinity import vicinity_of
-from server.sources.workspace import kept_files, kept_folder
+from server.sources.workspace import kept_name, kept_names
+from server.storage.files import files
 
 KINDS = ("place", "address", "street", "locality")
 
@@ -38,7 +39,7 @@ def run(job: Job) -> None:
             job.report.counts = dict.fromkeys(KINDS, 0) | job.report.counts
             if drawing:
                 _keep(extract, job.source)
-                drawing.move_to(tiles_path(job.source.pk), job.progress)
+                files().keep(tiles_name(job.source.pk), drawing.tiles(job.progress))
     except Unreadable as reason:
         raise Refusal(f"{str(reason)[0].upper()}{str(reason)[1:]}.") from reason
 
@@ -69,7 +70,8 @@ def _read(job: Job, extract: Path) -> None:
 
 
 def _keep(extract: Path, source: Source) -> None:
-    for earlier in kept_files(source.pk):
-        earlier.unlink()
     # A second name for the file, as the map is still being drawn from the first.
-    (kept_folder() / f"{source.pk}{''.join(extract.suffixes)}").hardlink_to(extract)
+    (draft := extract.with_name("kept")).hardlink_to(extract)
+    files().keep(name := kept_name(source.pk, "".join(extract.suffixes)), draft)
+    for earlier in set(kept_names(source.pk)) - {name}:
+        files().remove(earlier)

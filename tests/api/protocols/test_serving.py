@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from server.accounts import tokens
 from server.accounts.limits import Limit
-from server.accounts.models import Allowance, TokenKind
+from server.accounts.models import TokenKind
 from server.alerts import lifecycle
 from server.api.access import COOKIE
 from server.api.protocols import photon, serving
 from server.catalog.models import Resource
 from server.sources.removal import remove
+from tests.support.fixtures import reset_limits
 from tests.support.people import Person
 from tests.support.worlds import HERE, place, store
 
@@ -87,7 +88,7 @@ def test_only_strangers_without_a_token_are_limited(client, towns, admin, monkey
     assert [reply.status_code for reply in limited] == [200, 200, 200, 200, 429, 429]
     assert int(limited[-1]["retry-after"]) > 0
     assert {reply.status_code for reply in replies("8.8.8.8", key=admin.token) + replies("192.168.1.2")} == {200}
-    Allowance.objects.all().delete()
+    reset_limits()
 
 
 def test_what_is_loaded_later_is_seen_at_once(get):

@@ -6,7 +6,8 @@ from server.enrich.geocoding import Geocoder
 from server.sources import running
 from server.sources.database import reading
 from server.sources.removal import remove
-from server.sources.workspace import kept_files
+from server.sources.workspace import kept_names
+from server.storage.files import files
 from tests.support.databases import add, by_name, rows, run, said
 
 SHOPS = """
@@ -88,7 +89,7 @@ def test_a_table_that_is_emptied_is_held(sqlite):
 
 def test_a_ledger_that_is_stale_or_damaged_costs_no_row(sqlite):
     source = add(sqlite, SHOPS, **NAMED).source
-    (ledger,) = kept_files(source.pk)
+    (ledger,) = map(files().path_of, kept_names(source.pk))
     stale = ledger.read_bytes()
     for content in (stale, b"damaged" * 100):
         sqlite.execute("UPDATE shops SET name = 'First', updated_at = '2021-01-01' WHERE id = 1")

@@ -8,11 +8,12 @@ from fixtures import DEMO_EXTRACT
 from server.catalog.models import Resource, Source
 from server.common.errors import Refusal
 from server.common.progress import SILENT
-from server.maps.store import tiles_path
+from server.maps.store import tiles_name
 from server.sources.osm.loading import load
 from server.sources.redrawing import redraw_missing_maps
 from server.sources.removal import remove
 from server.sources.workspace import workspace
+from server.storage.files import files
 from tests.support.worlds import names, node, osm_file
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -119,12 +120,12 @@ def test_one_source_is_loaded_by_one_command_at_a_time(tmp_path):
 
 def test_a_map_is_drawn_again_from_the_kept_file(tmp_path):
     original = osm_file(tmp_path / "town.osm", cafe(1, "Drawn"))
-    tiles = tiles_path(load(original).source.pk)
-    drawn = tiles.read_bytes()
+    tiles = tiles_name(load(original).source.pk)
+    drawn = files().path_of(tiles).read_bytes()
     original.unlink()
-    tiles.unlink()
+    files().remove(tiles)
     redraw_missing_maps(SILENT)
-    assert tiles.read_bytes() == drawn
+    assert files().path_of(tiles).read_bytes() == drawn
 
 
 def test_removing_a_source_leaves_nothing_of_it(tmp_path):

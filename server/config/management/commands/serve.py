@@ -57,6 +57,7 @@ class Command(HereaboutsCommand):
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free port")
         parser.add_argument("--lan", action="store_true", help="serve phones on this network over HTTPS, at port + 443")
         parser.add_argument("--no-demo", action="store_true", help="leave an empty catalogue empty")
+        parser.add_argument("--web-only", action="store_true", help="leave all else to `hereabouts worker`")
 
     def execute(self, *args: Any, **options: Any) -> None:
         self._pages_at_first = _pages_touched()
@@ -74,7 +75,9 @@ class Command(HereaboutsCommand):
             issued = certificates.issue(addresses.lan_folder(), lan.own_names(secure.host))
             invitation = _invitation(plain._replace(host=secure.host), secure, issued.authority_is_new)
         addresses.note_served((secure or plain).url)
-        background.start()
+        background.keep_copies_current()
+        if not options["web_only"]:
+            background.start()
         if secure:
             arguments = {"app": "server.config.lan:plain_application", "factory": True, **listening}
             multiprocessing.get_context("spawn").Process(target=uvicorn.run, kwargs=arguments, daemon=True).start()

@@ -1,0 +1,20 @@
+import signal
+import sys
+import threading
+from typing import Any
+
+from server.config import background
+from server.config.management.base import HereaboutsCommand
+from server.search import encoding
+
+
+class Command(HereaboutsCommand):
+    help = "Decides and sends alerts, indexes changes and refreshes sources, without serving. Run as many as you need."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        encoding.prepare_encoder(self.progress, try_again=False)  # subscriptions must understand what searches do
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        background.keep_copies_current()
+        background.start()
+        self.say("The worker is running (Ctrl-C stops it)")
+        threading.Event().wait()

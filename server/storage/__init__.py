@@ -1,0 +1,1 @@
+"""Files that every process must see: keys, tiles, extracts and uploads."""

@@ -1,0 +1,41 @@
+"""A real Redis on loopback, which keeps nothing over a restart."""
+
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+
+from tests.support.installation import free_port, wait_until
+from tests.support.missing import missing
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        wait_until(self._is_listening)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _is_listening(self):
+        assert self.process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+@contextmanager
+def running_redis():
+    if not shutil.which("redis-server"):
+        missing("Redis is not installed.")
+    server = Redis()
+    server.start()
+    try:
+        yield server
+    finally:
+        server.stop()
