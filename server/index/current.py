@@ -26,11 +26,15 @@ def current_index() -> Index:
     return _home().for_reading()
 
 
+def check_usable() -> None:
+    """Raises what a search would raise now."""
+    current_index()
+    _home().last_write()
+
+
 def is_usable() -> bool:
-    """Whether search would be answered now."""
     try:
-        current_index()
-        _home().last_write()
+        check_usable()
     except IndexUnavailable:
         return False
     return True

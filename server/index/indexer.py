@@ -32,9 +32,9 @@ def handle_changes(most: int) -> int:
     if pending := changes.pending(Consumer.INDEX, most):
         generation = _update({change.resource for change in pending})
         for handled in batches(pending, ACKNOWLEDGED_AT_ONCE):
-            with writing():
-                ledger.allow_acknowledging(generation)
+            with writing(alongside=True):
                 changes.acknowledge(change.change for change in handled)
+                ledger.record_acknowledging(generation)
     return len(pending)
 
 
@@ -63,15 +63,19 @@ def _file(index: Index, entries: list[Entry], removed: Iterable[int] = (), ticke
     return of_places
 
 
-def catch_up(progress: Progress = SILENT, *, changed: int = 0) -> None:
-    """Returns once everything written so far is searchable. `changed` is how much the caller has just written."""
+def catch_up(progress: Progress = SILENT, *, changed: int = 0, insist: bool = False) -> None:
+    """Returns once everything written so far is searchable. `changed` is how much the caller has just written.
+
+    While the index is down the changes stay queued and the caller's other work goes on, unless it will `insist`.
+    """
     if waiting := changes.count_pending(Consumer.INDEX):
         progress.start("Indexing", waiting)
     try:
         while handled := index_one_batch():
             progress.advance(handled)
     except IndexUnavailable as error:
-        raise IndexUnavailable(f"{error} The changes are saved, and wait to be indexed.") from error
+        if insist:
+            raise IndexUnavailable(f"{error} The changes are saved, and wait to be indexed.") from error
     if changed and changed >= COMPACT_AFTER_SHARE * Resource.objects.count():
         progress.start("Compacting the index")
         with fair_lock("index-file"), suppress(IndexUnavailable):

@@ -33,14 +33,14 @@ def read() -> State:
 
 def installation() -> str:
     if not read().installation:
-        with writing():
+        with writing(alongside=True):
             Ledger.objects.get_or_create(pk=1)
             Ledger.objects.filter(installation="").update(installation=secrets.token_hex(16))
     return read().installation
 
 
 def issue_ticket(generation: str) -> int:
-    with writing():
+    with writing(alongside=True):
         _held(Ledger.objects.filter(generation=generation).update(issued=F("issued") + 1))
         return read().issued
 
@@ -48,17 +48,17 @@ def issue_ticket(generation: str) -> int:
 def record_write(generation: str, ticket: int, *, of_places: bool) -> None:
     """Tickets are done in their order, so a reader that knows one needs to look only for later ones."""
     done = {"done": ticket, "done_to_places": ticket if of_places else F("done_to_places")}
-    with writing():
+    with writing(alongside=True):
         _held(Ledger.objects.filter(generation=generation, done__lt=ticket).update(**done))
 
 
-def allow_acknowledging(generation: str) -> None:
+def record_acknowledging(generation: str) -> None:
     """In the transaction that takes changes off the queue. An index that is being built may never see them."""
     _held(Ledger.objects.filter(generation=generation).update(successor=""))
 
 
 def begin(successor: str, *, disowning: bool) -> None:
-    with writing():
+    with writing(alongside=True):
         Ledger.objects.update(successor=successor, **({"generation": ""} if disowning else {}))
 
 
@@ -68,7 +68,7 @@ def confirm(successor: str) -> None:
 
 def hand_over(successor: str, home: str) -> None:
     anew = {"generation": successor, "home": home, "successor": "", "issued": 0, "done": 0, "done_to_places": 0}
-    with writing():
+    with writing(alongside=True):
         _held(Ledger.objects.filter(successor=successor).update(**anew))
 
 

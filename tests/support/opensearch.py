@@ -101,8 +101,9 @@ class Cluster:
 
     def wait_until_green(self):
         """Until every node has joined and every replica has caught up. Only then may the next node be killed."""
+        status = "green" if len(self.nodes) > 1 else "yellow"  # one node has nowhere to put a replica
         for node in self.nodes:
-            node.wait_until_healthy(wait_for_status="green", wait_for_nodes=len(self.members))
+            node.wait_until_healthy(wait_for_status=status, wait_for_nodes=len(self.members))
 
 
 @contextmanager

@@ -7,10 +7,9 @@ from django.db import migrations, models
 def adopt_the_index(apps: Any, editor: Any) -> None:
     """A data folder's index has followed its own catalogue so far, and needs no rebuild."""
     link = settings.DATA_FOLDER / "index/current-5"
-    if link.exists() and apps.get_model("catalog", "Resource").objects.using(editor.connection.alias).exists():
-        apps.get_model("index", "Ledger").objects.using(editor.connection.alias).create(
-            pk=1, generation=link.resolve().name
-        )
+    is_its_own = str(editor.connection.settings_dict["NAME"]) == str(settings.DATA_FOLDER / "catalogue.sqlite")
+    if is_its_own and link.exists() and apps.get_model("catalog", "Resource").objects.exists():
+        apps.get_model("index", "Ledger").objects.create(pk=1, generation=link.resolve().name)
 
 
 class Migration(migrations.Migration):

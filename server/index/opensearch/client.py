@@ -92,8 +92,14 @@ class Client:
         self._nodes = [_Node(url) for url in urls]
         self._trouble: tuple[float, str] | None = None  # until when it rests, and why
 
-    def call(self, method: str, path: str, body: Json | None = None, patience: Patience = WRITING) -> Any:
-        return self.request(method, path, msgspec.json.encode(body) if body else None, msgspec.json.decode, patience)
+    def search(self, path: str, body: bytes, read: Callable[[str], Answer]) -> Answer:
+        return self._request("POST", path, body, read, READING)
+
+    def get(self, path: str) -> Any:
+        return self._request("GET", path, None, msgspec.json.decode, READING)
+
+    def manage(self, method: str, path: str, body: Json | None = None) -> None:
+        self._request(method, path, msgspec.json.encode(body) if body else None, str, WRITING)
 
     def bulk(self, alias: str, actions: Iterable[tuple[Json, Json]]) -> None:
         """Returns once every one of them can be searched, on every replica."""
@@ -102,13 +108,13 @@ class Client:
         body = bytearray()
         for action in actions:
             if len(body) > BULK_BYTES:
-                self.request("POST", path, bytes(body), _check_items, WRITING)
+                self._request("POST", path, bytes(body), _check_items, WRITING)
                 body.clear()
             body += _encode_lines(action)
         if body:
-            self.request("POST", path, bytes(body), _check_items, WRITING)
+            self._request("POST", path, bytes(body), _check_items, WRITING)
 
-    def request(
+    def _request(
         self, method: str, path: str, body: bytes | None, read: Callable[[str], Answer], patience: Patience
     ) -> Answer:
         """It may be sent more than once. `read` raises a Fault for an answer that is not whole."""

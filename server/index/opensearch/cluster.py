@@ -9,7 +9,7 @@ from functools import lru_cache
 from django.conf import settings
 
 from server.index import ledger
-from server.index.opensearch.client import READING, WRITING, Client
+from server.index.opensearch.client import WRITING, Client
 from server.index.opensearch.documents import MAPPING
 from server.index.opensearch.index import OpenSearchIndex
 from server.index.opensearch.reader import Reader, Search, having
@@ -58,25 +58,25 @@ class Cluster:
             "max_terms_count": MOST_TERMS,
         }
         body = {"settings": layout, "mappings": MAPPING, "aliases": {_own_alias(generation): {}}}
-        self._client.call("PUT", f"/{generation}", body)
+        self._client.manage("PUT", f"/{generation}", body)
         index = self.for_writing(generation)
         index.update([])
         yield index
         with suppress(IndexUnavailable):  # a replica that is still being filled only leaves less to spare
             waiting = f"wait_for_no_initializing_shards=true&timeout={WRITING.retrying}s"
-            self._client.call("GET", f"/_cluster/health/{generation}?{waiting}")
+            self._client.manage("GET", f"/_cluster/health/{generation}?{waiting}")
 
     def publish(self, generation: str) -> None:
         alias = generation.rpartition("-")[0]
         actions = [{"remove": {"index": f"{alias}-*", "alias": alias}}, {"add": {"index": generation, "alias": alias}}]
-        self._client.call("POST", "/_aliases", {"actions": actions})
+        self._client.manage("POST", "/_aliases", {"actions": actions})
 
     def remove_leftovers(self) -> None:
         """Also those of other formats."""
         alias = self._alias(ledger.read().installation)
-        for name, its in self._client.call("GET", f"/{alias.rpartition('-')[0]}-*/_alias", patience=READING).items():
+        for name, its in self._client.get(f"/{alias.rpartition('-')[0]}-*/_alias").items():
             if alias not in its["aliases"]:
-                self._client.call("DELETE", f"/{name}?ignore_unavailable=true")
+                self._client.manage("DELETE", f"/{name}?ignore_unavailable=true")
 
     def _open(self, alias: str, state: ledger.State) -> OpenSearchIndex:
         return OpenSearchIndex(self._client, alias, state, self._recollection_of(alias, state.generation))

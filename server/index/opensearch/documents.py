@@ -38,14 +38,13 @@ MAPPING = {
     "dynamic": "strict",
     "_source": {"enabled": False},
     "properties": {
-        **dict.fromkeys(("id", "ticket", "prominent", "unlocated", "words", "length", "low", "high"), _NUMBER),
+        **dict.fromkeys(("id", "ticket", "prominent", "unlocated", "words", "keys", "length", "low", "high"), _NUMBER),
         **dict.fromkeys(("circles", "facts", "body", "fingerprint", "link"), _BYTES),
         **{f"uses_{bucket}": _BYTES for bucket in range(BUCKETS)},
         **{f"{shelf}_terms": _TERM | {"doc_values": False} for shelf in SHELVES},
         **{f"{shelf}_{field}": _TERM for shelf in SHELVES for field in ("word", "backwards")},
         **{f"{shelf}_within_{radius}": {"type": "geo_point"} for shelf in SHELVES for radius in RADII},
         "shelves": _TERM | {"doc_values": False},  # those that it has ever been on
-        "keys": _NUMBER | {"doc_values": False},
         "moment": {"type": "double"},
         "last_ticket": _NUMBER,
     },

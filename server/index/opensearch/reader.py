@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from server.common.batches import batches
-from server.index.opensearch.client import READING, Client, Fault, Json, Problem
+from server.index.opensearch.client import Client, Fault, Json, Problem
 
 LARGEST_PAGE = 5_000
 MOST_SEARCHES = 100  # in one request
@@ -114,7 +114,7 @@ class Reader:
         return [bool(response.hits.hits) for response in self.responses(bodies, remembered=True)]
 
     def _ask(self, request: bytes) -> list[Response]:
-        return self._client.request("POST", self._path, request, _whole, READING)
+        return self._client.search(self._path, request, _whole)
 
     def _read_on(self, search: Search, hits: list[Hit]) -> Iterator[Hit]:
         yield from hits

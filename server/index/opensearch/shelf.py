@@ -27,7 +27,7 @@ class OpenSearchShelf:
 
     def spots_in(self, clauses: Sequence[Clause], box: Box, limit: int) -> list[Spot]:
         """Along the z-curve, as in the embedded index, so that a sample of them is the same in both."""
-        if limit <= 0 or not (layers := self._layers({})):
+        if limit <= 0 or not (layers := self._layers()):
             return []
         around, near = any_of(*(layer.touching(box) for layer in layers)), widened(box, 0.01)
         hits = self._hits(clauses, Search(around, fields=["circles"], size=min(limit + 20, LARGEST_PAGE)))
@@ -52,8 +52,7 @@ class OpenSearchShelf:
     def nearest(
         self, clauses: Sequence[Clause], scope: Scope, wanted: int, after: Candidate = BEFORE_ALL
     ) -> Iterator[Candidate]:
-        layers = [layer for query in self._queries(clauses) for layer in self._layers(query)]
-        yield from Outwards(self._reader, scope, after).candidates(layers, wanted)
+        yield from Outwards(self._reader, scope, after).candidates(self._queries(clauses), self._layers(), wanted)
 
     def most_prominent(self, clauses: Sequence[Clause], limit: int) -> list[int]:
         hits = self._hits(clauses, Search(having("prominent"), ["prominent"], size=min(limit, LARGEST_PAGE)))
@@ -68,8 +67,8 @@ class OpenSearchShelf:
         fields = ["unlocated", *(f"{self._name}_within_{radius}" for radius in RADII)]
         return {field for field, used in zip(fields, self._reader.have_any(map(having, fields)), strict=True) if used}
 
-    def _layers(self, query: Json) -> list[Layer]:
-        layers = (Layer(query, f"{self._name}_within_{radius}", radius) for radius in RADII)
+    def _layers(self) -> list[Layer]:
+        layers = (Layer(f"{self._name}_within_{radius}", radius) for radius in RADII)
         in_use = self._fields_in_use()
         return [layer for layer in layers if layer.field in in_use]
 

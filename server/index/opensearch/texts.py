@@ -44,15 +44,27 @@ class OpenSearchTexts(SelectingTexts):
         return {id: decode_fingerprint(blob) for id, blob in self._field_of(resources, "fingerprint")}
 
     def sharing_keys(self, keys: Collection[int], moment: float | None) -> set[int]:
-        pages = self._reader.pages([Search(among("keys", keys), size=MOST_SHARING_A_KEY + 1)] if keys else [])
-        if any(len(hits) > MOST_SHARING_A_KEY for hits in pages):
-            sides = {"desc": between("moment", lte=moment or 0), "asc": between("moment", gt=moment or 0)}
-            pages = self._reader.pages(
-                Search(all_of(among("keys", [key]), side), [{"moment": order}, {"id": order}], size=MOST_SHARING_A_KEY)
-                for order, side in sides.items()
-                for key in keys
-            )
-        return {hit.sort[-1] for hits in pages for hit in hits}
+        """Mostly one request. A site's boilerplate takes more, but is the same for page after page."""
+        if not keys:
+            return set()
+        counts = {"keys": {"terms": {"field": "keys", "include": sorted(keys), "size": len(keys)}}}
+        (first,) = self._reader.responses(
+            [Search(among("keys", keys), size=MOST_SHARING_A_KEY + 1).body() | {"aggs": counts}]
+        )
+        if len(first.hits.hits) <= MOST_SHARING_A_KEY:
+            return {hit.sort[0] for hit in first.hits.hits}
+        crowded = {
+            each["key"] for each in first.aggregations["keys"]["buckets"] if each["doc_count"] > MOST_SHARING_A_KEY
+        }
+        sides = {"desc": between("moment", lte=moment or 0), "asc": between("moment", gt=moment or 0)}
+        closest = (
+            Search(all_of(among("keys", [key]), side), [{"moment": order}, {"id": order}], size=MOST_SHARING_A_KEY)
+            for order, side in sides.items()
+            for key in sorted(crowded)
+        )
+        responses = self._reader.responses(map(Search.body, closest), remembered=True)
+        hits = self._reader.hits(Search(among("keys", rest))) if (rest := set(keys) - crowded) else ()
+        return {hit.sort[-1] for hit in chain(hits, *(response.hits.hits for response in responses))}
 
     def _packed(self, resources: Collection[int]) -> Iterable[tuple[int, bytes]]:
         return self._field_of(resources, "body")

@@ -9,6 +9,7 @@ from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
 from server.config.refreshing import NICENESS
 from server.config.terminal import print_table, printable
+from server.index import indexer
 from server.sources.running import load
 
 
@@ -33,6 +34,7 @@ class Command(HereaboutsCommand):
         report = load(options["input"], options["name"], wishes_in(options), self.progress, dry=options["dry_run"])
         if not options["dry_run"]:
             self.say(told(report, time.monotonic() - started))
+            indexer.catch_up(self.progress, insist=True)
             return
         lines = [f'Would load "{report.source.name}" ({report.source.visibility}):', *report.lines()]
         self.say("\n".join(map(printable, lines)))

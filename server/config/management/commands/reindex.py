@@ -12,7 +12,7 @@ class Command(HereaboutsCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.rebuild(self.progress)
-        indexer.catch_up(self.progress)
+        indexer.catch_up(self.progress, insist=True)
         prepare_encoder(self.progress, try_again=True)
         redraw_missing_maps(self.progress)
         self.say(f"Indexed {Resource.objects.count():,} resources.")

@@ -144,5 +144,5 @@ def _answers(endpoint: Endpoint) -> bool:
         connection = http.client.HTTPSConnection(endpoint.host, endpoint.port, context=context)
     with suppress(OSError, http.client.HTTPException), closing(connection):
         connection.request("GET", "/healthz", headers={"Host": "localhost"})
-        return connection.getresponse().status in (200, 303)  # the second is `lan`'s answer to other machines
+        return connection.getresponse().status in (200, 303, 503)  # `lan` redirects, and the index may be down
     return False

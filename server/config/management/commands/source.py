@@ -11,6 +11,7 @@ from server.common.times import minute
 from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
 from server.config.terminal import print_table, printable
+from server.index import indexer
 from server.sources import addresses, catalogues, defining, running
 from server.sources.database.detection import DATABASE, is_known_as_a_database
 from server.sources.names import source_named
@@ -143,6 +144,7 @@ class Command(HereaboutsCommand):
     def _run_one(self, name: str, force: bool) -> None:
         started = time.monotonic()
         self.say(told(running.run(name, self.progress, force=force), time.monotonic() - started))
+        indexer.catch_up(self.progress, insist=True)
 
     def _set(self, options: dict[str, Any]) -> None:
         source = defining.change(options["name"], wishes_in(options), options["url"])
