@@ -1,0 +1,37 @@
+import os
+from contextlib import contextmanager
+
+import pytest
+from django.test import override_settings
+
+from server.index import current, indexer
+from tests.support.missing import missing
+
+
+@pytest.fixture(scope="session")
+def opensearch_urls():
+    if not (urls := os.environ.get("TEST_OPENSEARCH_URL")):
+        missing("TEST_OPENSEARCH_URL names no OpenSearch. `make test-cluster` starts one.")
+    return urls.split(",")
+
+
+@contextmanager
+def switched_to(urls):
+    """As a restart with another setting does."""
+    try:
+        with override_settings(OPENSEARCH_URLS=urls):
+            _start()
+            yield
+    finally:
+        _start()
+
+
+def _start():
+    current._has_been_in_step = False
+    indexer.rebuild(only_if_broken=True)
+
+
+@pytest.fixture(scope="module", params=["embedded", pytest.param("opensearch", marks=pytest.mark.cluster)])
+def each_index(request):
+    with switched_to(request.getfixturevalue("opensearch_urls") if request.param == "opensearch" else []):
+        yield request.param
