@@ -17,6 +17,7 @@ from benchmarks.crawling import crawling
 from benchmarks.directory import directory
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
+from benchmarks.indexes import indexes
 from benchmarks.peers.comparison import peers
 from benchmarks.relevance import relevance, senses
 from benchmarks.rows import rows
@@ -53,7 +54,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
-        crawling,
+        *(crawling, indexes),
         directory,
     )
 }
