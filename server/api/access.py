@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
+from zlib import crc32
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -17,7 +18,9 @@ from server.accounts.tokens import Caller, caller_with
 from server.accounts.viewers import Viewer
 from server.catalog.sensors import sensor_with
 
-COOKIE = "hereabouts_session"
+# A browser keeps one cookie of a name for all ports of a host, so nodes on one host would sign each other's users out.
+_NODE = urlsplit(settings.PUBLIC_URL).port if settings.PUBLIC_URL else crc32(bytes(settings.DATA_FOLDER))
+COOKIE = f"hereabouts_session_{_NODE}" if settings.COMMUNITY and _NODE else "hereabouts_session"
 
 
 def identify(headers: Mapping[str, str], cookies: Mapping[str, str], *, acts: bool) -> Caller | None:

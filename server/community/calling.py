@@ -111,10 +111,16 @@ async def meet(id: str, address: str, teller_zone: str | None, seconds: float) -
     received, _ = await _exchange(node, peer, messages.HELLO, messages.Nothing(), began + seconds - time.monotonic())
     if received.signer == node.id:
         raise Failed("That is this node, or a copy of its data folder.")
-    if teller_zone is not None and received.sender.address != address:  # or a go-between could pose as its address
+    if teller_zone is not None and not _is_its_own(peer, received.sender.address):
         raise Failed("It gives another address as its own.")
     peer.id, peer.name, peer.claimed = received.signer, received.sender.name, received.sender.address
     return await running.write(peers.note_meeting, peer)
+
+
+def _is_its_own(peer: Peer, stated: str) -> bool:
+    """A go-between would answer with the right key too. A node that listens on every address is also on loopback."""
+    is_same_port = peer.address.rpartition(":")[2] == stated.rpartition(":")[2]
+    return stated == peer.address or (peer.zone == zones.LOOPBACK and is_same_port)
 
 
 def _as_caller_of(id: str) -> identity.Node:

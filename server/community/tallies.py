@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from server.common.errors import TooOften
-from server.common.locks import lock
+from server.common.locks import folder_lock
 from server.common.sql import Row, rows
 
 _ADD = (
@@ -49,7 +49,7 @@ def _own_file() -> sqlite3.Connection:
     """In the catalogue, each count would wait behind a load, and empty every reader's cache."""
     if not hasattr(_of_thread, "file"):
         file = sqlite3.connect(settings.DATA_FOLDER / "locks/tallies.sqlite", timeout=30, isolation_level=None)
-        with lock("tallies"):
+        with folder_lock("tallies"):
             file.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
                 " CREATE TABLE IF NOT EXISTS community_tally (key TEXT PRIMARY KEY, used, expires) WITHOUT ROWID"

@@ -79,4 +79,16 @@ async def _websocket(scope: Any, receive: Any, send: Any) -> None:
     await (_sockets if known else _refuse)(scope, receive, send)
 
 
-application = ProtocolTypeRouter({"http": _http, "websocket": _websocket})
+def _with_peers() -> Any:
+    from server.community.messages import PATH
+    from server.config.peer_gate import PeerGate
+
+    gate = PeerGate(_wsgi)
+
+    async def http(scope: Any, receive: Any, send: Any) -> None:
+        await (gate if scope["path"].startswith(PATH) else _http)(scope, receive, send)
+
+    return http
+
+
+application = ProtocolTypeRouter({"http": _with_peers() if settings.COMMUNITY else _http, "websocket": _websocket})

@@ -14,7 +14,6 @@ from server.accounts import users
 from server.alerts import guests, lifecycle, receipts, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
-from server.api import addresses
 from server.common import presence
 from server.common.locks import lock
 from server.common.progress import SILENT
@@ -69,9 +68,8 @@ def start() -> None:
     _repeat("Watching sources", staleness.report_stale_sources, STALENESS_SECONDS)
     _repeat("Tidying", _tidy, TIDY_SECONDS)
     if settings.COMMUNITY:
-        from server.community import chores, membership
+        from server.community import chores
 
-        membership.open_at(settings.PUBLIC_URL or addresses.last_served() or "")
         for chore in chores.CHORES:
             _repeat(*chore)
 

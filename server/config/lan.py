@@ -7,7 +7,7 @@ from typing import Any
 
 from server.common.errors import Refusal
 
-BEFORE_TRUST = ("/trust", "/static/")
+BEFORE_TRUST = ("/trust", "/static/", "/community/")  # what other nodes send is signed, and holds no secret
 _NOWHERE = ("192.0.2.1", 9)  # reserved for documentation
 
 

@@ -12,7 +12,7 @@ from server.community import calling, identity, membership, peers, running, upke
 from server.community.directory import reading
 from server.community.directory.finding import Lookup
 from server.community.directory.holding import FIND, Find, Found
-from server.community.messages import HELLO, Nothing
+from server.community.messages import HELLO, Nothing, Sender
 from server.community.models import Peer
 from server.community.signing import Key
 from server.geo.cells import ROOT
@@ -62,6 +62,13 @@ def test_a_go_between_cannot_pose_as_a_nodes_address(peer, scripted):
     assert look_up() == {teller.id}
     teller.answers[FIND] = lambda request: Found({real.id: real.url})
     assert look_up() == {teller.id, real.id}
+
+
+def test_a_node_that_listens_on_every_address_is_met_on_loopback(peer, scripted):
+    teller, other = peer(), scripted()
+    other.sender = Sender(other.url.replace("127.0.0.1", "node.invalid"))
+    teller.answers[FIND] = lambda request: Found({other.id: other.url})
+    assert look_up() == {teller.id, other.id}
 
 
 def test_a_public_node_is_not_steered_to_a_private_address(peer, scripted):

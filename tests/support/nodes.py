@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
 import msgspec
+import psycopg
 import pytest
 
 from server.community.directory import entries, tree
@@ -121,6 +122,9 @@ class Node:
 
     def rows(self, query, *parameters):
         """Far cheaper than a command, for waiting until something is so."""
+        if url := self.installation.environment.get("HEREABOUTS_DATABASE_URL"):
+            with psycopg.connect(url) as database:
+                return database.execute(query.replace("?", "%s"), parameters).fetchall()
         with closing(sqlite3.connect(self.installation.data / "catalogue.sqlite", timeout=30)) as database:
             return database.execute(query, parameters).fetchall()
 

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.leaks import leaks
 from tests.support.nodes import Network
 
 SETTINGS = {}  # by town
@@ -13,3 +14,11 @@ def five(tmp_path_factory):
     with closing(Network(tmp_path_factory.mktemp("nodes"), SETTINGS)) as network:
         network.start()
         yield network
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaks(five):
+    """In any scenario."""
+    earlier = len(five.traffic)
+    yield
+    assert not leaks(five.traffic[earlier:])

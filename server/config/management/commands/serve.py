@@ -21,6 +21,7 @@ from server.api import addresses, trust
 from server.common.errors import Refusal
 from server.config import background, certificates, lan, workers
 from server.config.management.base import HereaboutsCommand
+from server.config.terminal import printable
 from server.search import encoding
 from server.sources import demo
 
@@ -75,6 +76,8 @@ class Command(HereaboutsCommand):
             issued = certificates.issue(addresses.lan_folder(), lan.own_names(secure.host))
             invitation = _invitation(plain._replace(host=secure.host), secure, issued.authority_is_new)
         addresses.note_served((secure or plain).url)
+        if settings.COMMUNITY:
+            invitation = [*_open_to_nodes(plain, host), *invitation]
         background.keep_copies_current()
         if not options["web_only"]:
             background.start()
@@ -112,6 +115,17 @@ class Command(HereaboutsCommand):
 
 def _pages_touched() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+
+
+def _open_to_nodes(plain: Endpoint, host: str) -> list[str]:
+    """Even with --lan they use the plain port, as they do not trust its certificate."""
+    from server.community import membership, overview
+
+    if host in EVERY_ADDRESS:
+        with suppress(Refusal):
+            plain = plain._replace(host=lan.own_address())
+    membership.open_at(address := settings.PUBLIC_URL or plain.url)
+    return [f"The community is on. Other nodes join it through {address}", *map(printable, overview.offer_in_words())]
 
 
 def _invitation(plain: Endpoint, secure: Endpoint, authority_is_new: bool) -> list[str]:
