@@ -26,6 +26,9 @@ class Attempt:
         self.reading, self.retrieval, self.texts, self._preferences = reading, retrieval, texts, preferences
         self.places = shortlist(retrieval, preferences) if retrieval.query.ranked else Shortlist([])
 
+    def of(self, retrieval: Retrieval) -> "Attempt":
+        return Attempt(self.reading, retrieval, TextSearch(retrieval, self._preferences), self._preferences)
+
     @property
     def has_texts_apart(self) -> bool:
         """Whether some texts are ordered by score and age, and not by distance."""

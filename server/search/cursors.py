@@ -16,7 +16,7 @@ Mode = Literal["kind", "plain", "forgiving", "loose"]
 Stage = Literal["score", "distance", "age"]
 
 
-class Cursor(msgspec.Struct, frozen=True, array_like=True):
+class Cursor(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     at: Annotated[datetime, msgspec.Meta(tz=True)]
     interpretation: Annotated[int, msgspec.Meta(ge=0)]
     mode: Mode
@@ -24,6 +24,7 @@ class Cursor(msgspec.Struct, frozen=True, array_like=True):
     stage: Stage
     value: float
     id: Annotated[int, msgspec.Meta(ge=_SMALLEST_ID, le=_LARGEST_ID)]
+    shown_early: tuple[int, ...] = ()  # later results that the first page had, so that no node could fill it
 
     def encode(self) -> str:
         return base64.urlsafe_b64encode(msgspec.msgpack.encode(self)).decode().rstrip("=")

@@ -97,13 +97,14 @@ def full_feature(result: Result, at: datetime, view: View) -> Json:
 def _feature(result: Result, at: datetime, view: View, geometry: Json | None) -> Json:
     entry, source, listing = result.match.entry, result.source, result.match.listing
     record = listing.completed(entry.record) if result.also else entry.record
+    identity = _identity(entry.id, result)
     is_open, changes = opening_at(listing.with_hours(record), at)
     return {
         "type": "Feature",
-        "id": public_id(entry.id),
+        "id": identity["id"],
         "geometry": geometry,
         "properties": {
-            "id": public_id(entry.id),
+            **identity,
             "kind": record.kind,
             "name": _name_in(view.lang, record),
             "label": _label(record),
@@ -118,7 +119,7 @@ def _feature(result: Result, at: datetime, view: View, geometry: Json | None) ->
             "source": source.name,
             "source_id": record.source_id,
             "also": [
-                {"id": public_id(twin.id), "source": other.name, "source_id": twin.record.source_id}
+                {**_identity(twin.id, result), "source": other.name, "source_id": twin.record.source_id}
                 | (_copy_properties(twin.record) if record.kind in PROSE_KINDS else {})
                 for twin, other in result.also
             ],
@@ -127,6 +128,12 @@ def _feature(result: Result, at: datetime, view: View, geometry: Json | None) ->
             **(_event_properties(record) if record.kind == "event" else {}),
         },
     }
+
+
+def _identity(resource: int, result: Result) -> Json:
+    if delivered := result.delivered.get(resource):
+        return {"id": delivered.public_id, "node": delivered.node._asdict()}
+    return {"id": public_id(resource)}
 
 
 def status_properties(status: Status) -> Json:
@@ -141,10 +148,11 @@ def status_properties(status: Status) -> Json:
 
 def _credits(result: Result) -> list[Json]:
     """Of a merged result every source is named, even one that asks for no credit."""
+    nodes = [{"text": each.node.name, "url": each.node.url} for each in result.delivered.values()]
     if not result.also:
-        return [credit_of(result.source)] if result.source.credit else []
+        return [credit_of(result.source), *nodes] if result.source.credit else nodes
     sources = (result.source, *(source for _, source in result.also))
-    return [credit_of(source._replace(credit=source.credit or source.name)) for source in sources]
+    return [credit_of(source._replace(credit=source.credit or source.name)) for source in sources] + nodes
 
 
 def _text_properties(match: Match) -> Json:

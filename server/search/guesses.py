@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
+from typing import Protocol
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -29,6 +30,10 @@ MOST_KINDS_COMPLETED = 8
 SHORTEST_START_OF_A_KIND = 3
 
 
+class Vocabulary(Protocol):
+    def terms_sharing_an_end(self, mark: str, start: str, end: str, shortest: int, longest: int) -> list[str]: ...
+
+
 def slips_allowed(text: str) -> int:
     if not text.isascii():
         return int(len(text) >= SHORTEST_UNSPACED_WITH_A_SLIP)
@@ -45,7 +50,7 @@ def _is_rare(word: str) -> bool:
     return len(word) >= SHORTEST_RARE_WORD_CORRECTED and not is_used and not meanings(word)
 
 
-def corrected_ways(words: Words, languages: frozenset[str], index: Shelf, transliterated: bool) -> Iterator[Way]:
+def corrected_ways(words: Words, languages: frozenset[str], index: Vocabulary, transliterated: bool) -> Iterator[Way]:
     if not is_one_real_word(words):
         yield from _respelled(words, languages, index, transliterated)
     elif _is_rare(words[0]):  # "stockman" is in the dictionary, but hardly anyone means it
@@ -66,7 +71,7 @@ def loosely_expanded_ways(
             yield way._replace(manner="nearest kind") if was_understood else way
 
 
-def _respelled(words: Words, languages: frozenset[str], index: Shelf, transliterated: bool) -> Iterator[Way]:
+def _respelled(words: Words, languages: frozenset[str], index: Vocabulary, transliterated: bool) -> Iterator[Way]:
     whole = squashed(words)
     if names := _corrections(index, terms.WHOLE_NAME, whole, transliterated):
         yield any_of("spelling", {terms.WHOLE_NAME + name: weights.WHOLE_NAME - cost for name, cost in names.items()})
@@ -83,7 +88,7 @@ def _respelled(words: Words, languages: frozenset[str], index: Shelf, transliter
             yield any_of("spelling", dict.fromkeys(map(category_term, kinds), quality))
 
 
-def _corrections(index: Shelf, mark: str, text: str, transliterated: bool) -> dict[str, float]:
+def _corrections(index: Vocabulary, mark: str, text: str, transliterated: bool) -> dict[str, float]:
     most = slips_allowed(text)
     if transliterated and text.isascii() and len(text) > SHORTEST_WITH_ONE_SLIP:
         most += 1  # one Cyrillic letter can be several Latin ones

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from server.catalog.records import Entry, Record
 from server.geo.location import Location
+from server.index.interface import Candidate
 from server.index.prose import PROSE_KINDS, host_of, moment_of, vagueness
 from server.index.terms import category_term, need_term, terms_of, topic_term
 from server.language.ontology import WIDESPREAD, named
@@ -16,6 +17,7 @@ from server.search.listings import Listing
 from server.search.query import Match, Query, Way
 from server.search.status_conditions import meets
 from server.search.text_phrases import has_phrase, has_stems, occurs
+from server.search.weights import UNKNOWN_HOURS_METRES
 
 
 def matches(query: Query, listing: Listing, at: datetime) -> Match | None:
@@ -59,6 +61,10 @@ def _match(query: Query, entry: Entry, listing: Listing, at: datetime) -> Match 
     if (found := nearest_location(query, record)) is None:
         return None
     return Match(entry, found[0], found[1], ways, terms, in_time is None, listing, vagueness=found[2])
+
+
+def place_in_line(match: Match) -> Candidate:
+    return Candidate(match.distance + match.vagueness + UNKNOWN_HOURS_METRES * match.hours_unknown, match.entry.id)
 
 
 def nearest_location(query: Query, record: Record) -> tuple[Location | None, float, float] | None:

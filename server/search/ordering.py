@@ -6,9 +6,9 @@ from typing import NamedTuple
 from server.index.interface import BEFORE_ALL, Candidate
 from server.search.attempts import Attempt
 from server.search.cursors import Cursor, Stage
+from server.search.matching import place_in_line
 from server.search.query import Match
 from server.search.ranking import Score
-from server.search.retrieval import place_in_line
 from server.search.shortlist import Ranked, repeats
 from server.search.status_order import contenders
 

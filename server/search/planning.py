@@ -25,6 +25,7 @@ from server.search.matching import matches
 from server.search.preferences import Preferences
 from server.search.query import Match, Query, Request, Way
 from server.search.references import Reference, resolve
+from server.search.remote import Remote
 from server.search.retrieval import Retrieval, clauses_for
 from server.search.shortlist import Ranked
 from server.search.status_order import Contender, contenders
@@ -45,15 +46,22 @@ class Plan:
     uses_encoder = True
 
     def __init__(
-        self, request: Request, sources: Sources, at: datetime, listings: Listings, *, only_places: bool = False
+        self,
+        request: Request,
+        sources: Sources,
+        at: datetime,
+        listings: Listings,
+        remote: Remote | None = None,
+        *,
+        only_places: bool = False,
     ) -> None:
-        self.listings, self._only_places = listings, only_places
+        self.listings, self.remote, self._only_places = listings, remote, only_places
         self.request, self.sources, self._at = request, sources, at
         self.known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
         text = phrasebook().completed(request.text) if request.unfinished else request.text
         self.interpretations = interpret(text, listings)
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
-        self._here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
+        self.here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
         self._references: dict[int, Reference | None] = {}
         self._subjects: dict[int, list[Subject]] = {}
         self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
@@ -177,7 +185,7 @@ class Plan:
         """The ways for texts are left out unless they are asked for."""
         request, asked = self.request, self.interpretations[reading.interpretation]
         reference = self.reference(reading.interpretation)
-        origin, radius, areas = geography_of(request, asked, reference, self._here)
+        origin, radius, areas = geography_of(request, asked, reference, self.here)
         ways = () if is_only_for_texts(request, asked) else tuple(self._ways(reading))
         by_distance = reading.mode == "kind" or not (asked.subjects or asked.position)
         shifted = asked.order == "best" or (bool(asked.subjects) and bool(self.preferences.terms))
@@ -242,16 +250,18 @@ class Plan:
 
     def _find(self, words: Words, kinds: frozenset[Kind], may_guess: bool) -> Ranked | None:
         language, unfinished = self.request.language, self.request.unfinished and may_guess
-        request = Request(text=" ".join(words), near=self._here, kinds=kinds, language=language, unfinished=unfinished)
-        plan = Plan(request, self.sources, self._at, self.listings, only_places=True)
+        request = Request(text=" ".join(words), near=self.here, kinds=kinds, language=language, unfinished=unfinished)
+        landmarks = self.remote and self.remote.landmarks
+        plan = Plan(request, self.sources, self._at, self.listings, landmarks, only_places=True)
         plan.interpretations, plan.uses_encoder = (Interpretation((words,)),), self.uses_encoder
         attempt = plan.best_attempt(may_guess=may_guess)
         return attempt.first
 
     def _retrieval(self, reading: Reading) -> Retrieval:
         index = current_index()
-        query = self.query(reading, of_texts=not self._only_places and index.texts.size().texts > 0)
-        return Retrieval(index, self.sources, query, self._at, self.listings)
+        has_texts = not self._only_places and (index.texts.size().texts > 0 or (self.remote and self.remote.has_texts))
+        query = self.query(reading, of_texts=bool(has_texts))
+        return Retrieval(index, self.sources, query, self._at, self.listings, self.remote)
 
     def _ways(self, reading: Reading) -> Iterator[Way]:
         asked, subjects = self.interpretations[reading.interpretation], self.subjects(reading.interpretation)
@@ -264,6 +274,9 @@ class Plan:
                 ways += guesses.completing_ways(words, self._languages, current_index())
             if reading.mode == "forgiving":
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
+                if self.remote:
+                    theirs = guesses.corrected_ways(words, self._languages, self.remote, asked.transliterated)
+                    ways += [way for way in theirs if way not in ways]
                 if self.uses_encoder and self._may_expand(reading.interpretation):
                     ways += guesses.loosely_expanded_ways(words, self._languages, tuple(ways), current_index())
         if asked.status and _is_implied_by_the_status(asked, subjects):
@@ -284,21 +297,25 @@ class Plan:
             return "plain"
         query = self.query(Reading(position, "kind"))
         kinds = tuple(subject.as_kind for subject in self.subjects(position) if subject.as_kind)
+        if self.remote and any(self.remote.has_category(kind.clause[0]) for kind in kinds):
+            return "kind"
         return "kind" if current_index().has_any(clauses_for(query._replace(ways=kinds), self.sources)) else "plain"
 
     def _names_a_likely_town(self, position: int) -> bool:
         asked = self.interpretations[position]
-        return not asked.literal and asked.where is None and world.names_a_likely_town(asked.subjects[0], self._here)
+        return not asked.literal and asked.where is None and world.names_a_likely_town(asked.subjects[0], self.here)
 
     def _is_a_name(self, asked: Interpretation) -> bool:
         """As "Open Kitchen" or "Frankfurt am Main" is. A kiosk called "News" does not put an end to news."""
         words = asked.literal
         if (asked.genre and len(words) == 1) or is_only_for_texts(self.request, Interpretation()):
             return False
+        if self.remote and self.remote.has_a_place_called(asked.typed):
+            return True
         in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)
         whole = (*name_way(words).clause, _NAMED_THINGS | {kind_term("address")})
         query = Query(
-            Interpretation(), (Way("name", whole), Way("words", in_a_name)), True, self._wanted, frozenset(), self._here
+            Interpretation(), (Way("name", whole), Way("words", in_a_name)), True, self._wanted, frozenset(), self.here
         )
         with suppress(IndexUnavailable):
             if current_index().has_any(clauses_for(query, self.sources)[: 1 + (len(words) > 2)]):
@@ -308,7 +325,7 @@ class Plan:
     @cached_property
     def _languages(self) -> frozenset[str]:
         asked_for = (self.request.language or self.request.profile.language)[:2].lower()
-        return WIDESPREAD | world.languages_at(self._here) | {asked_for}
+        return WIDESPREAD | world.languages_at(self.here) | {asked_for}
 
 
 def _is_implied_by_the_status(asked: Interpretation, subjects: list[Subject]) -> bool:

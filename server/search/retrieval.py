@@ -16,8 +16,10 @@ from server.index.interface import BEFORE_ALL, Candidate, Index, Scope, Shelf
 from server.index.shelf import ANYTHING
 from server.index.terms import Clause, kind_term, source_term
 from server.search.listings import Listing, Listings
-from server.search.matching import matches
+from server.search.matching import matches, place_in_line
 from server.search.query import Match, Query
+from server.search.remote import Remote
+from server.search.remote_twins import is_spoken_for
 from server.search.status_conditions import fit_of
 from server.search.weights import UNKNOWN_HOURS_METRES
 
@@ -28,24 +30,36 @@ class Retrieval:
     """Of the places or, with `of_texts`, of the texts."""
 
     def __init__(
-        self, index: Index, sources: Sources, query: Query, at: datetime, listings: Listings, *, of_texts: bool = False
+        self,
+        index: Index,
+        sources: Sources,
+        query: Query,
+        at: datetime,
+        listings: Listings,
+        remote: Remote | None = None,
+        *,
+        of_texts: bool = False,
     ) -> None:
         self.index, self.query, self.at, self._of_texts = index, query, at, of_texts
         self._shelf: Shelf = index.texts if of_texts else index
-        self._sources, self._listings = sources, listings
+        self._sources, self._listings, self.remote = sources, listings, remote
         box = query.box or next((area.box for area in query.areas), None)
         radius = query.text_radius if of_texts and query.radius is None else query.radius
         self.scope = Scope(query.origin, HALF_MERIDIAN if radius is None else radius, box)
         self.clauses = clauses_for(query, sources, of_texts=of_texts)
         self._newer_overlapping = _newer_overlapping_extracts(sources, query.sources)
         self._known: dict[int, Match | None] = {}
+        self._speaking: dict[int, bool] = {}
 
     def of(self, query: Query) -> "Retrieval":
-        return Retrieval(self.index, self._sources, query, self.at, self._listings)
+        return Retrieval(self.index, self._sources, query, self.at, self._listings, self.remote)
+
+    def among(self, remote: Remote, query: Query) -> "Retrieval":
+        return Retrieval(self.index, self._sources, query, self.at, self._listings, remote)
 
     def texts(self, having: Clause = ()) -> "Retrieval":
         query = self.query._replace(text_filter=self.query.text_filter + having)
-        return Retrieval(self.index, self._sources, query, self.at, self._listings, of_texts=True)
+        return Retrieval(self.index, self._sources, query, self.at, self._listings, self.remote, of_texts=True)
 
     def _matching(self, entries: list[Entry]) -> dict[int, Match]:
         """By the entry's id, which for a twin is not that of the match."""
@@ -110,10 +124,31 @@ class Retrieval:
 
     def by_distance(self, wanted: int, after: Candidate = BEFORE_ALL) -> Iterator[Match]:
         """Every match after `after`, in the order of `place_in_line`. Those without a location come last."""
-        own = self._by_distance(wanted, after)
+        own = self._with_remote(wanted, after)
         if self.query.in_line is None or not self.query.text_ways:
             return own
-        return heapq.merge(own, self.texts(self.query.in_line)._by_distance(wanted, after), key=place_in_line)
+        return heapq.merge(own, self.texts(self.query.in_line)._with_remote(wanted, after), key=place_in_line)
+
+    def _with_remote(self, wanted: int, after: Candidate) -> Iterator[Match]:
+        own = self._by_distance(wanted, after)
+        if self.remote is None:
+            return own
+        # Twins are looked for last. Where two nodes hold the same map, finding one without any would read it all.
+        theirs = self.remote.by_distance(self.query, self.at, after, of_texts=self._of_texts)
+        return filter(self.speaks, heapq.merge(own, theirs, key=place_in_line))
+
+    def speaks(self, match: Match) -> bool:
+        """Whether it is shown itself. Another node's resource may have a twin that is shown instead."""
+        if (remote := self.remote) is None or match.entry.id not in remote.met:
+            return True
+
+        def fits(twin: Entry) -> bool:
+            delivered = remote.met.get(twin.id)
+            return bool(remote.match(self.query, delivered, self.at) if delivered else self.fetch([twin.id]))
+
+        if match.entry.id not in self._speaking:
+            self._speaking[match.entry.id] = not is_spoken_for(match.entry, remote, self.index, self._sources, fits)
+        return self._speaking[match.entry.id]
 
     def _by_distance(self, wanted: int, after: Candidate) -> Iterator[Match]:
         if after.at_least < math.inf:
@@ -146,10 +181,6 @@ class Retrieval:
             and (newer.record.kind, newer.record.name) == (entry.record.kind, entry.record.name)
             for source in self._newer_overlapping.get(entry.source, ())
         )
-
-
-def place_in_line(match: Match) -> Candidate:
-    return Candidate(match.distance + match.vagueness + UNKNOWN_HOURS_METRES * match.hours_unknown, match.entry.id)
 
 
 def clauses_for(query: Query, sources: Sources, *, of_texts: bool = False) -> tuple[Clause, ...]:

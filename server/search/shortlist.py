@@ -12,11 +12,11 @@ from server.geo.geodesic import distance
 from server.index.terms import Clause
 from server.search import weights, world
 from server.search.listings import Listing
-from server.search.matching import matches
+from server.search.matching import matches, place_in_line
 from server.search.preferences import Preferences
 from server.search.query import Match, Way
 from server.search.ranking import ABOUT_KINDS, Score, at_most, score
-from server.search.retrieval import Retrieval, place_in_line
+from server.search.retrieval import Retrieval
 
 NEAREST = 12  # for each way
 NEAREST_WHOLE_NAMES = 3
@@ -93,6 +93,10 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     for match in retrieval.fetch_if(others, lambda record: at_most(query, record, preferences) > to_beat):
         if found.setdefault(match.entry.id, match) is match:  # a twin may lead to one that is there
             ranked.append(Ranked(match, score(query, match, preferences)))
+    if remote := retrieval.remote:
+        theirs = filter(retrieval.speaks, remote.likeliest_places(query, retrieval.at))
+        ranked += (Ranked(match, score(query, match, preferences)) for match in theirs)
+        is_complete = False
     ranked += _from_the_gazetteer(retrieval, preferences, [each.match for each in ranked])
     ranked.sort(key=lambda each: (-each.score.total, each.match.entry.id))
     distinct: list[Ranked] = []

@@ -1,5 +1,6 @@
 """The texts that a query scores, and the order of the rest."""
 
+import heapq
 import math
 from collections.abc import Iterator
 from datetime import UTC, timedelta, timezone
@@ -11,7 +12,8 @@ from server.common.batches import batches
 from server.geo.box import Box
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.bodies import Numbers
-from server.index.selection import Bounds, Flags, Floats, Selection
+from server.index.prose import moment_of, prose_of
+from server.index.selection import UNDATED_AGE, Bounds, Flags, Floats, Selection
 from server.search.hours import span_of_publication, window_ahead
 from server.search.preferences import Preferences
 from server.search.query import Match
@@ -53,7 +55,14 @@ class TextSearch:
     @cached_property
     def ranked(self) -> list[Ranked]:
         """They do not depend on the page, which keeps paging stable."""
-        return [] if self._query.asked.order == "latest" else self.in_order(self._likeliest())
+        return [] if self._query.asked.order == "latest" else self.in_order(self._likeliest() + self._remote)
+
+    @cached_property
+    def _remote(self) -> list[Match]:
+        """Other nodes send few texts, so all are scored."""
+        if (remote := self._of_places.remote) is None or not remote.has_texts:
+            return []
+        return list(filter(self.retrieval.speaks, remote.by_distance(self._query, self.retrieval.at, of_texts=True)))
 
     def in_order(self, matches: list[Match]) -> list[Ranked]:
         scored = (Ranked(match, self.score(match)) for match in {each.entry.id: each for each in matches}.values())
@@ -61,6 +70,15 @@ class TextSearch:
 
     def by_age(self, wanted: int, after: tuple[float, int] = (-1, 0)) -> Iterator[tuple[float, Match]]:
         """Every match: the newest first, or of events the soonest."""
+        theirs = [(self._age_of(match), match) for match in self._remote]
+        theirs = sorted((each for each in theirs if _by_age(each) > after), key=_by_age)
+        return heapq.merge(self._own_by_age(wanted, after), theirs, key=_by_age)
+
+    def _age_of(self, match: Match) -> float:
+        moment = moment_of(match.entry.record)
+        return UNDATED_AGE if moment is None else min(abs(moment - self._at), UNDATED_AGE)
+
+    def _own_by_age(self, wanted: int, after: tuple[float, int]) -> Iterator[tuple[float, Match]]:
         left = self.possible & self.following(after)
         while len(places := self.selection.least(self.ages, SORTED_AT_ONCE, left)):
             left[places] = False
@@ -148,4 +166,12 @@ class TextSearch:
     def _statistics(self) -> Statistics:
         texts, words = self._texts.size()
         terms = {term for way in self._query.text_ways for notion in way.notions for term in notion.own}
-        return Statistics(texts, words / max(texts, 1), {term: self.selection.frequency(term) for term in terms})
+        frequencies = {term: self.selection.frequency(term) for term in terms}
+        for match in self._remote:
+            texts, words = texts + 1, words + prose_of(match.entry.record).length
+            frequencies |= {term: frequencies[term] + 1 for term in terms & match.terms}
+        return Statistics(texts, words / max(texts, 1), frequencies)
+
+
+def _by_age(aged: tuple[float, Match]) -> tuple[float, int]:
+    return aged[0], aged[1].entry.id
