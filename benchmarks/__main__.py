@@ -15,6 +15,7 @@ from benchmarks.alerts import alerts
 from benchmarks.cranfield import cranfield
 from benchmarks.crawling import crawling
 from benchmarks.directory import directory
+from benchmarks.federation import federation
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
 from benchmarks.indexes import indexes
@@ -56,6 +57,7 @@ BENCHMARKS = {
         *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
         *(crawling, indexes),
         directory,
+        federation,
     )
 }
 

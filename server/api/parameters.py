@@ -190,6 +190,10 @@ class SearchParameters(NearbyParameters):
         error_messages={"invalid": "Give a host name, such as example.org."},
     )
     group = serializers.ChoiceField(["site"], required=False, help_text="`site` gives one result for each site.")
+    local = serializers.BooleanField(required=False, help_text="Ask no other node.")
+    heard = serializers.IntegerField(
+        required=False, min_value=0, help_text="Reply once this many of the other nodes have answered or failed."
+    )
 
     def validate_kind(self, text: str) -> frozenset[Kind]:
         return kinds_in(text)

@@ -25,7 +25,7 @@ class SavedPlace(Body):
     name = serializers.CharField(max_length=100)
     lat = latitude()
     lon = longitude()
-    resource = serializers.CharField(required=False, max_length=20, help_text="The id of the resource that it is.")
+    resource = serializers.CharField(required=False, max_length=40, help_text="The id of the resource that it is.")
 
 
 class ProfileFields(Body):

@@ -46,8 +46,20 @@ class StatusReply(serializers.Serializer[Any]):
     ignored = serializers.ListField(child=serializers.CharField(), help_text="Keys that a sensor reports on.")
 
 
+class Node(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    name = serializers.CharField(help_text="By its own account.")
+    url = serializers.CharField()
+    via = serializers.CharField(allow_null=True, help_text="The name of the mirror that stood in for it.")
+
+
+class AskedNode(Node):
+    state = serializers.CharField(help_text="answered, thinned, mirrored, waiting or failed.")
+
+
 class Twin(serializers.Serializer[Any]):
     id = serializers.CharField()
+    node = Node(required=False)
     source = serializers.CharField()  # type: ignore[assignment]
     source_id = serializers.CharField()
     name = serializers.CharField(required=False, help_text="This and the next two are of a text's copy.")
@@ -71,6 +83,7 @@ class Snippet(serializers.Serializer[Any]):
 
 class Properties(serializers.Serializer[Any]):
     id = serializers.CharField()
+    node = Node(required=False, help_text="Where it comes from, unless from this node.")
     kind = serializers.ChoiceField(KINDS)
     name = serializers.CharField(help_text="Empty for an unnamed place, such as a toilet.")
     label = serializers.CharField(help_text="What kind of thing it is, in English.")  # type: ignore[assignment]
@@ -137,6 +150,8 @@ class FeatureCollection(serializers.Serializer[Any]):
     related = serializers.ListField(child=serializers.CharField(), required=False, help_text="Other queries to try.")
     next = serializers.CharField(allow_null=True, help_text="The address of the next page.")
     credits = Credit(many=True, help_text="To be shown with the results.")
+    partial = serializers.BooleanField(required=False, help_text="In a community: whether some node's may be missing.")  # type: ignore[assignment]
+    nodes = AskedNode(many=True, required=False, help_text="In a community: the nodes and engines that were asked.")
 
 
 class SuggestedProperties(Properties):
@@ -175,6 +190,7 @@ class Region(serializers.Serializer[Any]):
 
 
 class MapDescription(serializers.Serializer[Any]):
+    community = serializers.BooleanField(required=False, help_text="Whether other nodes may know other regions.")
     style = serializers.CharField(allow_null=True, help_text="An outside style, if the operator named one.")  # type: ignore[assignment]
     command = serializers.CharField(help_text="How to call `hereabouts` on the server, to load a region.")
     world_tiles = serializers.CharField()

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from django.conf import settings
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.exceptions import APIException, PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,11 +18,12 @@ from server.api.formats import FORMATS
 from server.api.formats.found import Found
 from server.api.inputs import absolute, with_parameter
 from server.api.parameters import NearbyParameters, ReverseParameters, SearchParameters, ViewParameters
+from server.api.postponing import earlier_state, wait_for
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.geo.box import Point
 from server.search import features
-from server.search.engine import in_full, look_up, search
+from server.search.engine import Page, Result, in_full, look_up, result_from_elsewhere, search
 from server.search.parts import parts_of
 from server.search.query import Request as SearchRequest
 from server.search.recommending import for_you
@@ -31,6 +33,10 @@ from server.search.week import week_of
 from server.sources import events
 
 SUGGESTIONS = 8
+
+
+class BadGateway(APIException):
+    status_code = 502
 
 
 class Search(OpenView):
@@ -44,14 +50,26 @@ class Search(OpenView):
         parameters.is_valid(raise_exception=True)
         profile, view = self.profile, parameters.view
         asked = self.adapted(replace(parameters.request, profile=profile))
-        page = search(asked, self.viewer)
+        page, about_nodes = self._page(asked, parameters)
         following = page.cursor and with_parameter(self.request, "cursor", page.cursor)
         found = features.collection(page, _in_own_language(view, profile), following)
         if view.explain and page.understanding:
             leading = page.results[0].match.entry.record.categories if page.results else ()
             parts = parts_of(asked.text, page.understanding, leading)
             found["understood"]["parts"] = [part._asdict() for part in parts]
-        return found
+        return found | about_nodes
+
+    def _page(self, asked: SearchRequest, parameters: SearchParameters) -> tuple[Page, features.Json]:
+        if not settings.COMMUNITY or asked.unfinished:
+            return search(asked, self.viewer), {}
+        if parameters.validated_data.get("local"):
+            return search(asked, self.viewer), {"partial": False, "nodes": []}
+        from server.community.search.federated import FederatedSearch
+
+        heard = parameters.validated_data.get("heard")
+        federated = earlier_state(self.request) or FederatedSearch(asked, self.viewer, heard)
+        wait_for(self.request, federated.ready, federated)
+        return federated.outcome()
 
     def adapted(self, request: SearchRequest) -> SearchRequest:
         return request
@@ -69,6 +87,8 @@ class SearchAsFile(Search):
         headers = {"Content-Disposition": f'attachment; filename="hereabouts.{ending}"'} if is_download else {}
         if following := found.collection["next"]:
             headers["Link"] = f'<{following}>; rel="next"'
+        if found.collection.get("partial"):
+            headers["Hereabouts-Partial"] = "true"
         return HttpResponse(write(found), content_type=media_type, headers=headers)
 
 
@@ -114,15 +134,16 @@ class ResourceDetail(OpenView):
     def feature(self, id: str) -> features.Json:
         parameters = ViewParameters(data=self.request.query_params)
         parameters.is_valid(raise_exception=True)
-        entry, source = self._found(id)
+        is_remote = settings.COMMUNITY and id.startswith("n")
+        now, result = timezone.now(), self._from_elsewhere(id) if is_remote else in_full(*self._found(id), self.viewer)
+        entry = result.match.entry
         if self.maybe_caller and entry.record.kind == "place":
             learn(self.maybe_caller.user, entry.record.categories[:1])
-        now, result = timezone.now(), in_full(entry, source, self.viewer)
         feature = features.full_feature(result, now, _in_own_language(parameters.view, self.profile))
         week = week_of(result.match.listing.with_hours(entry.record), now)
         days = week and [{"date": day, "hours": [span._asdict() for span in spans]} for day, spans in week.items()]
         feature["properties"]["week"] = days
-        if entry.record.kind == "feed":
+        if entry.record.kind == "feed" and not is_remote:
             similar = similar_feeds(entry, self.viewer, self.profile, now)
             feature["properties"]["similar"] = [features.result_feature(each, now, parameters.view) for each in similar]
         return feature
@@ -136,6 +157,19 @@ class ResourceDetail(OpenView):
             raise PermissionDenied("Only a published event can be removed, by its author or an administrator.")
         events.remove([entry.record.source_id])
         return Response(status=204)
+
+    def _from_elsewhere(self, id: str) -> Result:
+        from server.community.search import opening
+
+        finding = earlier_state(self.request) or opening.find(id)
+        wait_for(self.request, finding, finding)
+        try:
+            found = finding.result()
+        except opening.NodeUnavailable as refusal:
+            raise BadGateway(str(refusal)) from None
+        if found is None:
+            raise Http404
+        return result_from_elsewhere(found)
 
     def _found(self, id: str) -> tuple[Entry, SourceInfo]:
         resource = features.internal_id(id)

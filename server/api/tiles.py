@@ -35,6 +35,7 @@ class MapDescription(OpenView):
                 "command": _command(),
                 "world_tiles": "/tiles/world/{z}/{x}/{y}",
                 "regions": [_region(source) for source in sources if source.box],
+                **({"community": True} if settings.COMMUNITY else {}),
             }
         )
 

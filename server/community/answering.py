@@ -10,6 +10,8 @@ from server.community.crawling import errands, volunteering
 from server.community.directory import holding
 from server.community.messages import CLOCK_SECONDS, HELLO, Kind, Nothing, Untimely
 from server.community.models import Peer
+from server.community.search import answers
+from server.community.search.protocol import RESOURCE, SEARCH
 from server.outbound import zones
 
 PER_NETWORK_AND_MINUTE = 6_000
@@ -22,6 +24,8 @@ HANDLERS: dict[Kind[Any, Any], Callable[[Peer, Any], Any]] = {
     parcels.MANIFEST: serving.manifest,
     parcels.PARCELS: serving.bodies,
     errands.FETCH: volunteering.fetch,
+    SEARCH: answers.answer,
+    RESOURCE: answers.look_up,
 }
 
 

@@ -9,6 +9,7 @@ from server.community import membership, offer, peers, tallies, upkeep
 from server.community.copies import packing
 from server.community.crawling import volunteering
 from server.community.directory import entries, exploring, publishing
+from server.community.search import opening
 
 _survey = offer.Survey()
 
@@ -43,4 +44,5 @@ CHORES: list[tuple[str, Callable[[], None], float]] = [
     ("Packing large sources", alone("packing-large", partial(packing.pack_what_has_changed, large=True)), 5),
     ("Volunteering", alone("volunteering", volunteering.announce), 10),
     ("Tidying the community", alone("tidying", _tidy), 60),
+    ("Forgetting shown results", alone("forgetting", opening.forget_expired), 60),
 ]

@@ -1,6 +1,7 @@
 """The application that each server process runs."""
 
 import os
+from importlib import import_module
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -17,6 +18,7 @@ from server.config.processes import settle_in, spare_the_collector
 
 THREADS = 8
 SHORT_READS = ("/api/v1/search", "/api/v1/suggest", "/api/v1/reverse", "/nominatim/", "/photon/")
+MAY_WAIT_FOR_NODES = ("/api/v1/search", "/search", "/api/v1/resources/n", "/place/n")
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
 settle_in()
@@ -33,11 +35,15 @@ from server.config.urls import socket_patterns  # noqa: E402
 request_started.disconnect(reset_queries)
 request_started.disconnect(close_old_connections)
 request_finished.disconnect(close_caches)
+if settings.COMMUNITY:
+    import_module("server.community.search.federated")  # or the first search would spend its deadline on this
 spare_the_collector()
 
 
 async def _http(scope: Any, receive: Any, send: Any) -> None:
-    is_short = scope["method"] == "GET" and scope["path"].startswith(SHORT_READS)
+    method, path = scope["method"], scope["path"]
+    may_wait = settings.COMMUNITY and method in ("GET", "HEAD") and path.startswith(MAY_WAIT_FOR_NODES)
+    is_short = may_wait or (method == "GET" and path.startswith(SHORT_READS))
     await (_lane if is_short else _with_whole_body)(scope, receive, send)
 
 

@@ -48,3 +48,12 @@ def peer(community, scripted):
         return other
 
     return met
+
+
+@pytest.fixture
+def patience(monkeypatch):
+    """So that a busy machine makes no peer late."""
+    monkeypatch.setattr("server.community.search.gathering.DEADLINE_SECONDS", 60)
+    monkeypatch.setattr("server.community.search.opening.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("server.community.search.answers.MOST_SECONDS", 60)
+    monkeypatch.setattr("server.community.search.parties.MIRRORS_AFTER_SECONDS", 60)

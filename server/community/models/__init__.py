@@ -10,3 +10,4 @@ from server.community.models.directory import Notice as Notice
 from server.community.models.peers import Identity as Identity
 from server.community.models.peers import Peer as Peer
 from server.community.models.peers import Tally as Tally
+from server.community.models.search import Shown as Shown

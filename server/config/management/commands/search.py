@@ -3,6 +3,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
+from django.conf import settings
 from django.core.management.base import CommandParser
 from django.http import QueryDict
 
@@ -18,6 +19,11 @@ from server.search.features import collection
 
 PASSED_ON = ("radius", "bbox", "kind", "source", "at", "lang", "limit")
 PASSED_ON_FOR_TEXTS = ("language", "country", "fresh", "podcast", "feed_type", "site", "group")
+TROUBLES = {
+    "failed": "{name} did not answer, so its results are missing.",
+    "mirrored": "{name} did not answer, so its results are copies from {via}.",
+    "thinned": "{name} has too many of these to send them all.",
+}
 
 
 class Command(HereaboutsCommand):
@@ -30,6 +36,7 @@ class Command(HereaboutsCommand):
             flags = dict.fromkeys((f"--{name.replace('_', '-')}", f"--{name}"))
             alone: dict[str, Any] = {"nargs": "?", "const": "true"} if name == "podcast" else {}
             parser.add_argument(*flags, help=str(SearchParameters().fields[name].help_text), **alone)
+        parser.add_argument("--local", action="store_true", help="ask no other node")
         parser.add_argument("--json", action="store_true", help="print GeoJSON, as the API gives it")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -44,17 +51,30 @@ class Command(HereaboutsCommand):
         if not parameters.is_valid():
             raise Refusal(describe(parameters.errors))
         prepare_encoder(self.progress, try_again=False)
-        found = collection(search(parameters.request, Viewer.OPERATOR), parameters.view)
+        if settings.COMMUNITY and not options["local"]:
+            from server.community.search.federated import FederatedSearch
+
+            page, about_nodes = FederatedSearch(parameters.request, Viewer.OPERATOR).outcome()
+        else:
+            page, about_nodes = search(parameters.request, Viewer.OPERATOR), {}
+        found = collection(page, parameters.view) | about_nodes
         if options["json"]:
             sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")  # UTF-8, whatever the terminal speaks
             return
         self.progress.finish()
         for note in found.get("understood", {}).get("notes", ()):
             print(note, file=sys.stderr)
+        for node in about_nodes.get("nodes", ()):
+            if node["state"] != "answered":
+                print(TROUBLES.get(node["state"], TROUBLES["failed"]).format(**node), file=sys.stderr)
         if results := [feature["properties"] for feature in found["features"]]:
             texts = sum("snippet" in result for result in results)
             last = ("Site", "Date") if texts == len(results) else ("Address", "Now or date" if texts else "Now")
-            print_table(("Distance", "Name", "Kind", *last), map(_row, results), ["Distance"])
+            heads, rows = ["Distance", "Name", "Kind", *last], list(map(_row, results))
+            if any("node" in result for result in results):
+                heads.append("Node")
+                rows = [[*_row(result), result.get("node", {}).get("name", "")] for result in results]
+            print_table(heads, rows, ["Distance"])
         else:
             self.say("Nothing found.")
 

@@ -1,0 +1,1 @@
+"""Other search engines, asked as if they were nodes."""

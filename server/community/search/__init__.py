@@ -1,0 +1,1 @@
+"""Searching other nodes, and answering their searches."""
