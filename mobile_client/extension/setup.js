@@ -11,7 +11,7 @@ import { hostOf, requestAccess, revoke, save, siteOf } from "./settings.js";
 async function placeCalled(typed, account, { saved_places = [] }) {
   const saved = saved_places.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
   if (saved) return { typed, name: saved.name, lon: saved.lon, lat: saved.lat };
-  const { features } = await call(account, `search?${new URLSearchParams({ q: typed, limit: 5 })}`);
+  const { features } = await call(account, `search?${new URLSearchParams({ q: typed, limit: 5, local: true })}`);
   const found = features.find(({ geometry }) => geometry);
   if (!found) throw new Error(t("“{name}” was not found. Try a town or an address.", { name: typed }));
   const [lon, lat] = found.geometry.coordinates;

@@ -72,8 +72,9 @@ export async function mayLocate() {
 export const regions = () => atlas.value?.regions ?? [];
 export const mainRegion = () => regions().find((region) => region.demo) ?? regions()[0];
 
+/** In a community nobody is, as another node may know wherever they are. */
 export const isOutsideRegions = () =>
-  Boolean(me.value && regions().length) &&
+  Boolean(me.value && regions().length && !atlas.value.community) &&
   !regions().some(({ bbox }) => isInBox(me.value.point, bbox, REGION_MARGIN_DEGREES));
 
 export const startsFromUser = () => Boolean(me.value) && !lookingAt.value && !isOutsideRegions();

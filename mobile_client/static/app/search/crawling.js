@@ -6,6 +6,7 @@ import { listen } from "../shared/socket.js";
 
 const LONGEST_MS = 300_000;
 const GATHERING_MS = 200;
+const EVERY_NODE = 999; // which repeats a search without asking them again
 
 export async function crawlForMore(parameters, signal, show) {
   const asked = queryString(parameters);
@@ -19,7 +20,7 @@ export async function crawlForMore(parameters, signal, show) {
   };
   let timer;
   const searchAgain = async () => {
-    const page = await get("search", parameters, signal).catch(() => null);
+    const page = await get("search", { ...parameters, heard: EVERY_NODE }, signal).catch(() => null);
     if (page && !signal.aborted) show({ ...page, call: "search" });
   };
   const take = (message) => {

@@ -51,7 +51,7 @@ async function warningsAround(signal) {
   if (!origin()) return [];
   const { features } = await get(
     "search",
-    { ...asParameters(origin()), kind: "event", radius: WARNING_METRES },
+    { ...asParameters(origin()), kind: "event", radius: WARNING_METRES, local: true },
     signal,
   );
   return features.filter(({ properties }) => properties.official && properties.severity && !properties.cancelled);

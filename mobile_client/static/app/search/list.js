@@ -45,10 +45,10 @@ function marked({ text, marks }) {
 }
 
 function factsOf(place, hoursMatter) {
-  const { kind, name, label, starts, published, site } = place;
+  const { kind, name, label, starts, published, site, node } = place;
   const hours = openBadge(place) ?? (hoursMatter && kind === "place" && t("Hours unknown"));
   const time = starts ? formatTime(starts) : published && formatAge(published);
-  return dotted(name && t(label), hours, time, site);
+  return dotted(name && t(label), hours, time, site, node && t("from {node}", { node: node.name }));
 }
 
 function resultRow({ id, properties: place }, index, hoursMatter, showSite) {
@@ -95,7 +95,8 @@ export function frameResults(features, from) {
 }
 
 export function coverageNotice() {
-  if (!atlas.value || (regions().length && (lookingAt.value || !isOutsideRegions()))) return null;
+  if (!atlas.value || atlas.value.community || (regions().length && (lookingAt.value || !isOutsideRegions())))
+    return null;
   const text = regions().length
     ? t("Nothing is loaded around you yet, so this is {region}.", { region: mainRegion().title })
     : t("No region is loaded, so the map has no streets.");

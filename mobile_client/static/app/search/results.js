@@ -12,6 +12,7 @@ import { display, t } from "../core/text.js";
 import { chips } from "./chips.js";
 import { linkToSaved } from "./home.js";
 import { coverageNotice, frameResults, resultList } from "./list.js";
+import { isWaiting, offerToAsk, streamIn, troubles } from "./nodes.js";
 import { found, remember, search, withNextPage } from "./searching.js";
 import { kindTabs, NEWS, TABS, trends } from "./tabs.js";
 
@@ -29,8 +30,8 @@ function savedLike(q) {
   return list(t("Saved places"), rows);
 }
 
-function summary({ features, understood }) {
-  if (!features.length) return t("Nothing was found.");
+function summary({ features, understood, nodes }) {
+  if (!features.length) return isWaiting({ nodes }) ? t("Asking other nodes…") : t("Nothing was found.");
   const place = understood?.where?.name;
   return place ? t("Distances are from {place}.", { place }) : t("Distances are from the middle of the map.");
 }
@@ -105,11 +106,14 @@ export async function results(view) {
       ),
       coverageNotice(),
       notices,
-      understood?.notes.map((note) => notice("info", t(note))),
+      state.typing && offerToAsk(page),
+      !isWaiting(page) && understood?.notes.map((note) => notice("info", t(note))),
       !(features.length && (page.fromUser || features.every(({ geometry }) => !geometry))) && hint(summary(page)),
       savedLike(q),
       resultList(page, (site) => change({ site, group: "" })),
+      troubles(page),
       !features.length &&
+        !isWaiting(page) &&
         hint(t("Try other words, remove a chip, or move the map. An alert tells you when one appears.")),
       next && buttons(button(t("Show more"), more)),
       related.length > 0 && [
@@ -141,10 +145,15 @@ export async function results(view) {
   offerThisArea(view);
   const last = found.value?.key === key ? found.value : null;
   const frameAll = (page) => state.box || frameResults(page.features, page.understood?.where?.point ?? from);
+  const takeAndFrame = (page) => {
+    take(page);
+    if (!stage.movedByUser.value) frameAll(page);
+  };
   const hasMoved = last?.from && from && distanceBetween(last.from, from) > SAME_SPOT_METRES;
   if (last && answered === entry && Date.now() - last.time < FRESH_MS && !(view.again && hasMoved)) {
     draw(last);
-    return frameAll(last);
+    frameAll(last);
+    return isWaiting(last) && streamIn(last, parameters, signal, takeAndFrame);
   }
   if (last) draw(last);
   try {
@@ -152,7 +161,8 @@ export async function results(view) {
       take(page);
       frameAll(page);
     });
-    if (q && !state.typing && session.value.crawls) {
+    if (!signal.aborted && isWaiting(found.value)) await streamIn(found.value, parameters, signal, takeAndFrame);
+    if (q && !state.typing && !signal.aborted && session.value.crawls) {
       const { crawlForMore } = await import("./crawling.js");
       crawlForMore(parameters, signal, take);
     }

@@ -27,10 +27,12 @@ export async function search(parameters, { typing, signal }, show) {
   };
   const suggested = suggest().catch(() => null);
   if (typing) await pause(SETTLED_MS);
-  let page = { ...(await get("search", parameters, signal)), call: "search" };
+  // What is being typed stays on this server. Other nodes are asked once it is submitted, and not waited for.
+  const whom = typing ? { local: true } : { heard: 0 };
+  let page = { ...(await get("search", { ...parameters, ...whom }, signal)), call: "search" };
   if (typing && !UNDERSTOOD_WELL.includes(page.understood?.matched_by)) {
     const completed = await suggested; // the last word is likely unfinished
-    if (completed?.features.length) page = { ...completed, call: "suggest" };
+    if (completed?.features.length) page = { ...completed, nodes: page.nodes, call: "suggest" };
   }
   isFinal = true;
   if (!signal.aborted) show(page);
@@ -39,7 +41,9 @@ export async function search(parameters, { typing, signal }, show) {
 export async function withNextPage(last, signal) {
   const page = await get(last.call, parametersOf(last.next), signal);
   const credits = [...new Map([...last.credits, ...page.credits].map((credit) => [credit.text, credit])).values()];
-  return { ...last, features: [...last.features, ...page.features], credits, next: page.next };
+  const shown = new Set(last.features.map(({ id }) => id));
+  const features = [...last.features, ...page.features.filter(({ id }) => !shown.has(id))];
+  return { ...last, features, credits, next: page.next };
 }
 
 /** For something that has just been removed. */

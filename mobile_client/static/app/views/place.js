@@ -89,8 +89,8 @@ function actions(place) {
 }
 
 function contributions(place) {
-  const { id, kind, point } = place;
-  const author = kind === "event" && !place.feed && place.author;
+  const { id, kind, point, node } = place;
+  const author = kind === "event" && !place.feed && !node && place.author;
   const { user } = session.value;
   const isOwn = Boolean(author) && author === user?.name;
   const remove = async () => {
@@ -100,7 +100,9 @@ function contributions(place) {
     back();
   };
   return buttons(
-    kind === "place" && button(t("Report how it is now"), linkTo(`place/${id}/status`), { symbol: "activity" }),
+    kind === "place" &&
+      !node &&
+      button(t("Report how it is now"), linkTo(`place/${id}/status`), { symbol: "activity" }),
     point && !place.snippet && button(t("Follow events here"), linkTo("follow", { place: id }), { symbol: "qr-code" }),
     isOwn && button(t("Edit"), () => go(linkTo("report", { event: id })), { symbol: "pencil" }),
     (isOwn || (author && user?.admin)) && dangerous(t("Remove"), t("Remove this event for everyone?"), remove),
