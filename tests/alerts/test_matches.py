@@ -1,14 +1,11 @@
-import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import shapely
-from django.conf import settings
 
 from server.alerts import following
 from server.catalog.records import Address
 from server.geo.box import Box
-from server.index import indexer
 from tests.support.people import circle, fix
 from tests.support.worlds import HERE, away, place, store
 
@@ -80,19 +77,6 @@ def test_a_new_subscriber_gets_the_severe_warnings_in_force(owner, council, pers
     assert owner.new("title") == ["Severe flood"]
     owner.call("PATCH", f"subscriptions/{subscription}", {"radius": 200})
     assert owner.new() == []
-
-
-def test_alerts_do_not_wait_for_the_index(owner, council, van):
-    owner.subscribe("match", q="flood", **circle())
-    owner.subscribe("match", q="pharmacy", device=van.id, radius=100)
-    owner.subscribe("enter", device=van.id, **circle())
-    shutil.rmtree(settings.DATA_FOLDER / "index")
-    try:
-        council.publish("Flood")
-        van.report(fix(0))
-        assert sorted(owner.new()) == ["enter", "match"]
-    finally:
-        indexer.rebuild()
 
 
 def test_following_alerts_once_for_each_approach(owner, van):

@@ -12,6 +12,9 @@ def shorten_own_ids(apps: Any, schema_editor: Any) -> None:
         unusual = "length(own_id) > 500 OR instr(CAST(own_id AS BLOB), x'00')"
         for id, own_id in list(resources.extra(where=[unusual]).values_list("id", "own_id")):
             resources.filter(pk=id).update(own_id=indexable(own_id))
+        pages = apps.get_model("catalog", "CrawledPage").objects.using(schema_editor.connection.alias)
+        for id, key, facts in list(pages.extra(where=["length(key) > 500"]).values_list("id", "key", "facts")):
+            pages.filter(pk=id).update(key=indexable(key), facts=facts.replace(f'"{key}"', f'"{indexable(key)}"'))
 
 
 class Migration(migrations.Migration):

@@ -9,6 +9,8 @@ from urllib.parse import unquote_plus, urlsplit, urlunsplit
 
 from w3lib.url import canonicalize_url
 
+from server.common.sql import indexable
+
 _TRACKING = re.compile(r"utm_\w+|[fgd]b?clid|msclkid|mc_[ce]id|pk_\w+|mtm_\w+|_ga|_gl|cfid|cftoken|replytocom", re.I)
 _SESSION = re.compile(r"(php|j|asp)?sess(ion)?[_-]?id\w*|oscsid|zenid", re.I)
 _SESSION_IN_PATH = re.compile(r";(php|j)?sess(ion)?id=[^/;]*|/\((?:[A-Z]\([\w-]+\))+\)(?=/)", re.I)
@@ -45,7 +47,7 @@ def address_of(url: str, visit_ids: frozenset[str] = frozenset()) -> Address:
     path = "/".join("-" if f"/{at}" in visit_ids and is_a_token(each) else each for at, each in enumerate(segments))
     port = f":{usual.port}" if usual.port not in (None, {"http": 80, "https": 443}.get(usual.scheme)) else ""
     host = (usual.hostname or "").removeprefix("www.")
-    return Address(f"{host}{port}{path}{'?' * bool(usual.query)}{usual.query}", cleaned)
+    return Address(indexable(f"{host}{port}{path}{'?' * bool(usual.query)}{usual.query}"), cleaned)
 
 
 def variable_parts(url: str) -> Iterator[tuple[str, str]]:
