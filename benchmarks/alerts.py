@@ -138,8 +138,11 @@ class Run:
         return self._http.ws_connect("/ws/alerts", headers={"Authorization": f"Bearer {token}"})
 
     def _count(self, table: str) -> int:
-        with closing(sqlite3.connect(self._data / "catalogue.sqlite")) as database:
+        with self._connect() as database:
             return int(database.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+
+    def _connect(self) -> Any:
+        return closing(sqlite3.connect(self._data / "catalogue.sqlite"))
 
 
 def require(condition: bool, fault: str) -> None:

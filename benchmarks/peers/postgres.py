@@ -24,7 +24,7 @@ SETTINGS = {
 
 
 @contextmanager
-def running(folder: Path) -> Iterator[int]:
+def running(folder: Path, **changed: str) -> Iterator[int]:
     """Gives its port."""
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
     initdb, postgres, is_ready = (
@@ -39,6 +39,7 @@ def running(folder: Path) -> Iterator[int]:
     def answers() -> bool:
         return subprocess.call([is_ready, "--quiet", "-h", LOOPBACK, "-p", str(port)]) == 0
 
-    command = [postgres, "-D", str(folder), "-p", str(port), *(f"--{name}={value}" for name, value in SETTINGS.items())]
+    options = (f"--{name}={value}" for name, value in (SETTINGS | changed).items())
+    command = [postgres, "-D", str(folder), "-p", str(port), *options]
     with server(command, answers, folder.with_suffix(".log"), SIGINT, user=UNPRIVILEGED, cwd=folder):
         yield port

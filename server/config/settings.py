@@ -109,7 +109,7 @@ EMBEDDED_DATABASE = {
         "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000",
     },
 }
-_postgresql = {"ENGINE": "server.common.postgres", "NAME": "in the URL", "URL": DATABASE_URL}
+_postgresql = {"ENGINE": "server.common.postgres", "NAME": urlsplit(DATABASE_URL).path[1:] or "-", "URL": DATABASE_URL}
 DATABASES = {"default": {**(_postgresql if DATABASE_URL else EMBEDDED_DATABASE), "CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

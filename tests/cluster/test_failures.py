@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import threading
 from collections import Counter, defaultdict
@@ -106,85 +107,6 @@ class Load:
             client.result()
 
 
-def test_killing_each_part_in_turn_loses_no_write_and_doubles_no_alert(cluster, receiver):
-    server, elsewhere = cluster.web[0].server, away(50_000, 0)
-    owner, watcher = server.add_user("owner", "--admin"), server.add_user("watcher")
-    vans, bike = [owner.device() for _ in range(3)], watcher.device()
-    for on in ("enter", "leave"):
-        owner.post("subscriptions", on=on, devices=[van.id for van in vans], **circle())
-        watcher.post("subscriptions", on=on, device=bike.id, **circle())
-    owner.post("subscriptions", on="match", q="concert", **circle(100, elsewhere))
-    watcher.post("channels", type="webhook", url=f"{receiver.url}/hook")
-
-    def position(number):
-        return "POST", "positions", fix(900 * (number % 2), 600 * number)
-
-    def event(number):
-        return "POST", "events", {"name": f"Concert {number}", "key": str(number), **elsewhere._asdict()}
-
-    def is_whole(reply):
-        assert [each["properties"]["name"] for each in reply["features"]] == CAFES
-
-    with Load(cluster) as load:
-        for device in (*vans, bike):
-            load.repeat(device.id, device.token, position, pause=0.2 if device is bike else PAUSE)
-        load.repeat("events", owner.token, event, pause=0.3)
-        search = "GET", f"search?q=cafe&kind=place&lat={HERE.lat}&lon={HERE.lon}", None
-        load.repeat("search", owner.token, lambda _: search, is_whole, pause=0.1)
-        load.listen(owner.token)
-        clients = [*(device.id for device in (*vans, bike)), "events", "search", "socket"]
-        load.go_on(*clients)
-        for part in (cluster.web[0], cluster.workers[0], cluster.opensearch.nodes[0]):
-            part.kill()
-            load.go_on(*clients)
-            part.start()
-            load.go_on(*clients)
-        cluster.opensearch.wait_until_green()
-        for part in (cluster.web[1], cluster.workers[1], cluster.opensearch.nodes[1]):  # so the first three are back
-            part.kill()
-        load.go_on(*clients)
-        cluster.redis.stop()
-        load.go_on(*clients[:-1])
-        cluster.redis.start()
-        load.go_on(*clients)
-        cluster.postgres.stop()
-        cluster.postgres.start()
-        for part in (cluster.opensearch.nodes[1], cluster.web[1], cluster.workers[1]):
-            part.start()
-        load.go_on(*clients)
-
-    server = cluster.web[0].server
-    owner, watcher = server.client(owner.token), server.client(watcher.token)
-
-    def concerts():
-        found, address = [], f"search?q=concert&kind=event&limit=100&lat={elsewhere.lat}&lon={elsewhere.lon}"
-        while address:
-            page = owner.get(address.removeprefix(server.url))
-            found, address = found + [each["properties"]["name"] for each in page["features"]], page["next"]
-        return found
-
-    wait_until(lambda: cluster.waiting() == 0, PATIENCE)
-    for user, devices in ((owner, vans), (watcher, [bike])):
-        alerts = everything(user, "alerts")
-        assert [alert["id"] for alert in alerts] == list(range(1, len(alerts) + 1))
-        for device in devices:
-            times = [each["time"] for each in everything(user, f"devices/{device.id}/positions")]
-            assert len(times) >= load.done[device.id]
-            assert times == [iso(LONG_AGO + 600 * number) for number in range(len(times))]
-            expected = [("leave" if number % 2 else "enter", time) for number, time in enumerate(times)]
-            assert [(alert["on"], alert["time"]) for alert in alerts if alert["device"] == device.id] == expected
-    told = [alert["title"] for alert in everything(owner, "alerts") if alert["on"] == "match"]
-    assert len(told) >= load.done["events"]
-    assert told == [f"Concert {number}" for number in range(len(told))]
-    assert sorted(concerts()) == sorted(told)
-    assert load.on_the_socket == list(range(1, len(load.on_the_socket) + 1))
-    messages = defaultdict(set)  # one that a killed worker was sending comes again, under the same id
-    for request in receiver.received:
-        messages[request.json()["alerts"][0]["id"]].add(request.headers["webhook-id"])
-    assert {alert: len(ids) for alert, ids in messages.items()} == {alert["id"]: 1 for alert in alerts}
-    print(f"Acknowledged: {dict(load.done)}. Webhooks repeated: {len(receiver.received) - len(messages)}")
-
-
 def test_without_the_index_positions_and_fences_go_on_and_the_rest_catches_up(cluster):
     server = cluster.web[0].server
     driver = server.add_user("driver")
@@ -238,3 +160,83 @@ def test_without_the_database_a_request_is_told_to_try_again_and_the_next_one_wo
     finally:
         cluster.postgres.start()
     assert bike.post("positions", fix(0))["stored"] == 1
+
+
+def test_killing_each_part_in_turn_loses_no_write_and_doubles_no_alert(cluster, receiver):
+    """It comes last, as it leaves half of the cluster dead."""
+    server, elsewhere = cluster.web[0].server, away(50_000, 0)
+    owner, watcher = server.add_user("owner", "--admin"), server.add_user("watcher")
+    vans, bike = [owner.device() for _ in range(3)], watcher.device()
+    for on in ("enter", "leave"):
+        owner.post("subscriptions", on=on, devices=[van.id for van in vans], **circle())
+        watcher.post("subscriptions", on=on, device=bike.id, **circle())
+    owner.post("subscriptions", on="match", q="concert", **circle(100, elsewhere))
+    watcher.post("channels", type="webhook", url=f"{receiver.url}/hook")
+
+    def position(number):
+        return "POST", "positions", fix(900 * (number % 2), 600 * number)
+
+    def event(number):
+        return "POST", "events", {"name": f"Concert {number}", "key": str(number), **elsewhere._asdict()}
+
+    def is_whole(reply):
+        assert [each["properties"]["name"] for each in reply["features"]] == CAFES
+
+    with Load(cluster) as load:
+        for device in (*vans, bike):
+            load.repeat(device.id, device.token, position, pause=0.2 if device is bike else PAUSE)
+        load.repeat("events", owner.token, event, pause=0.3)
+        search = "GET", f"search?q=cafe&kind=place&lat={HERE.lat}&lon={HERE.lon}", None
+        load.repeat("search", owner.token, lambda _: search, is_whole, pause=0.1)
+        load.listen(owner.token)
+        clients = [*(device.id for device in (*vans, bike)), "events", "search", "socket"]
+        load.go_on(*clients)
+        for part in (cluster.web[0], cluster.workers[0], cluster.opensearch.nodes[0]):
+            part.kill()
+            load.go_on(*clients)
+            part.start()
+            load.go_on(*clients)
+        cluster.redis.stop()
+        load.go_on(*clients[:-1])
+        cluster.redis.start()
+        load.go_on(*clients)
+        cluster.postgres.stop()
+        cluster.postgres.start()
+        load.go_on(*clients)
+        cluster.opensearch.wait_until_green()
+        for part in (cluster.web[1], cluster.workers[1], cluster.opensearch.nodes[1]):
+            part.kill()  # which leaves only those that have been killed before
+        load.go_on(*clients)
+
+    server = cluster.web[0].server
+    owner, watcher = server.client(owner.token), server.client(watcher.token)
+
+    def concerts():
+        found, address = [], f"search?q=concert&kind=event&limit=100&lat={elsewhere.lat}&lon={elsewhere.lon}"
+        while address:
+            page = owner.get(address.removeprefix(server.url))
+            found, address = found + [each["properties"]["name"] for each in page["features"]], page["next"]
+        return found
+
+    wait_until(lambda: cluster.waiting() == 0, PATIENCE)
+    for user, devices in ((owner, vans), (watcher, [bike])):
+        alerts = everything(user, "alerts")
+        assert [alert["id"] for alert in alerts] == list(range(1, len(alerts) + 1))
+        for device in devices:
+            times = [each["time"] for each in everything(user, f"devices/{device.id}/positions")]
+            assert len(times) >= load.done[device.id]
+            assert times == [iso(LONG_AGO + 600 * number) for number in range(len(times))]
+            expected = [("leave" if number % 2 else "enter", time) for number, time in enumerate(times)]
+            assert [(alert["on"], alert["time"]) for alert in alerts if alert["device"] == device.id] == expected
+    told = [alert["title"] for alert in everything(owner, "alerts") if alert["on"] == "match"]
+    assert len(told) >= load.done["events"]
+    assert told == [f"Concert {number}" for number in range(len(told))]
+    assert sorted(concerts()) == sorted(told)
+    assert load.on_the_socket == list(range(1, len(load.on_the_socket) + 1))
+    messages = defaultdict(set)  # one that a killed worker was sending comes again, under the same id
+    for request in receiver.received:
+        messages[request.json()["alerts"][0]["id"]].add(request.headers["webhook-id"])
+    assert {alert: len(ids) for alert, ids in messages.items()} == {alert["id"]: 1 for alert in alerts}
+    print(f"Acknowledged: {dict(load.done)}. Webhooks repeated: {len(receiver.received) - len(messages)}")
+    for log in cluster.installation.data.parent.glob("machine*/*.log"):
+        assert not re.search("cafe|concert|_msearch|s3cr", log.read_text(), re.IGNORECASE), log.read_text()
