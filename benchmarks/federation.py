@@ -78,7 +78,7 @@ def federation(folder: Path) -> Iterator[Figure]:
             run(root / str(number), "load", source, "--visibility", "shared")
             with patch.dict(os.environ, HEREABOUTS_JOIN=home, HEREABOUTS_URL=f"http://127.0.0.1:{line.server_port}"):
                 line.node = urlsplit(started.enter_context(serving(root / str(number), "--no-demo"))).netloc
-        client = started.enter_context(httpx.Client(base_url=home, trust_env=False))
+        client = started.enter_context(httpx.Client(base_url=home, trust_env=False, timeout=60))
 
         def beyond_the_slowest(q: str, **parameters: str) -> float | None:
             for line in lines:

@@ -17,12 +17,11 @@ from server.catalog.status import MOST_KEYS, Report, Status, current, is_a_key, 
 from server.geo.box import Box
 from server.geo.geodesic import HALF_MERIDIAN
 from server.geo.location import Location
+from server.search.deliveries import MOST_LOCATIONS, MOST_SHAPE_BYTES
 from server.sources.names import EVENTS
 
 LONGEST_LINE, LONGEST_URL, LONGEST_TEXT = 300, 2_000, 20_000
 MOST_LINES = 100  # other names, categories, tags or mentions
-MOST_LOCATIONS = 50
-MOST_SHAPE_BYTES = 32_000  # of one resource, which is about 2,000 corners
 MOST_SHAPE_DEGREES = 200  # of its outlines, as measuring a distance takes a step for each bit of them
 LONGEST_STATUS_SECONDS = 7 * 86_400
 EARLIEST, LATEST = datetime(1900, 1, 2, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)

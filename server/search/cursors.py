@@ -16,7 +16,7 @@ Mode = Literal["kind", "plain", "forgiving", "loose"]
 Stage = Literal["score", "distance", "age"]
 
 
-class Cursor(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
+class Cursor(msgspec.Struct, frozen=True, array_like=True):
     at: Annotated[datetime, msgspec.Meta(tz=True)]
     interpretation: Annotated[int, msgspec.Meta(ge=0)]
     mode: Mode
@@ -27,7 +27,8 @@ class Cursor(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     shown_early: tuple[int, ...] = ()  # later results that the first page had, so that no node could fill it
 
     def encode(self) -> str:
-        return base64.urlsafe_b64encode(msgspec.msgpack.encode(self)).decode().rstrip("=")
+        fields = msgspec.structs.astuple(self)[: None if self.shown_early else -1]
+        return base64.urlsafe_b64encode(msgspec.msgpack.encode(fields)).decode().rstrip("=")
 
     @classmethod
     def decode(cls, text: str) -> "Cursor":

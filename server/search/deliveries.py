@@ -17,7 +17,9 @@ from server.index.selection import Floats
 
 REMOTE_SOURCE = -1  # of all such entries
 FIRST_REMOTE_ID = 2**46  # they lie between this and twice this, beyond the catalogue's
-LARGEST_SHAPE_BYTES = 32_000
+MOST_LOCATIONS = 50
+MOST_SHAPE_BYTES = 32_000  # of one resource, which is about 2,000 corners
+_FEW = 10
 _SPHERE_ERROR = 0.011
 
 
@@ -64,7 +66,7 @@ class Delivery:
 
     @cached_property
     def categories(self) -> set[str]:
-        return {category for record in self.records for category in record.categories}
+        return {category for record in self.records for category in record.categories[:_FEW]}
 
     @cached_property
     def names(self) -> set[str]:
@@ -80,13 +82,13 @@ def _circles_around(records: Sequence[Record]) -> tuple[Floats, Floats, Floats]:
     wide = [
         (position, location)
         for position, each in enumerate(records)
-        for location in each.locations
+        for location in each.locations[:MOST_LOCATIONS]
         if location.wkb or len(each.locations) > 1
     ]
     if wide:
         owners = np.array([position for position, _ in wide])
         bounds = np.array([(each.lon, each.lat) * 2 for _, each in wide], float)
-        shapes = [each.wkb if each.wkb and len(each.wkb) <= LARGEST_SHAPE_BYTES else None for _, each in wide]
+        shapes = [each.wkb if each.wkb and len(each.wkb) <= MOST_SHAPE_BYTES else None for _, each in wide]
         with suppress(NotImplementedError):  # a curve, which no sound record has
             of_shapes = shapely.bounds(shapely.from_wkb(np.array(shapes, object), on_invalid="ignore"))
             bounds = np.where(np.isnan(of_shapes), bounds, of_shapes)

@@ -18,6 +18,7 @@ from server.language.tokens import words
 from server.search.deliveries import REMOTE_SOURCE, Delivered, Delivery
 from server.search.listings import Listing
 from server.search.matching import matches, place_in_line
+from server.search.parse import MAX_CHARACTERS
 from server.search.query import Match, Query
 from server.search.weights import UNKNOWN_HOURS_METRES
 
@@ -111,7 +112,7 @@ class Remote:
     def terms_sharing_an_end(self, mark: str, start: str, end: str, shortest: int, longest: int) -> list[str]:
         """As an index would list them, so that slips are corrected alike."""
         names = [
-            words(record.name)
+            words(record.name[:MAX_CHARACTERS])
             for delivery in self.deliveries
             for record in delivery.records[:FAVOURITES]
             if record.kind not in PROSE_KINDS

@@ -62,7 +62,7 @@ async def _gather(askings: list[Asking], deadline: float, heard: int | None, reu
     were_too_many = False
     for asking in askings:
         for engine in engines():
-            if engine.may_answer(asking) and asking == next(filter(engine.may_answer, reversed(askings))):
+            if engine.may_answer(asking):
                 calls.append(
                     (asking, _call(engine.node, asking, partial(from_engine, engine, asking, deadline), reuse_seconds))
                 )

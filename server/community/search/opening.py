@@ -67,8 +67,10 @@ def _save(contents: dict[str, bytes]) -> None:
     now = time.time()
     held = Shown.objects.filter(pk__in=contents, expires__gt=now + KEPT_SECONDS / 2).values_list("id", "content")
     unchanged = {id for id, content in held if bytes(content) == contents[id]}
-    if rows := [Shown(id, content, now + KEPT_SECONDS) for id, content in contents.items() if id not in unchanged]:
-        with writing():
+    if rows := [
+        Shown(id, content, now + KEPT_SECONDS) for id, content in sorted(contents.items()) if id not in unchanged
+    ]:
+        with writing(alongside=True):
             Shown.objects.bulk_create(
                 rows, update_conflicts=True, unique_fields=["id"], update_fields=["content", "expires"]
             )

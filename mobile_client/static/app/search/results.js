@@ -18,6 +18,7 @@ import { kindTabs, NEWS, TABS, trends } from "./tabs.js";
 
 const FRESH_MS = 300_000;
 const SAME_SPOT_METRES = 100;
+const FAR_OFF_METRES = 30_000;
 
 /** The history entry whose results are in `found`. Coming back to it keeps the list as it was. */
 let answered = null;
@@ -144,7 +145,10 @@ export async function results(view) {
   if (!state.typing) remember(q);
   offerThisArea(view);
   const last = found.value?.key === key ? found.value : null;
-  const frameAll = (page) => state.box || frameResults(page.features, page.understood?.where?.point ?? from);
+  // A traveller's map is not flown home for the moment until other nodes answer.
+  const isFarOff = (page) => isWaiting(page) && page.features[0]?.properties.distance > FAR_OFF_METRES;
+  const frameAll = (page) =>
+    state.box || isFarOff(page) || frameResults(page.features, page.understood?.where?.point ?? from);
   const takeAndFrame = (page) => {
     take(page);
     if (!stage.movedByUser.value) frameAll(page);
