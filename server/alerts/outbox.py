@@ -12,6 +12,7 @@ from server.alerts.models import Channel, Delivery
 from server.common.locks import lock_rows, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.wakeups import wake
+from server.monitoring import deliveries
 
 # A digest leaves once no match has joined it for the first time, and at the latest after the second.
 DIGEST_LULL_SECONDS = 5
@@ -55,6 +56,10 @@ class Outcome(NamedTuple):
     retry: bool = False
     retry_after: float = 0
     gone: bool = False  # the channel is, for good
+
+    @property
+    def name(self) -> str:
+        return "gone" if self.gone else "failed" if self.retry else "refused" if self.error else "delivered"
 
 
 def post(parcels: Mapping[int, Sequence[Parcel]], now: float) -> None:
@@ -131,6 +136,7 @@ def settle(results: Sequence[tuple[Message, Outcome]], now: float) -> None:
                 Channel.objects.filter(pk=message.channel).delete()
             elif outcome.error:
                 _fail(message, outcome, now)
+        deliveries.count((message.type, outcome.name) for message, outcome in results)
 
 
 def next_due() -> float | None:

@@ -17,13 +17,14 @@ _HOLDERS = (
     " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
     " AND (classid::bigint << 32 | objid::bigint) = %s"
 )
+_HERE = " AND pid IN (SELECT pid FROM pg_stat_activity WHERE client_addr IS NOT DISTINCT FROM inet_client_addr())"
 _joined_on: object = None
 
 
-def workers() -> int:
-    """With SQLite, 1 stands for any number."""
+def workers(*, here: bool = False) -> int:
+    """`here` counts only those at this machine's address. With SQLite, 1 stands for any number."""
     if settings.DATABASE_URL:
-        return int(rows(_HOLDERS, key_of(_NAME))[0][0])
+        return int(rows(_HOLDERS + _HERE * here, key_of(_NAME))[0][0])
     with folder_lock(f"{_NAME}-counting"):
         try:
             with folder_lock(_NAME, wait=False):

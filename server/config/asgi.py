@@ -1,5 +1,6 @@
 """The application that each server process runs."""
 
+import multiprocessing
 import os
 from importlib import import_module
 from typing import Any
@@ -21,11 +22,14 @@ SHORT_READS = ("/api/v1/search", "/api/v1/suggest", "/api/v1/reverse", "/nominat
 MAY_WAIT_FOR_NODES = ("/api/v1/search", "/search", "/api/v1/resources/n", "/place/n")
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
+if multiprocessing.parent_process():
+    multiprocessing.current_process().name = "web"  # its role in the log
 settle_in()
 # Django's own ASGI handler takes a thread and a database connection for each request, at a third of this speed.
 _wsgi = get_wsgi_application()
 _django = WSGIMiddleware(_wsgi, workers=THREADS)  # type: ignore[arg-type]
 _lane = Lane(_wsgi, spare_threads=_django.executor)
+_checks = WSGIMiddleware(_wsgi, workers=2)  # type: ignore[arg-type]  # for when all the others hang on some part
 
 from server.api.positions import MAX_IMPORT_BYTES  # noqa: E402, as these need Django set up
 from server.config.middleware import is_known_host  # noqa: E402
@@ -42,9 +46,11 @@ spare_the_collector()
 
 async def _http(scope: Any, receive: Any, send: Any) -> None:
     method, path = scope["method"], scope["path"]
+    if path in ("/readyz", "/metrics"):
+        return await _checks(scope, receive, send)
     may_wait = settings.COMMUNITY and method in ("GET", "HEAD") and path.startswith(MAY_WAIT_FOR_NODES)
     is_short = may_wait or (method == "GET" and path.startswith(SHORT_READS))
-    await (_lane if is_short else _with_whole_body)(scope, receive, send)
+    return await (_lane if is_short else _with_whole_body)(scope, receive, send)
 
 
 async def _with_whole_body(scope: Any, receive: Any, send: Any) -> None:

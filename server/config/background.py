@@ -83,7 +83,7 @@ def _keep_index_current() -> None:
 def _deliver() -> None:
     """The process is started with the first channel, and again if it dies."""
     if Channel.objects.exists():
-        process = multiprocessing.get_context("spawn").Process(target=deliver_forever, daemon=True)
+        process = multiprocessing.get_context("spawn").Process(target=deliver_forever, name="deliverer", daemon=True)
         process.start()
         process.join()
         time.sleep(POLL_SECONDS)

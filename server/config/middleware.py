@@ -1,33 +1,51 @@
 import ipaddress
 import logging
+import re
 import socket
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from django.http.request import split_domain_port
 
 from server.api.problems import problem
+from server.monitoring import latency
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+OTHER = "other"  # for what a caller could make up, since each label costs Prometheus a series
+CHECKS = {"/healthz", "/readyz", "/metrics"}  # asked every few seconds, and logged only when refused
 
 logger = logging.getLogger(__name__)
 
 
 def log_requests(get_response: Handler) -> Handler:
-    """Logs the route's pattern, never the path or the query string."""
+    """Logs and times each by its route's pattern, never by the path or the query string."""
+    record = latency.recorder()
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
         response = get_response(request)
-        if (match := request.resolver_match) and match.route != "healthz":
-            milliseconds = (time.perf_counter() - started) * 1000
-            logger.info("%s /%s %d %.0f ms", request.method, match.route, response.status_code, milliseconds)
+        seconds, status = time.perf_counter() - started, response.status_code
+        method = request.method if request.method in METHODS else OTHER
+        route = _readable(request.resolver_match.route) if request.resolver_match else OTHER
+        if route not in CHECKS:
+            record(method, route, status, seconds)
+        if route != OTHER and (route not in CHECKS or 400 <= status < 500):
+            fields = {"method": method, "route": route, "status": status, "milliseconds": round(seconds * 1000, 2)}
+            logger.info("%s %s %d %.0f ms", *fields.values(), extra={"fields": fields})
         return response
 
     return middleware
+
+
+@cache
+def _readable(route: str) -> str:
+    """Some are regular expressions."""
+    return "/" + re.sub(r"\(\?P(<\w+>)[^)]*\)|\(\?:[^)]*\)\?|/\?|[$^]", r"\1", route)
 
 
 def known_hosts_only(get_response: Handler) -> Handler:

@@ -36,8 +36,9 @@ class Refreshers:
         patience = OVERDUE_SECONDS if self._processes or self._urgent_only else 0
         if schedule.waiting(now - patience, urgent_only=self._urgent_only).exists():
             spawning = multiprocessing.get_context("spawn")
-            self._processes.append(spawning.Process(target=_refresh, args=(self._urgent_only,), daemon=True))
-            self._processes[-1].start()
+            process = spawning.Process(target=_refresh, args=(self._urgent_only,), name="refresher", daemon=True)
+            process.start()
+            self._processes.append(process)
             self._last_start = now
 
 

@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "server.storage",
+    "server.monitoring",
     "server.accounts",
     "server.catalog",
     "server.index",
@@ -146,7 +147,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "server.config.logs.DiscreetFormatter"}},
+    "formatters": {"discreet": {"()": "server.config.logs.formatter", "as_json": JSON_LOGS}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from server.common.progress import Progress
+from server.config import logs
 
 _PIPE_WIDTH = 200
 # Unseen, but part of emoji, of regions' flags and of Persian and Indic spelling.
@@ -68,6 +69,7 @@ class TerminalProgress(Progress):
         if self._task is not None:
             self._bars.update(self._task, completed=self._done)
         elif self._done:
-            print(f"{self._step}: {self._done:,}" + (f" of {self._total:,}" if self._total else ""), file=sys.stderr)
+            total = f" of {self._total:,}" if self._total else ""
+            print(logs.line(f"{self._step}: {self._done:,}{total}"), file=sys.stderr)
         else:
-            print(f"{self._step}…", file=sys.stderr)
+            print(logs.line(f"{self._step}…"), file=sys.stderr)

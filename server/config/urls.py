@@ -1,6 +1,19 @@
 from django.urls import include, path, re_path
 
-from server.api import community, crawls, health, ingest, opensearch, pages, plain, problems, sockets, tiles, trust
+from server.api import (
+    community,
+    crawls,
+    health,
+    ingest,
+    metrics,
+    opensearch,
+    pages,
+    plain,
+    problems,
+    sockets,
+    tiles,
+    trust,
+)
 from server.api.protocols import urls as protocols
 
 urlpatterns = [
@@ -15,6 +28,8 @@ urlpatterns = [
     path("trust", trust.steps),
     path("trust/hereabouts.crt", trust.certificate),
     path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    path("metrics", metrics.Metrics.as_view()),
     path("api/v1/", include("server.api.urls")),
     path("community/v1/<str:name>", community.message),
     path("tiles/world/<int:zoom>/<int:x>/<int:y>", tiles.WorldTile.as_view()),

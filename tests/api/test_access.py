@@ -112,6 +112,8 @@ ROUTES = {
     ("trust/hereabouts.crt", "GET"): ("/trust/hereabouts.crt", None, (404,) * 6),
     ("healthz", "GET"): ("/healthz", None, ANYONE),
     ("community/v1/<str:name>", "POST"): ("/community/v1/hello", {}, (404,) * 6),  # it is off
+    ("readyz", "GET"): ("/readyz", None, ANYONE),
+    ("metrics", "GET"): ("/metrics", None, ADMINS),
     ("tiles/world/<int:zoom>/<int:x>/<int:y>", "GET"): ("/tiles/world/9/0/0", None, OPEN),
     ("tiles/<int:source>/<int:version>/<int:zoom>/<int:x>/<int:y>", "GET"): ("/tiles/1/1/9/0/0", None, OPEN),
     ("^ingest/owntracks/?$", "POST"): ("/ingest/owntracks", {}, DEVICES),

@@ -19,7 +19,7 @@ from server.accounts import users
 from server.accounts.models import Purpose
 from server.api import addresses, trust
 from server.common.errors import Refusal
-from server.config import background, certificates, lan, workers
+from server.config import background, certificates, lan, logs, workers
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import printable
 from server.search import encoding
@@ -110,7 +110,7 @@ class Command(HereaboutsCommand):
             here = secure if secure and not lan.is_loopback(plain.host) else plain
             link = f"{settings.PUBLIC_URL or here.url}{users.new_link(Purpose.SETUP)}"
             lines.append(f"To create the administrator, open this link, which works once: {link}")
-        self.say("\n".join([*lines, *invitation]))
+        self.say("\n".join(map(logs.line, [*lines, *invitation])))
 
 
 def _pages_touched() -> int:

@@ -3,7 +3,7 @@ import sys
 import threading
 from typing import Any
 
-from server.config import background
+from server.config import background, logs
 from server.config.management.base import HereaboutsCommand
 from server.search import encoding
 
@@ -16,5 +16,5 @@ class Command(HereaboutsCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         background.keep_copies_current()
         background.start()
-        self.say("The worker is running (Ctrl-C stops it)")
+        self.say(logs.line("The worker is running (Ctrl-C stops it)"))
         threading.Event().wait()

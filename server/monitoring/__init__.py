@@ -1,0 +1,1 @@
+"""What processes note for the operator. `api.health` and `api.metrics` report it."""
