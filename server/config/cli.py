@@ -23,7 +23,9 @@ Hereabouts: search what is around you.
   hereabouts sensor add NAME --source SOURCE | ...      manage the tokens that report live status
   hereabouts community [join URL | block | ...]         see other nodes and what they are offered
   hereabouts backup FILE                                write all data to one file, while serving
-  hereabouts restore FILE [--force]                     fill the data folder from a backup
+  hereabouts restore FILE [--force]                     fill the data folder or the cluster from a backup
+  hereabouts move [--force]                             copy the data folder's installation into a cluster
+  hereabouts health [--worker]                          say which parts are up
   hereabouts doctor                                     check the public address, its certificate and push
   hereabouts reindex                                    rebuild the index and any missing map
 
@@ -50,6 +52,8 @@ def main() -> None:
 
         execute_from_command_line(["hereabouts", *arguments])
     except Refusal as refusal:
-        sys.exit(str(refusal))
+        from server.config import logs
+
+        sys.exit(logs.line(str(refusal), "ERROR"))
     except KeyboardInterrupt:
         sys.exit("Stopped.")

@@ -14,6 +14,7 @@ from server.common.locks import lock
 from server.common.progress import SILENT, Progress
 from server.common.sql import rows
 from server.config.backups.contents import OWN_BACKUPS, data_folder
+from server.config.backups.restoring import folder_has_data
 from server.config.backups.saving import save
 from server.config.data_folder import secret_key
 from server.index import indexer
@@ -44,6 +45,11 @@ def migrate(progress: Progress = SILENT) -> None:
             if executor.loader.applied_migrations:
                 _back_up_before_upgrading(progress)
                 progress.start("Upgrading")
+            elif settings.DATABASE_URL and folder_has_data():
+                raise Refusal(
+                    f"The database is empty, and {data_folder()} holds an embedded installation."
+                    " `hereabouts move` brings that along. To start afresh, set HEREABOUTS_DATA to another folder."
+                )
             executor.migrate(latest)
             _forget_older_upgrade_backups()  # only now, or a failing upgrade would push out the backup that counts
 

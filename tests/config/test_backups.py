@@ -7,22 +7,11 @@ from zipfile import ZipFile
 import pytest
 
 from server.config.backups import contents
+from tests.support.folders import town, truth_in
 from tests.support.installation import Installation
 from tests.support.people import circle, fix
-from tests.support.worlds import node, osm_file, way
 
 DISPOSABLE = {*contents.DERIVED_FOLDERS, contents.OWN_BACKUPS, "address", "downloads", "encoder", "locks", "work"}
-
-
-def town(folder):
-    office = node(1, 1, 0, amenity="post_office", name="Posti")
-    return osm_file(folder / "town.osm", office, node(2, 0, 0), node(3, 2, 2), way(1, [2, 3], highway="primary"))
-
-
-def truth_in(folder):
-    kept = (contents.CATALOGUE, *contents.KEPT_FILES, *contents.KEPT_FOLDERS)
-    files = (path for path in folder.rglob("*") if path.is_file() and path.relative_to(folder).parts[0] in kept)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Puts a backup in the place of what a data folder holds."""
+"""Puts a backup in the place of what an installation holds."""
 
 import shutil
 import sqlite3
@@ -7,28 +7,43 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
 from server.common.errors import Refusal
 from server.common.progress import Progress
-from server.config.backups import contents
+from server.config.backups import contents, in_postgres, sqlite_files
 from server.config.backups.contents import CATALOGUE, data_folder
 from server.config.backups.copying import scratch_folder, sync
 from server.config.backups.unpacking import unpack
 from server.config.data_folder import sole_use
 
 
-class Restored(NamedTuple):
-    created: str  # when the backup was made
-    set_aside: Path | None  # where the data that it replaced is now
+class Replaced(NamedTuple):
+    what: str  # the start of a sentence
+    notes: list[str]  # for the operator
 
 
-def restore(path: Path, progress: Progress, *, force: bool) -> Restored:
+def restore(path: Path, progress: Progress, *, force: bool) -> Replaced:
     """Nothing is touched until all of the backup has been read and checked."""
+    return (_into_cluster if settings.DATABASE_URL else _into_folder)(path, progress, force)
+
+
+def _into_cluster(path: Path, progress: Progress, force: bool) -> Replaced:
+    with in_postgres.sole_use(force=force), scratch_folder() as scratch:
+        manifest = unpack(path, scratch, progress)
+        sqlite_files.migrate(scratch / CATALOGUE)
+        notes = in_postgres.replace(scratch / CATALOGUE, scratch, progress)
+        if not (data_folder() / contents.LAN).exists():
+            _move((contents.LAN,), scratch, data_folder())
+    return Replaced(f"Restored the backup of {manifest.created}", notes)
+
+
+def _into_folder(path: Path, progress: Progress, force: bool) -> Replaced:
     connection.close()
     with sole_use(data_folder()), scratch_folder() as scratch:
-        has_data = _has_data()
+        has_data = folder_has_data()
         if has_data and not force:
             raise Refusal(
                 f"{data_folder()} already holds data, so nothing was restored."
@@ -42,22 +57,20 @@ def restore(path: Path, progress: Progress, *, force: bool) -> Restored:
         for name in contents.DERIVED_FOLDERS:
             shutil.rmtree(data_folder() / name, ignore_errors=True)
         # The catalogue leaves first and arrives last, so it is never there with another one's files.
-        kept = (*contents.KEPT_FILES, *contents.KEPT_FOLDERS)
-        _move((*contents.CATALOGUE_FILES, *kept), data_folder(), set_aside or discarded)
-        _move((*kept, CATALOGUE), unpacked, data_folder())
-    return Restored(manifest.created, set_aside)
+        _move((*contents.CATALOGUE_FILES, *contents.KEPT), data_folder(), set_aside or discarded)
+        _move((*contents.KEPT, CATALOGUE), unpacked, data_folder())
+    notes = [f"What it replaced is in {set_aside}. Delete that once you are sure."] if set_aside else []
+    return Replaced(f"Restored the backup of {manifest.created}", notes)
 
 
-def _has_data() -> bool:
+def folder_has_data() -> bool:
     """A catalogue that cannot be read may hold anything."""
     path = data_folder() / CATALOGUE
     if not path.exists() or not path.stat().st_size:
         return False
     try:
         with closing(sqlite3.connect(path)) as database:
-            return bool(
-                database.execute("SELECT 1 FROM catalog_source UNION ALL SELECT 1 FROM accounts_user").fetchone()
-            )
+            return bool(database.execute(contents.ANY_DATA).fetchone())
     except sqlite3.DatabaseError:
         return True
 

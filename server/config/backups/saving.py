@@ -10,15 +10,15 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
+from django.conf import settings
 
 from server.common.errors import Refusal
 from server.common.progress import Progress
 from server.common.times import iso
-from server.config.backups import contents
-from server.config.backups.contents import CATALOGUE, MANIFEST, data_folder
+from server.config.backups import contents, in_postgres, sqlite_files
+from server.config.backups.contents import CATALOGUE, KEPT, LAN, MANIFEST, data_folder, files_in
 from server.config.backups.copying import MEGABYTE, copy, scratch_folder, sync
 
-PAGES_AT_ONCE = 4_096
 FASTEST_COMPRESSION = 1
 
 
@@ -28,14 +28,16 @@ def save(path: Path, progress: Progress) -> None:
     unfinished = path.with_name(f".{path.name}.unfinished")
     with scratch_folder() as scratch, ExitStack() as stack:
         stack.callback(unfinished.unlink, missing_ok=True)
-        with closing(sqlite3.connect(data_folder() / CATALOGUE, isolation_level=None)) as catalogue:
-            # Inside one read transaction, the copy is of one moment and others' writes do not restart it.
-            catalogue.execute("BEGIN")
-            (pages,) = catalogue.execute("PRAGMA page_count").fetchone()
-            files = _opened_files(stack)
-            progress.start("Copying the catalogue", pages)
-            with closing(sqlite3.connect(scratch / CATALOGUE)) as snapshot:
-                catalogue.backup(snapshot, pages=PAGES_AT_ONCE, progress=lambda *_: progress.advance(PAGES_AT_ONCE))
+        if settings.DATABASE_URL:
+            in_postgres.export(scratch, progress)
+            files = _opened(files_in(scratch, KEPT) | files_in(data_folder(), [LAN]), stack)
+        else:
+            with closing(sqlite3.connect(data_folder() / CATALOGUE, isolation_level=None)) as catalogue:
+                # Inside one read transaction, the copy is of one moment and others' writes do not restart it.
+                catalogue.execute("BEGIN")
+                catalogue.execute("SELECT 1 FROM sqlite_master").fetchall()
+                files = _opened(files_in(data_folder(), KEPT), stack)
+                sqlite_files.snapshot(catalogue, scratch / CATALOGUE, progress)
         files[CATALOGUE] = stack.enter_context((scratch / CATALOGUE).open("rb"))
         _write(unfinished, files, progress)
         sync(unfinished)
@@ -61,12 +63,12 @@ def _is_a_backup(path: Path) -> bool:
     return False
 
 
-def _opened_files(stack: ExitStack) -> dict[str, IO[bytes]]:
+def _opened(paths: dict[str, Path], stack: ExitStack) -> dict[str, IO[bytes]]:
     """A file that is open stays as it was, even if a load replaces it meanwhile."""
     files: dict[str, IO[bytes]] = {}
-    for path in contents.kept_paths():
+    for name, path in paths.items():
         with suppress(FileNotFoundError):
-            files[path.relative_to(data_folder()).as_posix()] = stack.enter_context(path.open("rb"))
+            files[name] = stack.enter_context(path.open("rb"))
     return files
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 import msgspec
-from django.db.migrations.loader import MigrationLoader
 
 from server.common.errors import Refusal
 from server.common.progress import Progress
 from server.config.backups import contents
 from server.config.backups.contents import CATALOGUE, MANIFEST, Manifest
 from server.config.backups.copying import MEGABYTE, copy, sync
+from server.config.backups.sqlite_files import applied_to, known_migrations
 
 _LATER_RELEASE = "it was made by a later release of Hereabouts, so upgrade first"
 _FOREIGN = "it is not a backup of Hereabouts"
@@ -62,8 +62,7 @@ def _check_catalogue(catalogue: Path, path: Path) -> None:
     with closing(sqlite3.connect(catalogue)) as database:
         if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
             raise Unusable(path, "its catalogue is damaged")
-        applied = set(database.execute("SELECT app, name FROM django_migrations"))
-    if applied - MigrationLoader(None).disk_migrations.keys():
+    if applied_to(catalogue) - known_migrations():
         raise Unusable(path, _LATER_RELEASE)
 
 

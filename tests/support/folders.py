@@ -1,0 +1,15 @@
+"""For the tests of backups and of moving."""
+
+from server.config.backups import contents
+from tests.support.worlds import node, osm_file, way
+
+
+def town(folder):
+    office = node(1, 1, 0, amenity="post_office", name="Posti")
+    return osm_file(folder / "town.osm", office, node(2, 0, 0), node(3, 2, 2), way(1, [2, 3], highway="primary"))
+
+
+def truth_in(folder):
+    kept = (contents.CATALOGUE, *contents.KEPT)
+    files = (path for path in folder.rglob("*") if path.is_file() and path.relative_to(folder).parts[0] in kept)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
