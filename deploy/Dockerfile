@@ -3,8 +3,8 @@ FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/hereabouts \
-    && grep -v '^-e' requirements.txt > /tmp/constraints.txt \
-    && /opt/hereabouts/bin/pip install --no-cache-dir --constraint /tmp/constraints.txt .
+    && grep -hv '^-e' requirements.txt requirements-cluster.txt > /tmp/constraints.txt \
+    && /opt/hereabouts/bin/pip install --no-cache-dir --constraint /tmp/constraints.txt '.[cluster]'
 
 FROM python:3.13-slim
 # The OpenStreetMap reader links against expat, which the slim image lacks.

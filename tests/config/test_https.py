@@ -1,12 +1,8 @@
 """`serve --lan`, the proxy of deploy/, and `doctor`."""
 
 import re
-import shutil
 import socket
 import ssl
-import subprocess
-from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import pytest
@@ -16,10 +12,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.verification import PolicyBuilder, Store, VerificationError
 
 from server.config import certificates
-from tests.support.fixtures import missing
-from tests.support.installation import wait_until
+from tests.support.caddy import caddy
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
 FROM_A_PHONE = {"x-forwarded-for": "192.168.1.50"}  # which the server believes of a connection from this machine
 
 
@@ -69,29 +63,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
-@contextmanager
-def caddy(folder, port, upstream):
-    """The Caddyfile as shipped, kept to loopback and with Caddy's own authority in place of a public one."""
-    if shutil.which("caddy") is None:
-        missing("Caddy is not on PATH.")
-    local = "{\n\tadmin off\n\tskip_install_trust\n\tauto_https disable_redirects\n\tdefault_bind 127.0.0.1\n"
-    (folder / "Caddyfile").write_text((DEPLOY / "Caddyfile").read_text().replace("{\n", local, 1))
-    environment = {"HOME": str(folder), "DOMAIN": f"localhost:{port}", "UPSTREAM": upstream}
-    with (log := folder / "caddy.log").open("w") as output:
-        process = subprocess.Popen([shutil.which("caddy"), "run"], cwd=folder, env=environment, stderr=output)
-    try:
-        wait_until(lambda: "certificate obtained successfully" in log.read_text())
-        yield next(folder.rglob("root.crt")), log
-    finally:
-        process.terminate()
-        process.wait(30)
-
-
 def test_behind_caddy_the_doctor_is_content_and_no_query_reaches_the_log(installation, tmp_path):
     port, upstream = free_port(), free_port()
     address = f"https://localhost:{port}"
     installation.environment |= {"HEREABOUTS_URL": address, "HEREABOUTS_PUSH_CONTACT": "mayor@town.fi"}
-    with caddy(tmp_path, port, f"127.0.0.1:{upstream}") as (root, log):
+    with caddy("Caddyfile", tmp_path, port, UPSTREAM=f"127.0.0.1:{upstream}") as (root, log):
         assert "Browsers will refuse" in installation.run("doctor", succeeds=False).stdout
         installation.environment["SSL_CERT_FILE"] = str(root)
         assert "answers with 502" in installation.run("doctor", succeeds=False).stdout
