@@ -12,6 +12,7 @@ import httpx
 
 from benchmarks.addresses import addresses
 from benchmarks.alerts import alerts
+from benchmarks.cluster import cluster
 from benchmarks.cranfield import cranfield
 from benchmarks.crawling import crawling
 from benchmarks.directory import directory
@@ -55,7 +56,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
-        *(crawling, indexes),
+        *(crawling, indexes, cluster),
         directory,
         federation,
     )

@@ -1,4 +1,4 @@
-"""What a place, a position and a subscription cost in PostgreSQL and in each process. docs/cluster.md sizes by these."""
+"""What a place, a position and a subscription cost in PostgreSQL and in each process."""
 
 import asyncio
 import json
