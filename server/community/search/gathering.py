@@ -36,7 +36,8 @@ class _Call(NamedTuple):
 
     @property
     def heard(self) -> Heard:
-        return self.task.result() if self.task.done() else Heard(self.node, "waiting")
+        is_heard = self.task.done() and not self.task.cancelled()
+        return self.task.result() if is_heard else Heard(self.node, "waiting")
 
     @property
     def size(self) -> int:
@@ -55,6 +56,18 @@ class Gathered(NamedTuple):
 def gather(askings: list[Asking], *, heard: int | None, reuse_seconds: float) -> Future[Gathered]:
     """It is ready once `heard` of the nodes, or all, have answered or failed."""
     return running.start(_gather(askings, time.monotonic() + DEADLINE_SECONDS, heard, reuse_seconds))
+
+
+def abandon() -> None:
+    """For a process that is about to end, and whose calls to nodes that are down would fail while it does."""
+
+    async def cancel_the_others() -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+
+    running.start(cancel_the_others()).result()
 
 
 async def _gather(askings: list[Asking], deadline: float, heard: int | None, reuse_seconds: float) -> Gathered:

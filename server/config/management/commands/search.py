@@ -53,8 +53,10 @@ class Command(HereaboutsCommand):
         prepare_encoder(self.progress, try_again=False)
         if settings.COMMUNITY and not options["local"]:
             from server.community.search.federated import FederatedSearch
+            from server.community.search.gathering import abandon
 
             page, about_nodes = FederatedSearch(parameters.request, Viewer.OPERATOR).outcome()
+            abandon()
         else:
             page, about_nodes = search(parameters.request, Viewer.OPERATOR), {}
         found = collection(page, parameters.view) | about_nodes
