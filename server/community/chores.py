@@ -6,7 +6,7 @@ from functools import partial
 
 from server.common.locks import lock
 from server.community import membership, offer, peers, tallies, upkeep
-from server.community.copies import packing
+from server.community.copies import packing, rounds
 from server.community.crawling import volunteering
 from server.community.directory import entries, exploring, publishing
 from server.community.search import opening
@@ -42,6 +42,7 @@ CHORES: list[tuple[str, Callable[[], None], float]] = [
     ("Publishing", alone("publishing", publishing.send_due), 1),
     ("Packing", alone("packing", packing.pack_what_has_changed), 0.5),
     ("Packing large sources", alone("packing-large", partial(packing.pack_what_has_changed, large=True)), 5),
+    ("Copying", alone("copying", rounds.Rounds()), rounds.ROUND_SECONDS),
     ("Volunteering", alone("volunteering", volunteering.announce), 10),
     ("Tidying the community", alone("tidying", _tidy), 60),
     ("Forgetting shown results", alone("forgetting", opening.forget_expired), 60),

@@ -5,7 +5,8 @@ import pytest
 from tests.support.leaks import leaks
 from tests.support.nodes import Network
 
-SETTINGS = {}  # by town
+_CRAWLS = {"CRAWL_QUOTA": "1000", "CRAWL_DELAY": "0", "PRIVATE_HOSTS": "127.0.0.1"}
+SETTINGS = {"vaduz": _CRAWLS, "hobart": _CRAWLS, "lisbon": {**_CRAWLS, "MIRROR_QUOTA": "1000"}}  # by town
 
 
 @pytest.fixture(scope="session")
