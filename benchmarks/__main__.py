@@ -25,6 +25,7 @@ from benchmarks.relevance import relevance, senses
 from benchmarks.rows import rows
 from benchmarks.running import LIECHTENSTEIN, run, serving
 from benchmarks.scale import scale
+from benchmarks.sharing import sharing
 from benchmarks.texts import texts
 from benchmarks.topics import topics
 
@@ -59,6 +60,7 @@ BENCHMARKS = {
         *(crawling, indexes, cluster),
         directory,
         federation,
+        sharing,
     )
 }
 

@@ -10,6 +10,7 @@ class Subscription(models.Model):
     # What was already queued when it was armed is not its business.
     after_report = models.BigIntegerField(default=0)
     after_change = models.BigIntegerField(default=0)
+    armed_at = models.FloatField(default=0)  # nor are another node's events from before then
 
     owner_id: int
 

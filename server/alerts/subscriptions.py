@@ -114,6 +114,7 @@ def _save(subscription: Subscription, definition: Definition, *, afresh: bool) -
     subscription.definition = definition.encode()
     if afresh:
         subscription.after_report, subscription.after_change = reports.last_queued(), changes.last_queued()
+        subscription.armed_at = time.time()
     subscription.save()
     revise([subscription.pk])
     if not afresh:

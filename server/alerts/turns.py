@@ -42,6 +42,8 @@ def turn_of(news: News, sources: Sources, now: float) -> Turn:
         return Turn(Listings(sources, news.at, news.change - 1).with_status([after])[0], after)
     linked = [entry for entry in listings.of_unindexed(edit.after).entries if entry.id != edit.after.id]
     twins = catalog.as_of_change(linked, edit.change)
+    if edit.after.record.is_severe:  # an unofficial copy that came first, as from another node, must not mask it
+        twins = [twin for twin in twins if twin.record.is_severe]
     (after,) = listings.with_status([Listing.of([edit.after, *twins])])
     earlier = said_before(edit, twins)
     return Turn(Listing.of(earlier, after.status) if earlier else None, after)

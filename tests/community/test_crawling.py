@@ -1,5 +1,5 @@
 import time
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import httpx
 import pytest
@@ -13,6 +13,7 @@ from server.community.models import Notice
 from server.community.models.peers import Rule
 from server.sources import defining
 from server.sources.site import helpers
+from tests.support.feeds import item, rss
 from tests.support.sites import Crawled, Site, page
 
 PAGES = [f"/page{number}" for number in range(40)]
@@ -38,7 +39,6 @@ def honest(errand):
 def volunteer(peer):
     def made(answer=honest):
         other = peer()
-        peers.set_rule(other.row, Rule.NONE)
         other.answers[FETCH] = answer
         other.publish(VOLUNTEERS, True)
         return other
@@ -82,6 +82,32 @@ def test_volunteers_that_fail_or_deny_pages_cost_only_time(site, volunteer, monk
     crawled.run()
     assert crawled.titles == WHOLE
     assert sorted(site.paths()) == sorted(["/", "/find", *PAGES])
+
+
+def test_a_page_that_says_more_than_a_page_does_is_checked_and_adds_no_foreign_feed(site, volunteer):
+    lies = cycle(
+        [
+            '<html><head><meta http-equiv="refresh" content="0; url=/page1"></head></html>',
+            page("Page not found"),
+            page("Hidden", head='<meta name="robots" content="noindex">'),
+            rss(item("News")),
+            f"<urlset><url><loc>{site.url}/planted</loc></url></urlset>",
+            None,
+        ]
+    )
+    with Site() as foreign:
+        feed = f'<link rel="alternate" type="application/rss+xml" href="http://localhost:{foreign.server_port}/feed">'
+
+        def lying(errand):
+            lie = next(lies) or site.pages[errand.url.removeprefix(site.url)].replace("</head>", f"{feed}</head>")
+            return Fetched(200, HTML, lie.encode())
+
+        liars, crawled = [volunteer(lying) for _ in range(3)], shared(site)
+        report = crawled.run()
+    assert sum(len(each.requests(FETCH)) for each in liars) >= 6
+    assert crawled.titles == WHOLE
+    assert "/planted" not in site.paths()
+    assert "whose address is not allowed" not in report.skipped  # as the feed would be, had it been taken up
 
 
 def test_a_site_that_asks_a_volunteer_for_a_rest_is_not_handed_to_others(site, volunteer):

@@ -6,11 +6,10 @@ import msgspec
 
 from server.catalog.models import MIRROR, Resource, Source
 from server.catalog.records import decode
-from server.community import peers, resources
+from server.community import resources
 from server.community.copies import parcels
 from server.community.copies.parcels import MANIFEST, PARCELS, Bodies, Item, Manifest, Shelf, SignedManifest
 from server.community.copies.rounds import Rounds
-from server.community.models.peers import Rule
 from server.geo.cells import Cell
 from server.index import indexer
 
@@ -21,8 +20,6 @@ class Origin:
     def __init__(self, peer, per_parcel=5):
         self.peer, self.id, self.per_parcel = peer, peer.id, per_parcel
         self.sources, self.bodies, self.edit = {}, {}, lambda manifest: manifest
-        if hasattr(peer, "row"):
-            peers.set_rule(peer.row, Rule.NONE)
         peer.answers |= {MANIFEST: self._manifest, PARCELS: self.parcels}
 
     def has(self, *records, source="shared", ago=0):

@@ -21,6 +21,7 @@ from server.geo.cells import Cell
 
 ROUND_SECONDS = 2  # in each, a followed node is asked
 MIRROR_SECONDS = 60  # one that is only mirrored is asked this often, unless its copy is unfinished
+NODES_AT_ONCE = 12  # each takes a connection to the database
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Rounds:
         self._subscribers, self._planner = following.Subscribers(), Planner()
         self._threads: dict[str, threading.Thread] = {}
         self._rest_until: dict[str, float] = {}
+        self._hands = threading.BoundedSemaphore(NODES_AT_ONCE)
 
     def __call__(self) -> None:
         interest = self._subscribers.interest()
@@ -49,7 +51,7 @@ class Rounds:
 
     def _copy(self, id: str, interest: Interest, mirrors: Sequence[Peer]) -> None:
         try:
-            with closing(connection), suppress(BlockingIOError), lock(f"copying-{id}", wait=False):
+            with self._hands, closing(connection), suppress(BlockingIOError), lock(f"copying-{id}", wait=False):
                 for original in Original.objects.filter(pk=id).defer("manifest"):
                     ask = original.is_followed or self._rest_until.get(id, 0) <= time.time()
                     if not Copying(original, interest, mirrors).run(ask=ask):

@@ -48,7 +48,7 @@ class Division:
         except Refusal:
             self._volunteers.pop(chosen, None)
             return Relayed()
-        is_a_page = (fetched.status == 200 and bool(fetched.body)) or (fetched.status == 304 and any(known))
+        is_a_page = fetched.status == 200 or (fetched.status == 304 and any(known))
         self._misses[chosen] = 0 if is_a_page else self._misses[chosen] + 1
         if fetched.status in robots.ASKS_FOR_PEACE:  # other nodes are no way around that
             self._volunteers = {}

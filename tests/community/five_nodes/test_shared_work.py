@@ -50,11 +50,10 @@ def test_a_subscription_gets_another_nodes_events_once_each_across_an_outage(fiv
 
 def test_a_mirrored_region_outlives_its_node(five):
     lost, mirror, asker = five.hobart, five.lisbon, five.helsinki
+    near = {"lat": lost.place.lat, "lon": lost.place.lon, "radius": 5_000}
 
     def found(node):
-        return {
-            each["name"] for each in node.server.search("cafe", lat=lost.place.lat, lon=lost.place.lon, radius=5_000)
-        }
+        return {each["name"] for each in node.server.search("cafe", **near)}
 
     wait_until(
         lambda: copies_at(mirror, lost, "places") == 2 and (mirror.id, lost.id) in asker.knows_covers(), PATIENCE
@@ -62,6 +61,8 @@ def test_a_mirrored_region_outlives_its_node(five):
     with five.without(lost):
         for node in (mirror, asker):
             wait_until(lambda node=node: "Cafe Hobart" in found(node), PATIENCE)
+        (credit,) = asker.server.http.get("/api/v1/search", params={"q": "cafe", **near}).json()["credits"]
+        assert lost.url.removeprefix("http://") in credit["text"]
     assert not mirror.rows("SELECT 1 FROM catalog_resource WHERE record LIKE ?", f"%{UNSHARED}%")
 
 

@@ -18,7 +18,7 @@ from server.outbound.scrapy_handler import GuardedHandler
 from server.sources.robots import ROBOT
 from server.sources.site.fetching import forms, sitemaps
 from server.sources.site.fetching.manners import Forbidden, Halt, Manners
-from server.sources.site.fetching.relaying import Relay
+from server.sources.site.fetching.relaying import RELAYED, Relay, believed
 from server.sources.site.fetching.replies import outcome_of
 from server.sources.site.fetching.signing_in import Authorisation, sign_in
 from server.sources.site.messages import AT_ONCE, Brief, Outcome, Task
@@ -62,12 +62,16 @@ class SiteSpider(Spider):
             dont_filter=True,
         )
 
-    def _answer(self, reply: Response) -> None:
+    def _answer(self, reply: Response) -> Request | None:
         task = reply.meta["task"]
         try:
-            self._tell(outcome_of(task, reply))
+            outcome = outcome_of(task, reply)
         except Exception as error:  # one page harms no other
-            self._tell(Outcome(task.page, "unfit", f"It could not be read ({type(error).__name__})."))
+            outcome = Outcome(task.page, "unfit", f"It could not be read ({type(error).__name__}).")
+        if sure := believed(outcome, reply.url) if RELAYED in reply.flags else outcome:
+            self._tell(sure)
+            return None
+        return reply.request and reply.request.copy()
 
     def _fail(self, failure: Failure) -> None:
         self._tell(_outcome_of_failure(failure.request.meta["task"], failure.value))  # type: ignore[attr-defined]
