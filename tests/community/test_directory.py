@@ -94,6 +94,16 @@ def test_a_reader_goes_down_from_a_full_root_and_names_no_fine_cell(peer, script
     assert sorted(find.key for find in holder.requests(FIND)) == sorted(expected)
 
 
+def test_a_reader_is_told_when_a_lookup_did_not_end_in_time(peer, monkeypatch):
+    monkeypatch.setattr(tree, "FULL", 1)
+    holder = peer()
+    holder.cover([HELSINKI])
+    holder.stalls.add(FIND)
+    assert not reading.covering([MONACO], seconds=0).is_complete
+    holder.close()
+    assert reading.covering([MONACO], seconds=60).is_complete
+
+
 def test_an_entry_cannot_be_forged_rolled_back_or_kept_for_ever(peer, clock):
     owner, liar = peer(), peer()
     old = owner.entry("topic", "old")

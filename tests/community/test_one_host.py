@@ -2,7 +2,7 @@ import httpx
 
 from server.community.messages import HELLO, Nothing
 from tests.support.installation import wait_until
-from tests.support.nodes import Node
+from tests.support.nodes import TRAVELLER, Node
 
 
 def test_two_nodes_need_only_their_folders_and_ports(tmp_path, scripted):
@@ -13,7 +13,7 @@ def test_two_nodes_need_only_their_folders_and_ports(tmp_path, scripted):
         assert "That is this node" in vaduz.run("community", "join", vaduz.url, succeeds=False).stderr
         joined = vaduz.run("community", "join", monaco.url.replace("127.0.0.1", "localhost"))
         assert ("Offered to any other node: nothing." in joined.stdout, joined.stderr) == (True, "")
-        wait_until(vaduz.knows_covers)
+        vaduz.finds("Cafe Monaco", TRAVELLER)
         wait_until(lambda: monaco.peers_up() == {vaduz.id})
 
         # Each on a new connection, so that both of its processes get some.
@@ -29,3 +29,7 @@ def test_two_nodes_need_only_their_folders_and_ports(tmp_path, scripted):
                 browser.post(f"{node.url}/api/v1/accounts", json=account).raise_for_status()
             browser.delete(f"{vaduz.url}/api/v1/session")
             assert browser.get(f"{monaco.url}/api/v1/account").json()["name"] == "monaco"
+
+        monaco.run("community", "block", vaduz.url)
+        names, is_partial = vaduz.search("cafe", TRAVELLER)
+        assert is_partial and "Cafe Monaco" not in names

@@ -32,7 +32,7 @@ def _leaks(exchange):
     asked = exchange.head + _readable(exchange.request[HEAD_BYTES:])
     answered = _readable(exchange.reply[HEAD_BYTES:] if exchange.status == 200 else exchange.reply)
     both = asked + answered
-    numbers = map(float, re.findall(rb"(?<![\d:])\d+\.\d+", both))
+    numbers = map(float, re.findall(rb"(?<!\d)(?<!\d:)\d+\.\d+", both))  # but no time of day
     if any(abs(number - degrees) < NEAR_DEGREES for number in numbers for degrees in TRAVELLER):
         yield "position"
     if any(position in both for position in _POSITIONS):

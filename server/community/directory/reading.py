@@ -30,6 +30,10 @@ class Cover(NamedTuple):
     cells: list[Cell]  # those that touch what was asked for
 
 
+class Covers(list[Cover]):
+    is_complete = True  # unless the time ran out before every bucket had been looked up
+
+
 class _Refresh(NamedTuple):
     began: float
     lookup: asyncio.Task[list[Peer]]
@@ -38,26 +42,26 @@ class _Refresh(NamedTuple):
 _refreshes: OrderedDict[str, _Refresh] = OrderedDict()  # by key. Only `running.loop()` touches it
 
 
-def covering(area: Box | Sequence[Cell], seconds: float = 0.5) -> list[Cover]:
+def covering(area: Box | Sequence[Cell], seconds: float = 0.5) -> Covers:
     """Other nodes, up or down. It waits only for a bucket that is not at hand, and then `seconds` at most."""
     cells = cover(area, across=4) if isinstance(area, Box) else area
     return in_ranges([cell.key_range for cell in cells], seconds)
 
 
-def in_ranges(
-    ranges: Sequence[tree.KeyRange], seconds: float = 0.5, most_buckets: int = tree.MOST_BUCKETS
-) -> list[Cover]:
+def in_ranges(ranges: Sequence[tree.KeyRange], seconds: float = 0.5, most_buckets: int = tree.MOST_BUCKETS) -> Covers:
     """The same for ranges of z-curve keys, each without its end. If buckets are left out, the first ranges win."""
-    found = entries.under(ROOT_KEY)
+    found, is_complete = entries.under(ROOT_KEY), True
     if len(found) >= tree.FULL:
-        found = running.start(_walk(ranges, time.monotonic() + seconds, most_buckets)).result()
+        found, is_complete = running.start(_walk(ranges, time.monotonic() + seconds, most_buckets)).result()
     covers: dict[tuple[str, str], Cover] = {}
     for entry in found:
         for part in _parts(bytes(entry.value)):
             if cells := tree.touching(part.cells, ranges):
                 known = covers.setdefault((entry.peer.id, part.of), Cover(entry.peer, part.of, [])).cells
                 known += [cell for cell in cells if cell not in known]
-    return list(covers.values())
+    result = Covers(covers.values())
+    result.is_complete = is_complete
+    return result
 
 
 def published(topic: str, shape: type[T], seconds: float = 5, max_age: float = FRESH_SECONDS) -> list[tuple[Peer, T]]:
@@ -69,11 +73,11 @@ def published(topic: str, shape: type[T], seconds: float = 5, max_age: float = F
     return found
 
 
-async def _walk(ranges: Sequence[tree.KeyRange], deadline: float, most_buckets: int) -> list[Entry]:
+async def _walk(ranges: Sequence[tree.KeyRange], deadline: float, most_buckets: int) -> tuple[list[Entry], bool]:
     found = await tree.walk(ranges, lambda topic: _read(topic, deadline), most_buckets)
-    if time.monotonic() >= deadline:  # so that the next reader finds the buckets that this one did not reach
+    if is_late := time.monotonic() >= deadline:  # so that the next reader finds the buckets that this one did not reach
         running.start(tree.walk(ranges, lambda topic: _read(topic, deadline + FRESH_SECONDS), most_buckets))
-    return found
+    return found, not is_late
 
 
 async def _read(topic: str, deadline: float, max_age: float = USABLE_SECONDS) -> list[Entry]:
