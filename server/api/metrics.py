@@ -65,12 +65,13 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> 
 
 def _queues() -> Iterator[Metric]:
     queues: dict[str, tuple[QuerySet[Any], float | None]] = {
-        "reports": (Report.objects.all(), _first(Report.objects.all(), "received")),
+        "reports": (Report.objects.all(), _first(Report.objects.order_by("id"), "received")),
         # A message that is held for a digest, or whose receiver is failing, is not late.
         "deliveries": (Delivery.objects.all(), outbox.next_due()),
     }
     for consumer in Consumer.values:
-        changes = Change.objects.filter(consumer=consumer)
+        # As a range, or PostgreSQL may go by id alone, through all that waits for the other consumers.
+        changes = Change.objects.filter(consumer__range=(consumer, consumer)).order_by("consumer", "id")
         queues[consumer] = changes, _first(changes, "at")
     now = time.time()
     depths = {name: rows.values("id")[:DEEPEST].count() for name, (rows, _) in queues.items()}
@@ -80,7 +81,7 @@ def _queues() -> Iterator[Metric]:
 
 
 def _first(queue: QuerySet[Any], field: str) -> float | None:
-    return queue.order_by("id").values_list(field, flat=True).first()
+    return queue.values_list(field, flat=True).first()
 
 
 def _deliveries() -> Metric:

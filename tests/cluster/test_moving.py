@@ -192,3 +192,4 @@ def test_postgresqls_own_dump_holds_everything(embedded, moved, tmp_path):
         assert server.search("posti")[0]["id"] == embedded.office
         assert server.client(embedded.token).get("push-key") == embedded.push_key
         assert server.client(embedded.token).get("map")["regions"][0]["tiles"]
+    assert "Rebuilding" not in moved.run("search", "posti").stderr  # the copy has left its index alone
