@@ -1,5 +1,4 @@
 import random
-import time
 from collections import Counter
 
 import pytest
@@ -20,6 +19,7 @@ from server.community.copies.extent import Extent
 from server.community.copies.mirroring import Prospect, choose
 from server.community.copies.parcels import MANIFEST, PARCELS, Bodies, Label, ManifestWanted, ParcelsWanted
 from server.community.copies.provenance import provenances
+from server.community.copies.rounds import Rounds
 from server.community.models import Holding, Peer
 from server.community.models.peers import Rule
 from server.geo.cells import Cell
@@ -89,6 +89,24 @@ def test_a_mirror_stays_current_and_what_is_unchanged_keeps_its_id(origin):
     go_round()
     assert copied() == sorted(["Renamed", *(each.name for each in records[2:])])
     assert dict(Resource.objects.values_list("own_id", "pk")).items() < ids.items()
+
+
+def test_a_followed_node_is_asked_in_every_round_and_a_mirrored_one_less_often(origin, owner, monkeypatch):
+    monkeypatch.setattr("server.community.copies.rounds.MIRROR_SECONDS", 3_600)
+    origin.has(*cafes(3))
+    rounds = Rounds()
+
+    def asked_in_three_rounds():
+        origin.peer.heard.clear()
+        for _ in range(3):
+            rounds()
+            rounds.finish()
+        return len(origin.peer.requests(MANIFEST))
+
+    assert (asked_in_three_rounds(), len(copied())) == (1, 3)
+    assert asked_in_three_rounds() == 0
+    owner.subscribe("match", **circle())
+    assert asked_in_three_rounds() == 3
 
 
 def test_a_mirror_outlives_its_node_and_hands_it_on_as_it_was_signed(origin, peer):
@@ -192,8 +210,8 @@ def test_a_node_that_understates_its_parcels_gains_nothing(origin, quota, lie):
     assert len(copied()) == (5 if "count" in lie else 0)
 
 
-def test_a_node_that_withholds_its_parcels_is_not_asked_without_end(origin, clock):
-    clock(60 - time.time() % 60)
+def test_a_node_that_withholds_its_parcels_is_not_asked_without_end(origin, monkeypatch):
+    monkeypatch.setattr("server.community.copies.copying.RETRY_SECONDS", 1e10)
     origin.has(*cafes(3))
     origin.peer.answers[PARCELS] = lambda wanted: Bodies([])
     go_round(5)

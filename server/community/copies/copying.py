@@ -89,6 +89,10 @@ class Copying:
         return original.settled == aim
 
     @property
+    def is_in_touch(self) -> bool:
+        return self._peer is not None
+
+    @property
     def _suppliers(self) -> list[Peer]:
         return [self._peer, *self._mirrors] if self._peer else self._mirrors
 

@@ -19,8 +19,8 @@ from server.community.directory import reading, tree
 from server.community.models import Original, Peer
 from server.geo.cells import Cell
 
-ROUND_SECONDS = 2  # in each, a followed node is asked
-MIRROR_SECONDS = 60  # one that is only mirrored is asked this often, unless its copy is unfinished
+ROUND_SECONDS = 2  # in each, a node is asked if it is followed or its copy is unfinished
+MIRROR_SECONDS = 60  # any other is asked this often, and so are the mirrors of one that is away
 NODES_AT_ONCE = 12  # each takes a connection to the database
 
 logger = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ class Rounds:
         self._subscribers, self._planner = following.Subscribers(), Planner()
         self._threads: dict[str, threading.Thread] = {}
         self._rest_until: dict[str, float] = {}
+        self._unfinished: set[str] = set()
         self._hands = threading.BoundedSemaphore(NODES_AT_ONCE)
 
     def __call__(self) -> None:
@@ -53,11 +54,13 @@ class Rounds:
         try:
             with self._hands, closing(connection), suppress(BlockingIOError), lock(f"copying-{id}", wait=False):
                 for original in Original.objects.filter(pk=id).defer("manifest"):
-                    ask = original.is_followed or self._rest_until.get(id, 0) <= time.time()
-                    if not Copying(original, interest, mirrors).run(ask=ask):
-                        self._rest_until.pop(id, None)
-                    elif ask:
+                    copying = Copying(original, interest, mirrors)
+                    is_eager = copying.is_in_touch and (original.is_followed or id in self._unfinished)
+                    if ask := is_eager or self._rest_until.get(id, 0) <= time.time():
                         self._rest_until[id] = time.time() + MIRROR_SECONDS
+                    self._unfinished.add(id)
+                    if copying.run(ask=ask):
+                        self._unfinished.discard(id)
         except Exception:
             logger.exception("Copying from node %s failed", id)
 

@@ -18,13 +18,15 @@ from server.sources.site.messages import Relayed
 
 ERRAND_SECONDS = DOWNLOAD_SECONDS + 5  # by then a volunteer has left the site alone
 MISSES_IN_A_ROW = 10
+FORGIVEN_FAILURES = 2  # a crawl is long, and a moment's silence before it says little
 LOOK_UP_SECONDS = 2
 
 
 def division_of(source: Source) -> "Division | None":
     if not offer.offered().filter(pk=source.pk).exists():
         return None
-    volunteers = [peer for peer, _ in reading.published(errands.VOLUNTEERS, bool, LOOK_UP_SECONDS) if peer.is_up]
+    listed = reading.published(errands.VOLUNTEERS, bool, LOOK_UP_SECONDS)
+    volunteers = [peer for peer, _ in listed if peer.failures <= FORGIVEN_FAILURES]
     return Division(source, volunteers) if volunteers else None
 
 
