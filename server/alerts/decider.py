@@ -19,9 +19,8 @@ from server.alerts.postponing import Postponements
 from server.alerts.queries import Questions
 from server.alerts.registry import Registry
 from server.alerts.turns import news_of
-from server.catalog import changes, status_reading
-from server.catalog.changes import Edit
-from server.catalog.status_reading import StatusEdit
+from server.catalog import changes
+from server.catalog.changes import Edit, StatusEdit
 from server.common.locks import lock, writing
 from server.index.current import IndexUnavailable, is_usable
 from server.tracking import reports
@@ -30,6 +29,7 @@ from server.tracking import reports
 REPORTS_AT_ONCE = 200
 TRANSACTION_SECONDS = 0.03
 CHANGES_AT_ONCE = 200
+REPORTS_TURN_SECONDS = 0.2  # while reports keep coming. All other work makes every process's reports wait
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 class Decider:
     def __init__(self) -> None:
         self._registry = Registry()
+        self._others_turn = 0.0
 
     def catch_up(self) -> None:
         while self.step():
@@ -45,7 +46,11 @@ class Decider:
     def step(self) -> bool:
         """Returns whether there was anything to do."""
         self._registry.refresh()  # the slow part of it, if any, is then done before the write lock is taken
-        return any([self._decide_reports(), self._decide_changes(), self._make_up_for_the_index(), self._fire_timers()])
+        had_reports = self._decide_reports()
+        if had_reports and time.monotonic() < self._others_turn:
+            return True
+        self._others_turn = time.monotonic() + REPORTS_TURN_SECONDS
+        return any([had_reports, self._decide_changes(), self._make_up_for_the_index(), self._fire_timers()])
 
     def _decide_reports(self) -> bool:
         if not reports.pending(1):
@@ -64,10 +69,10 @@ class Decider:
         return bool(handled)
 
     def _decide_changes(self) -> bool:
-        if not _pending_edits(1):
+        if not changes.pending_edits(1):
             return False
         with suppress(BlockingIOError), lock("deciding", wait=False):
-            self._decide(_pending_edits(CHANGES_AT_ONCE), Postponements())
+            self._decide(changes.pending_edits(CHANGES_AT_ONCE), Postponements())
             return True
         return False
 
@@ -121,10 +126,6 @@ class Decider:
         return current is finding.subscription or (
             current is not None and not current.definition.paused and current.target == finding.subscription.target
         )
-
-
-def _pending_edits(limit: int) -> list[Edit | StatusEdit]:
-    return [*changes.pending_edits(limit), *status_reading.pending_edits(limit)]
 
 
 def _unless_it_fails(decide: Callable[[], Iterable[Finding]]) -> list[Finding]:

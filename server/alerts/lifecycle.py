@@ -51,7 +51,7 @@ def end_expired_shares() -> None:
 
 def forget_history(device: int, since: float, until: float) -> int:
     """Alerts about a device tell where it was, so they go with the positions of their time."""
-    with writing():
+    with writing(alongside=True):
         Alert.objects.filter(device=device, time__gte=since, time__lte=until).delete()
     return history.forget(device, since, until)
 

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from server.accounts.profiles import BLANK, Profile, all_profiles
 from server.accounts.viewers import Viewer
 from server.alerts.findings import Finding, Tracked
+from server.alerts.owners import Owners
 from server.alerts.registry import Armed
 from server.catalog.reading import Sources, sources_for
 from server.catalog.records import Entry
-from server.common.sql import rows
 from server.common.times import moment
 from server.geo.areas import Area, Circle
 from server.index.prose import PROSE_KINDS
@@ -32,20 +31,9 @@ class Questions:
     """For one round of deciding, during which the sources and who sees them are taken to stand still."""
 
     def __init__(self) -> None:
+        self._owners = Owners()
         self._conditions: dict[tuple[str, Viewer], tuple[Live, ...]] = {}
         self._described: dict[Viewer, tuple[object, dict[str, Any]]] = {}
-
-    @cached_property
-    def _admins(self) -> set[int]:
-        return {user for (user,) in rows("SELECT id FROM accounts_user WHERE admin")}
-
-    @cached_property
-    def _guests(self) -> set[int]:
-        return {user for (user,) in rows("SELECT user_id FROM alerts_guest")}
-
-    @cached_property
-    def _profiles(self) -> dict[int, Profile]:
-        return all_profiles()
 
     @cached_property
     def sources(self) -> dict[Viewer, Sources]:
@@ -56,9 +44,7 @@ class Questions:
         return {viewer: Listings(sources) for viewer, sources in self.sources.items()}
 
     def viewer_of(self, subscription: Armed) -> Viewer:
-        if subscription.owner in self._guests:
-            return Viewer.ANONYMOUS
-        return Viewer.OPERATOR if subscription.owner in self._admins else Viewer.MEMBER
+        return self._owners.viewer_of(subscription.owner)
 
     def live_conditions(self, subscription: Armed) -> tuple[Live, ...]:
         text, viewer = key = subscription.target.q, self.viewer_of(subscription)
@@ -73,7 +59,7 @@ class Questions:
             if isinstance(area, Circle)
             else {"near": area.box.centre, "box": area.box, "within": area.shape}
         )
-        profile = self._profiles.get(subscription.owner, BLANK)
+        profile = self._owners.profile_of(subscription.owner)
         request = Request(text=target.q, kinds=frozenset(target.kinds), source=target.source, profile=profile, **where)
         return Plan(request, self.sources[viewer], at, listings or self._listings[viewer])
 

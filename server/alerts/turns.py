@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from server.alerts.repeats import said_before
 from server.catalog import reading as catalog
-from server.catalog.changes import Edit
+from server.catalog.changes import Edit, StatusEdit
 from server.catalog.reading import Sources
 from server.catalog.records import Entry
-from server.catalog.status_reading import StatusEdit
 from server.search.listings import Listing, Listings
 
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from server.catalog.models import Change, Consumer
 from server.catalog.records import Entry, decode
-from server.catalog.status_reading import StatusEdit
 from server.common.locks import writing
-from server.common.sql import rows, rows_among
+from server.common.sql import Row, rows, rows_among
 
-_EDIT = "id, at, resource, source, before, after"
+_EDIT = "consumer, id, at, resource, source, before, after"
 _POSTPONED = "FROM catalog_change WHERE postponed_for > ''"
 
 
@@ -37,19 +36,20 @@ class Edit(NamedTuple):
         )
 
 
+class StatusEdit(NamedTuple):
+    change: int
+    at: float
+    resource: int
+
+
 def pending(consumer: Consumer, limit: int) -> list[Pending]:
-    query = "SELECT id, resource FROM catalog_change WHERE consumer = %s ORDER BY id LIMIT %s"
-    return [Pending(*row) for row in rows(query, consumer.value, limit)]
+    return [Pending(*row) for row in _oldest(consumer, "id, resource", limit)]
 
 
-def pending_edits(limit: int) -> list[Edit]:
-    """Events go ahead of whatever a long load has queued."""
-    query = f"SELECT {_EDIT} FROM catalog_change WHERE consumer = %s AND postponed_for = '' ORDER BY id LIMIT %s"
-    return [
-        _edit(*row)
-        for consumer in (Consumer.EVENT_ALERTS, Consumer.ALERTS)
-        for row in rows(query, consumer.value, limit)
-    ]
+def pending_edits(limit: int) -> list[Edit | StatusEdit]:
+    """Up to so many of each sort. Events go ahead of whatever a long load has queued."""
+    consumers = (Consumer.EVENT_ALERTS, Consumer.ALERTS, Consumer.STATUS_ALERTS)
+    return [_edit(*row) for consumer in consumers for row in _oldest(consumer, _EDIT, limit)]
 
 
 def postpone(change: int, subscriptions: Collection[int]) -> None:
@@ -58,9 +58,8 @@ def postpone(change: int, subscriptions: Collection[int]) -> None:
 
 def oldest_postponed() -> tuple[Edit | StatusEdit, set[int]] | None:
     """With the subscriptions that it waits for."""
-    for consumer, ids, *fields in rows(f"SELECT consumer, postponed_for, {_EDIT} {_POSTPONED} ORDER BY id LIMIT 1"):
-        edit = StatusEdit(*fields[:3]) if consumer == Consumer.STATUS_ALERTS else _edit(*fields)
-        return edit, set(map(int, ids.split()))
+    for ids, *fields in rows(f"SELECT postponed_for, {_EDIT} {_POSTPONED} ORDER BY id LIMIT 1"):
+        return _edit(*fields), set(map(int, ids.split()))
     return None
 
 
@@ -89,6 +88,19 @@ def acknowledge(handled: Iterable[int]) -> None:
         rows_among("DELETE FROM catalog_change WHERE id IN ({})", handled)
 
 
-def _edit(change: int, at: float, resource: int, source: int, before: str, after: str) -> Edit:
+def _oldest(consumer: Consumer, columns: str, limit: int) -> list[Row]:
+    """Asked with `=`, PostgreSQL would go by id, and read through every other consumer's backlog."""
+    return rows(
+        f"SELECT {columns} FROM catalog_change WHERE consumer BETWEEN %s AND %s AND postponed_for = ''"
+        " ORDER BY consumer, id LIMIT %s",
+        *(consumer.value, consumer.value, limit),
+    )
+
+
+def _edit(
+    consumer: str, change: int, at: float, resource: int, source: int, before: str, after: str
+) -> Edit | StatusEdit:
+    if consumer == Consumer.STATUS_ALERTS:
+        return StatusEdit(change, at, resource)
     earlier = Entry(resource, source, decode(before)) if before else None
     return Edit(change, at, earlier, Entry(resource, source, decode(after)))

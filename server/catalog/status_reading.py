@@ -2,19 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
 
 from server.catalog.status import Report, Status, decode_status, decode_value
 from server.common.sql import rows, rows_among
 
 # The partial index is used only if the consumer is spelled out.
 _QUEUED = "FROM catalog_change WHERE consumer = 'status'"
-
-
-class StatusEdit(NamedTuple):
-    change: int
-    at: float
-    resource: int
 
 
 def statuses(resources: Collection[int], as_of_change: int | None = None) -> dict[int, Status]:
@@ -54,8 +47,3 @@ def some_holders(source: int, keys: Collection[str], people_since: float | None,
         f" AND key IN ({{}}) LIMIT {most:d}"
     )
     return [resource for (resource,) in rows_among(query, keys, source, people_since)]
-
-
-def pending_edits(limit: int) -> list[StatusEdit]:
-    query = f"SELECT id, at, resource {_QUEUED} AND postponed_for = '' ORDER BY id LIMIT %s"
-    return [StatusEdit(*row) for row in rows(query, limit)]

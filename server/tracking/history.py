@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from server.common.locks import writing
+from server.common.locks import lock_rows, writing
 from server.common.sql import rows
 from server.tracking.fixes import Fix
 from server.tracking.models import Device, Report
@@ -39,7 +39,8 @@ def forget(device: int, since: float = -math.inf, until: float = math.inf) -> in
     """In short transactions. The copies that are kept of the latest fix go with it."""
     deleted = 0
     while True:
-        with writing():
+        with writing(alongside=True):
+            lock_rows("tracking_device", [device])
             gone = rows(
                 "DELETE FROM tracking_position WHERE id IN (SELECT id FROM tracking_position"
                 " WHERE device_id = %s AND time >= %s AND time <= %s LIMIT %s) RETURNING id",

@@ -6,9 +6,11 @@ import pytest
 from django.test import override_settings
 from django.utils import timezone
 
+from server.accounts import profiles
 from server.accounts.models import User
-from server.alerts import guests
-from server.alerts.models import Alert, Channel
+from server.accounts.viewers import Viewer
+from server.alerts import guests, owners
+from server.alerts.models import Alert, Channel, Guest
 from tests.support.people import Caller, circle, decider
 from tests.support.receivers import BrowserKeys
 from tests.support.worlds import place, store
@@ -57,3 +59,14 @@ def test_only_a_push_service_can_be_followed_to_and_only_on_an_open_server(follo
     with override_settings(REQUIRE_SIGN_IN=True):
         assert follow(HOME).status_code == 401
     assert not User.objects.exists()
+
+
+@pytest.mark.parametrize("read_singly", [0, 1, 10])
+def test_owners_are_the_same_read_singly_or_all_at_once(person, monkeypatch, read_singly):
+    monkeypatch.setattr(owners, "MOST_READ_SINGLY", read_singly)
+    admin, member, guest = (person(name, admin=name == "admin").user.pk for name in ("admin", "member", "guest"))
+    Guest.objects.create(user_id=guest)
+    profiles.save(member, profiles.Profile(language="fi"))
+    known = owners.Owners()
+    assert list(map(known.viewer_of, (admin, member, guest))) == [Viewer.OPERATOR, Viewer.MEMBER, Viewer.ANONYMOUS]
+    assert [known.profile_of(user).language for user in (admin, member)] == ["", "fi"]
