@@ -9,7 +9,7 @@ import sqlite3
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -74,7 +74,7 @@ def _questions(records: list[Record], chance: random.Random) -> Iterator["Reques
     while True:
         record = chance.choice(records)
         name, slip = record.name, chance.randrange(len(record.name))
-        texts = {"name": name, "slip": name[:slip] + name[slip + 1 :], "typing": name[: slip + 1]}
+        texts = {"name": name, "slip": name[:slip] + name[slip + 1 :] or name, "typing": name[: slip + 1]}
         texts["word or kind"] = chance.choice(
             [name.split()[0], *(each.rpartition("/")[2] for each in record.categories)]
         )
@@ -83,17 +83,34 @@ def _questions(records: list[Record], chance: random.Random) -> Iterator["Reques
             yield Request(text=text, near=near, limit=10, unfinished=sort == "typing", at=at)
 
 
-def _searches(title: str, records: list[Record], answers: list[list[int]]) -> Iterator[Figure]:
+@contextmanager
+def _cost(title: str, count: int, figures: list[Figure]) -> Iterator[None]:
+    """In the processor's time, which a busy machine disturbs far less than the clock's."""
+    own, theirs = time.process_time(), _seconds_in_opensearch()
+    yield
+    figures.append(Figure(f"{title}, our CPU time", 1000 * (time.process_time() - own) / count, "ms"))
+    if theirs:
+        figures.append(Figure(f"{title}, its CPU time", 1000 * (_seconds_in_opensearch() - theirs) / count, "ms"))
+
+
+def _seconds_in_opensearch() -> float:
+    from django.conf import settings
+
+    if not (urls := settings.OPENSEARCH_URLS):
+        return 0
+    time.sleep(1)  # for which it keeps these numbers
+    nodes = httpx.get(f"{urls[0]}/_nodes/stats/process", timeout=None, trust_env=False).json()["nodes"].values()
+    return float(sum(node["process"]["cpu"]["total_in_millis"] for node in nodes)) / 1000
+
+
+def _searches(requests: Iterable["Request"], answers: list[list[int]]) -> Iterator[float]:
     from server.accounts.viewers import Viewer
     from server.search.engine import search
 
-    questions, times = _questions(records, random.Random(1)), list[float]()
-    for request in islice(questions, WARM_UP + SEARCHES):
+    for request in requests:
         started = time.perf_counter()
         answers.append([result.match.entry.id for result in search(request, Viewer.ANONYMOUS).results])
-        times.append(1000 * (time.perf_counter() - started))
-    for share in (50, 99):
-        yield Figure(f"{title}: search, p{share}", float(np.percentile(times[WARM_UP:], share)), "ms")
+        yield 1000 * (time.perf_counter() - started)
 
 
 def _bytes_in_opensearch(url: str) -> float:
@@ -119,13 +136,22 @@ def measure() -> Iterator[Figure]:
     answers: dict[str, list[list[int]]] = {"Embedded": [], "OpenSearch": []}
     for title, setting in zip(answers, (list[str](), urls), strict=True):
         with override_settings(OPENSEARCH_URLS=setting):
-            started, own = time.perf_counter(), time.process_time()
-            indexer.rebuild()
-            yield Figure(f"{title}: indexing {count:,} resources", count / (time.perf_counter() - started), "/s")
-            yield Figure(f"{title}: our own CPU time for one", 1000 * (time.process_time() - own) / count, "ms")
+            with _cost(f"{title}: indexing one", count, figures := list[Figure]()):
+                started = time.perf_counter()
+                indexer.rebuild()
+                yield Figure(f"{title}: indexing {count:,}", count / (time.perf_counter() - started), "/s")
             on_disk = sum(file.stat().st_size for file in settings.DATA_FOLDER.glob("index/*.sqlite"))
             yield Figure(f"{title}: size of one", (_bytes_in_opensearch(urls[0]) if setting else on_disk) / count, "B")
-            yield from _searches(title, records, answers[title])
+            questions = _questions(records, random.Random(1))
+            yield Figure(
+                f"{title}: slowest while warming up", max(_searches(islice(questions, WARM_UP), answers[title])), "ms"
+            )
+            with _cost(f"{title}: a search", SEARCHES, figures):
+                times = list(_searches(islice(questions, SEARCHES), answers[title]))
+            yield from (
+                Figure(f"{title}: search, p{each}", float(np.percentile(times, each)), "ms") for each in (50, 99)
+            )
+            yield from figures
     same = [ours == theirs for ours, theirs in zip(*answers.values(), strict=True)]
     yield Figure("The same first ten, in the same order", 100 * float(np.mean(same)), "%")
 

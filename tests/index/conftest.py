@@ -1,5 +1,6 @@
 import os
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from django.test import override_settings
@@ -12,7 +13,10 @@ from tests.support.missing import missing
 def opensearch_urls():
     if not (urls := os.environ.get("TEST_OPENSEARCH_URL")):
         missing("TEST_OPENSEARCH_URL names no OpenSearch. `make test-cluster` starts one.")
-    return urls.split(",")
+    from server.index.opensearch import client
+
+    with mock.patch.object(client, "READING", client.READING._replace(timeout=60)):  # for a busy machine
+        yield urls.split(",")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from django.test import override_settings
 
 from server.catalog import changes
 from server.catalog.models import Consumer
+from server.common.errors import Refusal
 from server.geo.box import Point
 from server.index import current, indexer, ledger
 from server.index.current import IndexUnavailable, current_index
@@ -135,6 +136,12 @@ def test_a_change_stays_queued_until_all_its_items_are_written(relay):
     relay.spoil = None
     indexer.catch_up()
     assert (names(), changes.count_pending(Consumer.INDEX)) == (["Near", "Late", "Far"], 0)
+
+
+def test_a_password_that_breaks_the_address_is_not_shown():
+    with override_settings(OPENSEARCH_URLS=["http://localhost:hush/hush@127.0.0.1"]), pytest.raises(Refusal) as refusal:
+        current_index()
+    assert ("%2F" in str(refusal.value), "hush" in str(refusal.value)) == (True, False)
 
 
 def test_one_dead_node_fails_no_search(relay, dead_url):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from opensearchpy import OpenSearch, SSLError, TransportError
 
+from server.common.errors import Refusal
 from server.index.unavailable import IndexBroken, IndexUnavailable
 
 Json = dict[str, Any]
@@ -19,7 +20,7 @@ Answer = TypeVar("Answer")
 class Patience(NamedTuple):
     """In seconds."""
 
-    timeout: float  # for one node
+    timeout: float  # for one node. A lone node has the time of two
     retrying: float  # while the cluster moves shards or is too busy
 
 
@@ -36,7 +37,7 @@ logging.getLogger("opensearch").disabled = True  # it quotes queries
 
 
 class Fault(Exception):
-    """Its kind is one of OpenSearch's types of error. The reasons that come with those may quote a query."""
+    """Its kind is one of OpenSearch's types of error, as the reasons may quote a query. Status 0 is no answer."""
 
     def __init__(self, status: int, kind: str) -> None:
         self.status, self.kind = status, kind
@@ -72,7 +73,12 @@ class _Bulk(msgspec.Struct):
 
 class _Node:
     def __init__(self, url: str) -> None:
-        self._connection = OpenSearch([url], pool_maxsize=32).transport.get_connection()
+        try:
+            self._connection = OpenSearch([url], pool_maxsize=32).transport.get_connection()
+        except ValueError:  # which would quote a part of the password
+            raise Refusal(
+                "HEREABOUTS_OPENSEARCH_URL has no valid port. In a password, write / as %2F, # as %23 and ? as %3F."
+            ) from None
         self.failed_at = -float("inf")
 
     def ask(self, method: str, path: str, body: bytes | None, timeout: float) -> str:
@@ -123,8 +129,8 @@ class Client:
             return self._ask_any(method, path, body, read, patience)
         except Fault as fault:
             error = fault.explained()
-            # A cluster that takes no writes, as when its disks are full, can still be searched.
-            if not fault.status or fault.status == 401 or (fault.may_pass and patience is READING):
+            # One odd query is no reason to rest, and a cluster whose disks are full can still be searched.
+            if fault.status in (0, 401) or (patience is READING and fault.status in (403, 429, 502, 503, 504)):
                 self._rest(str(error))
             elif not isinstance(error, IndexBroken):
                 logger.warning("%s", error)
@@ -152,11 +158,11 @@ class Client:
     ) -> Answer:
         deadline, long_ago = time.monotonic() + patience.retrying, time.monotonic() - SHUNNED_SECONDS
         nodes = sorted(self._nodes, key=lambda node: (max(node.failed_at, long_ago), random.random()))
-        faults = list[Fault]()
+        faults, timeout = list[Fault](), patience.timeout * (2 if len(nodes) == 1 else 1)
         while nodes:
             for node in list(nodes):
                 try:
-                    return read(node.ask(method, path, body, patience.timeout))
+                    return read(node.ask(method, path, body, timeout))
                 except msgspec.DecodeError:
                     faults.append(Fault(502, "not_opensearch"))
                 except Fault as fault:
