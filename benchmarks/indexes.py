@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from server.search.query import Request
 
 SETTING = "HEREABOUTS_OPENSEARCH_URL"
-PAGES = 20_000
+PAGES = 10_000
 SEARCHES, WARM_UP = 300, 300
 
 
@@ -121,7 +122,7 @@ def _bytes_in_opensearch(url: str) -> float:
         return float(client.get("_stats/store").json()["_all"]["primaries"]["store"]["size_in_bytes"])
 
 
-def measure() -> Iterator[Figure]:
+def measure(urls: list[str]) -> Iterator[Figure]:
     from django.conf import settings
     from django.test import override_settings
 
@@ -131,7 +132,7 @@ def measure() -> Iterator[Figure]:
 
     if not Resource.objects.exists():
         store("pages", map(generated_pages.page, range(PAGES)))
-    count, urls = Resource.objects.count(), settings.OPENSEARCH_URLS
+    count = Resource.objects.count()
     records = [entry.record for page in reading.all_entries(100) for entry in page[:5] if entry.record.name.strip()]
     answers: dict[str, list[list[int]]] = {"Embedded": [], "OpenSearch": []}
     for title, setting in zip(answers, (list[str](), urls), strict=True):
@@ -179,4 +180,4 @@ def indexes(folder: Path) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    print_figures(measure)
+    print_figures(partial(measure, [url.rstrip("/") for url in os.environ.pop(SETTING).split(",")]))

@@ -1,6 +1,6 @@
 """What a process remembers of the texts. It asks OpenSearch only for what was written since it last looked.
 
-Ranking wants arrays over every candidate, which would take a second for each 100,000 to fetch anew for each search.
+Ranking wants arrays over every candidate, which are too many to fetch anew for each search.
 """
 
 import threading
@@ -17,7 +17,8 @@ from server.index.opensearch.reader import LARGEST_PAGE, Hit, Reader, Search, al
 from server.index.postings import POSTING, Postings
 from server.index.selection import FACTS, Floats, Listed
 
-MOST_POSTINGS = 4_000_000  # some 70 MB. Beyond that, the terms that were asked for longest ago are forgotten
+# A posting takes 17 bytes. Beyond both limits, the terms that were asked for longest ago are forgotten.
+MOST_POSTINGS, MOST_POSTINGS_A_TEXT = 4_000_000, 30
 POSTINGS_TO_A_TERM = 25  # what a term itself takes up
 _NO_FACTS = np.full(len(FACTS), np.nan).tobytes()
 _ID = FACTS.index("id")
@@ -67,7 +68,7 @@ class Recollection:
     def listed(self, table: Table, terms: Collection[str]) -> dict[str, Listed]:
         known = {term: self._uses.get(term, _UNKNOWN) for term in terms}
         known |= self._brought_up_to(table, {term: uses for term, uses in known.items() if uses.ticket < table.ticket})
-        self._remember(known)
+        self._remember(known, max(MOST_POSTINGS, MOST_POSTINGS_A_TEXT * len(table.ids)))
         listed = {}
         for term, (_, ids, postings) in known.items():
             rows = table.rows_of(ids)
@@ -95,14 +96,14 @@ class Recollection:
                 found[term] = _Uses(table.ticket, np.concatenate([old.ids[kept], ids[is_its]]), postings)
         return found
 
-    def _remember(self, known: dict[str, _Uses]) -> None:
+    def _remember(self, known: dict[str, _Uses], most: int) -> None:
         with self._lock:
             for term, uses in known.items():
                 if earlier := self._uses.pop(term, None):
                     self._postings -= len(earlier.ids) + POSTINGS_TO_A_TERM
                 self._uses[term] = uses
                 self._postings += len(uses.ids) + POSTINGS_TO_A_TERM
-            while self._postings > MOST_POSTINGS:
+            while self._postings > most:
                 self._postings -= len(self._uses.popitem(last=False)[1].ids) + POSTINGS_TO_A_TERM
 
 
