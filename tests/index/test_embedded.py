@@ -52,16 +52,16 @@ def test_a_data_folder_from_before_the_ledger_keeps_its_index(two_places):
 
 def test_two_machines_with_one_database_neither_serve_a_stale_index_nor_fight(two_places, tmp_path):
     (tmp_path / "locks").mkdir()
-    with override_settings(DATABASE_URL=settings.DATABASE_URL or "postgresql://shared"):
-        with override_settings(DATA_FOLDER=tmp_path), current.replacement(of_a_broken_one=True):
-            pass
-        theirs = ledger.read().generation
-        indexer.rebuild(only_if_broken=True)
-        assert ledger.read().generation == theirs
-        with pytest.raises(current.IndexUnavailable, match="Several machines need HEREABOUTS_OPENSEARCH_URL"):
-            names()
-        indexer.rebuild()
-        assert names() == ["Near", "Far"]
+    with override_settings(DATA_FOLDER=tmp_path), current.replacement(of_a_broken_one=True):
+        pass
+    theirs = ledger.read().generation
+    indexer.rebuild(only_if_broken=True)
+    assert ledger.read().generation == theirs
+    shared = override_settings(DATABASE_URL=settings.DATABASE_URL or "postgresql://shared")
+    with shared, pytest.raises(current.IndexUnavailable, match="Several machines need HEREABOUTS_OPENSEARCH_URL"):
+        current.current_index()
+    indexer.rebuild()
+    assert names() == ["Near", "Far"]
 
 
 def test_opensearch_without_its_library_is_refused(monkeypatch):
