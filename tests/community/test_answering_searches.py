@@ -11,8 +11,9 @@ from server.geo.box import Point
 from server.geo.cells import Cell
 from server.geo.geodesic import distance
 from server.geo.location import Location
-from tests.community.searching import holding, there
+from tests.community.searching import ask, holding, shown, there
 from tests.support.nodes import TRAVELLER
+from tests.support.origins import Origin, go_round
 from tests.support.worlds import place, results, store
 
 pytestmark = pytest.mark.usefixtures("patience")
@@ -47,6 +48,20 @@ def test_only_shared_sources_answer_and_nothing_is_passed_on(peer, owner):
     assert asker.ask(RESOURCE, Wanted(twin)).resource is None
     assert asker.ask(SEARCH, question("corner", of=third.id)).resources == []
     assert not third.requests(SEARCH)
+
+
+def test_a_mirror_answers_for_its_origin_under_the_origins_names(peer, monkeypatch, client):
+    monkeypatch.setattr("django.conf.settings.MIRROR_QUOTA", 100)
+    origin, asker = peer("Monaco"), peer()
+    Origin(origin).has(copied := there("Corner", 0, CAFE))
+    go_round(2)
+    store([there("Corner two", 500, CAFE)], visibility="shared")
+    assert names(asker.ask(SEARCH, question("corner"))) == ["Corner two"]
+    [sent] = asker.ask(SEARCH, question("corner", of=origin.id)).resources
+    assert (sent.record.name, sent.source) == ("Corner", "shared")
+    assert asker.ask(RESOURCE, Wanted(sent.key)).of == origin.id
+    holding(origin, copied)
+    assert [len(each) for each in shown(ask(client, "corner"), "also")] == [1, 0]
 
 
 @pytest.mark.parametrize(("count", "spread"), [(2_500, 0.08), (500, 0.25), (30, 0.2)])

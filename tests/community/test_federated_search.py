@@ -174,6 +174,14 @@ def test_a_node_that_fails_costs_only_its_own_results(peer, client, reply):
     assert (shown(page), page["partial"], states(page)) == (["Found"], True, {"Sound": "answered", "Broken": "failed"})
 
 
+def test_a_reply_is_partial_where_not_every_node_is_asked(peer, client, monkeypatch):
+    monkeypatch.setattr("server.community.search.gathering.MOST_NODES", 1)
+    holding(peer("Far"), at=away(25_000, 0, TRAVELLER))
+    holding(peer("Near"))
+    page = ask(client, "cafe")
+    assert (states(page), page["partial"]) == ({"Near": "answered"}, True)
+
+
 def test_a_stalled_node_is_waited_for_once_and_taken_back_when_it_answers(peer, client, monkeypatch):
     slow = holding(peer("Slow"), there("Found", 0, CAFE))
     slow.stalls.add(SEARCH)

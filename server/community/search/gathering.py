@@ -72,7 +72,7 @@ def abandon() -> None:
 
 async def _gather(askings: list[Asking], deadline: float, heard: int | None, reuse_seconds: float) -> Gathered:
     calls: list[tuple[Asking, _Call]] = []
-    were_too_many = False
+    some_are_left_out = False
     for asking in askings:
         for engine in engines():
             if engine.may_answer(asking):
@@ -84,8 +84,9 @@ async def _gather(askings: list[Asking], deadline: float, heard: int | None, reu
     if found:
         await asyncio.wait(found, timeout=max(deadline - time.monotonic(), 0))
     for asking, lookup in zip(placed, found, strict=True):
-        everyone = lookup.result() if lookup.done() else []
-        were_too_many |= len(everyone) > MOST_NODES or lookup.cancel()
+        everyone, is_complete = lookup.result() if lookup.done() else ([], False)
+        lookup.cancel()
+        some_are_left_out |= len(everyone) > MOST_NODES or not is_complete
         for holders in everyone[:MOST_NODES]:
             ask = partial(from_node, holders, asking.question, deadline)
             calls.append((asking, _call(holders.node, asking, ask, reuse_seconds)))
@@ -95,7 +96,7 @@ async def _gather(askings: list[Asking], deadline: float, heard: int | None, reu
         if (heard is not None and len(finished) >= heard) or (left := deadline + 0.05 - time.monotonic()) <= 0:
             break
         await asyncio.wait([call.task for call in waiting], timeout=left, return_when=asyncio.FIRST_COMPLETED)
-    return _gathered([(asking.question, call.heard) for asking, call in calls], were_too_many)
+    return _gathered([(asking.question, call.heard) for asking, call in calls], some_are_left_out)
 
 
 def _gathered(outcomes: list[tuple[Question, Heard]], some_were_left_out: bool) -> Gathered:
@@ -139,11 +140,12 @@ def _forget_the_oldest() -> None:
         size -= _calls.pop(key).size
 
 
-def _holders_for(question: Question) -> list[Holders]:
-    """The nearest first. Who is asked depends on the question alone, so it tells nothing more."""
+def _holders_for(question: Question) -> tuple[list[Holders], bool]:
+    """The nearest first, and whether those are all. It depends on the question alone, and so tells nothing more."""
     centre, region = question.cell.box.centre, question.region
     try:
-        covers = [each for each in covering(region) if any(cell.box.intersects(region) for cell in each.cells)]
+        known = covering(region)
+        covers = [each for each in known if any(cell.box.intersects(region) for cell in each.cells)]
         covers.sort(key=lambda each: (min(distance_range(centre, cell.box)[0] for cell in each.cells), each.peer.met))
         found: dict[str, Holders] = {}
         for cover in covers:
@@ -151,7 +153,7 @@ def _holders_for(question: Question) -> list[Holders]:
                 found[origin] = _holders(origin, None if cover.of else cover.peer)
             found[origin].mirrors.extend([cover.peer] if cover.of else [])
         unwelcome = _unwelcome({cover.of for cover in covers if cover.of})
-        return [holders for origin, holders in found.items() if origin not in unwelcome]
+        return [holders for origin, holders in found.items() if origin not in unwelcome], known.is_complete
     finally:
         connection.close_if_unusable_or_obsolete()
 

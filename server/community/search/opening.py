@@ -30,7 +30,9 @@ class NodeUnavailable(Refusal):
 def keep(shown: Iterable[Delivered]) -> None:
     """In the database, as another process may be asked for it."""
     if contents := {each.public_id: msgspec.msgpack.encode((each.node, _as_sent(each))) for each in shown}:
-        wait([running.start(_kept(contents))], PATIENCE_SECONDS)
+        saving = running.start(_kept(contents))
+        if any(id[1:].startswith(engine.node.id[:ID_LETTERS]) for engine in engines() for id in contents):
+            wait([saving], PATIENCE_SECONDS)  # as an engine cannot be asked for one result
 
 
 def forget_expired() -> None:
@@ -40,18 +42,18 @@ def forget_expired() -> None:
 
 
 def find(public_id: str) -> Future[Delivered | None]:
-    found: Future[Delivered | None] = Future()
-    sender, key = parts.groups() if (parts := _REMOTE_ID.fullmatch(public_id)) else ("-", "")
+    sender, key = parts.groups() if (parts := _REMOTE_ID.fullmatch(public_id)) else ("-", "0")
     peer = peers.welcome().exclude(address="").filter(pk__startswith=sender).order_by("met").first()
     is_known = peer or any(engine.node.id.startswith(sender) for engine in engines())
-    if is_known and (row := Shown.objects.filter(pk=public_id, expires__gt=time.time()).first()):
-        node, resource = msgspec.msgpack.decode(row.content, type=tuple[Node, Resource])
-        found.set_result(delivered(node, sender, sound) if (sound := checked(resource)) else None)
-    elif peer:
-        return running.start(_fetched(peer, int(key)))
-    else:
-        found.set_result(None)
-    return found
+
+    async def held_or_fetched() -> Delivered | None:
+        held = Shown.objects.filter(pk=public_id, expires__gt=time.time())
+        if is_known and (row := await running.write(held.first)):  # in turn with the writes, one of which may be it
+            node, resource = msgspec.msgpack.decode(row.content, type=tuple[Node, Resource])
+            return delivered(node, sender, sound) if (sound := checked(resource)) else None
+        return await _fetched(peer, int(key)) if peer else None
+
+    return running.start(held_or_fetched())
 
 
 def _as_sent(shown: Delivered) -> Resource:
