@@ -12,8 +12,7 @@ import { display, t } from "../core/text.js";
 import { chips } from "./chips.js";
 import { linkToSaved } from "./home.js";
 import { coverageNotice, frameResults, resultList } from "./list.js";
-import { isWaiting, offerToAsk, streamIn, troubles } from "./nodes.js";
-import { found, remember, search, withNextPage } from "./searching.js";
+import { found, isWaiting, otherNodes, remember, search, withNextPage } from "./searching.js";
 import { kindTabs, NEWS, TABS, trends } from "./tabs.js";
 
 const FRESH_MS = 300_000;
@@ -107,12 +106,12 @@ export async function results(view) {
       ),
       coverageNotice(),
       notices,
-      state.typing && offerToAsk(page),
+      state.typing && otherNodes?.offerToAsk(page),
       !isWaiting(page) && understood?.notes.map((note) => notice("info", t(note))),
       !(features.length && (page.fromUser || features.every(({ geometry }) => !geometry))) && hint(summary(page)),
       savedLike(q),
       resultList(page, (site) => change({ site, group: "" })),
-      troubles(page),
+      otherNodes?.troubles(page),
       !features.length &&
         !isWaiting(page) &&
         hint(t("Try other words, remove a chip, or move the map. An alert tells you when one appears.")),
@@ -157,7 +156,7 @@ export async function results(view) {
   if (last && answered === entry && Date.now() - last.time < FRESH_MS && !(view.again && hasMoved)) {
     draw(last);
     frameAll(last);
-    return isWaiting(last) && streamIn(last, parameters, signal, takeAndFrame);
+    return isWaiting(last) && otherNodes.streamIn(last, parameters, signal, takeAndFrame);
   }
   if (last) draw(last);
   try {
@@ -165,7 +164,8 @@ export async function results(view) {
       take(page);
       frameAll(page);
     });
-    if (!signal.aborted && isWaiting(found.value)) await streamIn(found.value, parameters, signal, takeAndFrame);
+    if (!signal.aborted && isWaiting(found.value))
+      await otherNodes.streamIn(found.value, parameters, signal, takeAndFrame);
     if (q && !state.typing && !signal.aborted && session.value.crawls) {
       const { crawlForMore } = await import("./crawling.js");
       crawlForMore(parameters, signal, take);

@@ -13,6 +13,10 @@ export const recent = kept("recent", []);
 
 export const remember = (q) => q && recent.set([q, ...recent.value.filter((each) => each !== q)].slice(0, RECENT_KEPT));
 
+/** Fetched only in a community. */
+export let otherNodes;
+export const isWaiting = ({ nodes = [] }) => nodes.some(({ state }) => state === "waiting");
+
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Calls `show` with the first answer, and again if a better one comes. Never with a worse one, or once aborted. */
@@ -34,6 +38,7 @@ export async function search(parameters, { typing, signal }, show) {
     const completed = await suggested; // the last word is likely unfinished
     if (completed?.features.length) page = { ...completed, nodes: page.nodes, call: "suggest" };
   }
+  if (page.nodes) otherNodes = await import("../shared/nodes.js");
   isFinal = true;
   if (!signal.aborted) show(page);
 }

@@ -4,10 +4,9 @@ import { buttons, byId, element } from "../core/dom.js";
 import { button, notice, tell } from "../core/messages.js";
 import { stage } from "../core/stage.js";
 import { t } from "../core/text.js";
+import { isWaiting } from "../search/searching.js";
 
 const SIGNS_OF_USE = ["pointerdown", "pointermove", "wheel", "keydown"];
-
-export const isWaiting = ({ nodes = [] }) => nodes.some(({ state }) => state === "waiting");
 
 export function troubles({ nodes = [] }) {
   const words = ({ name: node, via: mirror, state }) =>
