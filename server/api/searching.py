@@ -68,7 +68,8 @@ class Search(OpenView):
 
         heard = parameters.validated_data.get("heard")
         federated = earlier_state(self.request) or FederatedSearch(asked, self.viewer, heard)
-        wait_for(self.request, federated.ready, federated)
+        while until := federated.advance():
+            wait_for(self.request, until, federated)
         return federated.outcome()
 
     def adapted(self, request: SearchRequest) -> SearchRequest:

@@ -1,10 +1,15 @@
-"""A search of this node and of others, in two steps with the waiting between them."""
+"""A search of this node and of others, in steps with the waiting between them."""
 
+import asyncio
+from concurrent.futures import Future
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from django.utils import timezone
 
 from server.accounts.viewers import Viewer
+from server.community import running
 from server.community.search import opening
 from server.community.search.gathering import KEPT_SECONDS, gather
 from server.community.search.questions import questions_for
@@ -13,6 +18,7 @@ from server.search.engine import Page, plan_for, search
 from server.search.features import Json
 from server.search.query import Request
 
+SENDING_SECONDS = 0.03  # before searching here, which would take the interpreter from the threads that send
 FOLLOW_UP_SECONDS = 10  # for which a search that is asked again with `heard` is taken to be the same one
 
 
@@ -25,12 +31,29 @@ class FederatedSearch:
         askings = questions_for(plan_for(request, viewer, at))
         heard = None if request.cursor else heard
         reuse_seconds = KEPT_SECONDS if request.cursor else FOLLOW_UP_SECONDS if heard else 0
-        self.ready = gather(askings, heard=heard, reuse_seconds=reuse_seconds)
-        self._local = search(self._request, viewer)
+        self._ready = gather(askings, heard=heard, reuse_seconds=reuse_seconds)
+        self._sent = running.start(_briefly(self._ready))
+
+    def advance(self) -> Future[Any] | None:
+        """Does what can be done now, and gives what to wait for next, if anything."""
+        if self._ready.done():
+            return None
+        if not self._sent.done():
+            return self._sent
+        _ = self._local
+        return self._ready
+
+    @cached_property
+    def _local(self) -> Page:
+        return search(self._request, self._viewer)
 
     def outcome(self) -> tuple[Page, Json]:
         """The page, and what its reply says of the nodes."""
-        nodes, remote, is_partial = self.ready.result()
+        nodes, remote, is_partial = self._ready.result()
         page = search(self._request, self._viewer, remote) if remote else self._local
         opening.keep(each for result in page.results for each in result.delivered.values())
         return page, {"partial": is_partial, "nodes": [{**each.node._asdict(), "state": each.state} for each in nodes]}
+
+
+async def _briefly(future: Future[Any]) -> None:
+    await asyncio.wait([asyncio.wrap_future(future)], timeout=SENDING_SECONDS)
