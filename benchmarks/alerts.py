@@ -55,23 +55,30 @@ class Run:
 
     async def throughput(self, requests: int, size: int) -> float:
         """Positions a second, until the last has been stored and taken through the fences."""
-        vans = [self._vans[number % len(self._vans)] for number in range(requests)]
-        messages = iter([(van.token, json.dumps([van.drive() for _ in range(size)])) for van in vans])
-        alerts_before = self._count("alerts_alert")
-
-        async def client() -> None:
-            for token, body in messages:
-                require((await self._post("positions", token, body))["stored"] == size, "a position was not stored")
-
+        messages, alerts_before = self.messages(requests, size), self._count("alerts_alert")
         started = time.perf_counter()
-        await asyncio.gather(*(client() for _ in range(CLIENTS)))
-        while self._count("tracking_report"):
-            await asyncio.sleep(0.02)
+        await self.send(messages, size)
+        await self.until_decided()
         seconds = time.perf_counter() - started
         alerts = self._count("alerts_alert") - alerts_before
         print(f"{requests * size:,} positions raised {alerts:,} alerts", file=sys.stderr)
         require(alerts > 0, "no fence was entered")
         return requests * size / seconds
+
+    def messages(self, requests: int, size: int) -> Iterator[tuple[str, str]]:
+        vans = [self._vans[number % len(self._vans)] for number in range(requests)]
+        return iter([(van.token, json.dumps([van.drive() for _ in range(size)])) for van in vans])
+
+    async def send(self, messages: Iterator[tuple[str, str]], size: int) -> None:
+        async def client() -> None:
+            for token, body in messages:
+                require((await self._post("positions", token, body))["stored"] == size, "a position was not stored")
+
+        await asyncio.gather(*(client() for _ in range(CLIENTS)))
+
+    async def until_decided(self) -> None:
+        while self._count("(SELECT 1 FROM tracking_report LIMIT 1) AS waiting"):
+            await asyncio.sleep(0.02)
 
     async def latencies(self) -> list[float]:
         """Each position crosses a fence. Timed from when it was due to be sent, so a stall cannot hide."""

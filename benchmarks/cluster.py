@@ -25,8 +25,8 @@ from benchmarks.peers import postgres
 from benchmarks.peers.hosting import LOOPBACK, free_port, program, server
 from benchmarks.running import COMMAND, LIECHTENSTEIN, environment, run, serving
 
-SINGLES = 10_000
-BATCHES, BATCH_SIZE = 2_000, 100
+SINGLES = 5_000
+BATCHES, BATCH_SIZE = 1_000, 100
 SUBSCRIPTIONS = population.RESIDENTS + population.FENCES
 
 
@@ -93,12 +93,21 @@ async def _positions(data: Path, address: str, tokens: dict[str, Any], store: St
         fleet = RunOnPostgres(data, http, tokens)
         fleet.store = store
         await fleet.throughput(population.DEVICES, 1)
+        figures.append(Figure("Single positions, stored and decided", await fleet.throughput(SINGLES, 1), "/s"))
+        # A busy cluster decides full batches, so for the costs the workers wait until all has been sent.
         for title, requests, size in (
             ("A single position", SINGLES, 1),
             ("One in a batch of 100", BATCHES, BATCH_SIZE),
         ):
+            messages, workers = fleet.messages(requests, size), _children_called("hereabouts worker")
+            await asyncio.sleep(1)  # so that none is stopped inside a transaction
             with _costs(title, requests * size, store, figures):
-                figures.append(Figure(f"{title}: stored and decided", await fleet.throughput(requests, size), "/s"))
+                for worker in workers:
+                    worker.suspend()
+                await fleet.send(messages, size)
+                for worker in workers:
+                    worker.resume()
+                await fleet.until_decided()
         await asyncio.sleep(1)
         figures.append(Figure("Position to websocket, p99", float(np.percentile(await fleet.latencies(), 99)), "ms"))
     return figures

@@ -165,7 +165,7 @@ class Suggestion(Feature):
 class Suggestions(FeatureCollection):
     features = Suggestion(many=True)
     understood = serializers.DictField(help_text="What the page was taken to be about, and where was looked.")
-    related = None  # type: ignore[assignment]
+    related = partial = nodes = None  # type: ignore[assignment]
 
 
 class Trend(serializers.Serializer[Any]):

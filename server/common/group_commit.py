@@ -7,8 +7,6 @@ from concurrent.futures import Future
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from django.db import transaction
-
 from server.common.errors import Refusal
 from server.common.locks import writing
 
@@ -24,6 +22,7 @@ def committed(write: Callable[[], Result], row: int) -> Result:
     """Returns once the write is on disk. It may run in another caller's thread, and alongside other processes' writes.
 
     A group runs in the order of the `row` that each write locks, so that two groups cannot wait for each other.
+    A write that refuses must not have changed anything.
     """
     future: Future[Result] = Future()
     _waiting.append((row, write, future))
@@ -50,7 +49,6 @@ def _commit_all_waiting() -> None:
 def _attempt(write: Callable[[], Any]) -> Any:
     """A refusal is one caller's own affair."""
     try:
-        with transaction.atomic():
-            return write()
+        return write()
     except Refusal as refusal:
         return refusal

@@ -61,7 +61,12 @@ def writing(*, alongside: bool = False) -> Iterator[None]:
 def lock_rows(table: str, ids: Iterable[int]) -> None:
     """Until the transaction ends. To rule out deadlocks, users come before channels, and each table is locked once."""
     if settings.DATABASE_URL:
-        rows_among(f"SELECT 1 FROM {table} WHERE id IN ({{}}) ORDER BY id FOR NO KEY UPDATE", sorted(ids))
+        rows_among(f"SELECT 1 FROM {table} WHERE id IN ({{}}) ORDER BY id {row_lock()}", sorted(ids))
+
+
+def row_lock() -> str:
+    """The same, as the end of a SELECT."""
+    return "FOR NO KEY UPDATE" if settings.DATABASE_URL else ""
 
 
 @lru_cache(maxsize=64)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from server.common.batches import batches
 from server.common.errors import Refusal
 from server.common.group_commit import committed
-from server.common.locks import lock_rows, writing
+from server.common.locks import row_lock, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.times import iso
 from server.common.wakeups import wake
@@ -41,7 +41,6 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
     fixes, refused = checked(drafts, now)
 
     def write() -> Receipt:
-        lock_rows("tracking_device", [device])  # which puts its reports in the order of their commits
         latest = _latest_of(device)
         new = _not_yet_stored(device, fixes)
         if latest and latest.time > now + AHEAD_SECONDS >= (new[-1].time if new else math.inf):
@@ -70,7 +69,7 @@ def import_history(device: int, drafts: Iterable[Any]) -> Receipt:
     fixes, refused = checked(drafts, time.time(), untimed_is_now=False)
     stored = 0
     for batch in batches(fixes, IMPORT_BATCH):
-        with writing():
+        with writing(alongside=True):
             _latest_of(device)
             new = _not_yet_stored(device, batch)
             _store(device, new, report=0, late_before=0)
@@ -79,7 +78,8 @@ def import_history(device: int, drafts: Iterable[Any]) -> Receipt:
 
 
 def _latest_of(device: int) -> Fix | None:
-    found = rows("SELECT latest FROM tracking_device WHERE id = %s", device)
+    """Also locks the device, which puts its reports in the order of their commits."""
+    found = rows(f"SELECT latest FROM tracking_device WHERE id = %s {row_lock()}", device)
     if not found:
         raise Refusal("The device has been deleted.")
     return Fix.decode(found[0][0])
