@@ -71,6 +71,15 @@ def test_a_new_subscription_hears_of_what_came_after_it_however_late_the_first_c
     assert len(copied()) == 14
 
 
+@pytest.mark.parametrize("seconds", [-110, 110])
+def test_what_is_new_is_judged_by_the_other_nodes_clock(origin, owner, seconds):
+    origin.clock_lead = seconds
+    origin.has(event("Old"), ago=60)
+    owner.subscribe("match", **circle(1_000))
+    origin.has(event("New"))
+    assert told(owner) == ["New"]
+
+
 def test_only_changed_parcels_are_fetched_and_a_broken_copy_is_resumed(origin, owner, subscription):
     origin.has(*(event(f"Event {number}") for number in range(15)))
     answers = iter([lambda wanted: Bodies(origin.parcels(wanted).bodies[:1]), lambda wanted: Bodies([])])

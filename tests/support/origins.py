@@ -20,10 +20,15 @@ class Origin:
     def __init__(self, peer, per_parcel=5):
         self.peer, self.id, self.per_parcel = peer, peer.id, per_parcel
         self.sources, self.bodies, self.edit = {}, {}, lambda manifest: manifest
+        self.clock_lead = 0
         peer.answers |= {MANIFEST: self._manifest, PARCELS: self.parcels}
 
+    @property
+    def now(self):
+        return time.time() + self.clock_lead
+
     def has(self, *records, source="shared", ago=0):
-        self.sources.setdefault(source, {}).update({each.source_id: (each, time.time() - ago) for each in records})
+        self.sources.setdefault(source, {}).update({each.source_id: (each, self.now - ago) for each in records})
         self.peer.cover({cell_of(record) for held in self.sources.values() for record, _ in held.values()})
 
     def loses(self, record, source="shared"):
@@ -46,7 +51,7 @@ class Origin:
         return [digest for request in self.peer.requests(PARCELS) for digest in request.digests]
 
     def _manifest(self, wanted):
-        return SignedManifest(self.signed(wanted.only_events))
+        return SignedManifest(self.signed(wanted.only_events), self.now)
 
     def _labels(self, held, only_events):
         groups = {}

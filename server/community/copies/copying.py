@@ -19,6 +19,7 @@ from server.community.copies.extent import Extent
 from server.community.copies.following import Interest
 from server.community.copies.parcels import Label, Manifest, ManifestWanted, ParcelsWanted, Shelf
 from server.community.directory import publishing
+from server.community.messages import CLOCK_SECONDS
 from server.community.models import Copy, Original, Parcel, Peer
 from server.community.models.peers import Rule
 from server.community.signing import id_of
@@ -66,6 +67,7 @@ class Copying:
         self._copies = Source.objects.filter(copy__original=original)
         self._parcels = Parcel.objects.filter(source__in=self._copies)
         self._has_advanced = False
+        self._clock_lead = 0.0  # seconds by which that node's clock is ahead of this one
 
     def run(self, *, ask: bool = True) -> bool:
         """Returns whether all is done. Without `ask`, it goes by the manifest that it has."""
@@ -113,14 +115,18 @@ class Copying:
     def _takes_manifest_from(self, peer: Peer) -> bool:
         original = self._original
         wanted = ManifestWanted(original.pk, not original.is_considered, original.version)
+        asked_at = time.time()
         try:
-            signed = calling.ask(peer, parcels.MANIFEST, wanted, MESSAGE_SECONDS).signed
-            manifest = parcels.opened(original.pk, signed)
+            reply = calling.ask(peer, parcels.MANIFEST, wanted, MESSAGE_SECONDS)
+            answered_at, manifest = time.time(), parcels.opened(original.pk, reply.signed)
         except Refusal:
             return False
-        if signed and (peer.pk == original.pk or manifest.made > self._manifest().made):
+        if peer.pk == original.pk and reply.now is not None and not asked_at <= reply.now <= answered_at:
+            # The least that it can be, so that no event is taken for older than it is.
+            self._clock_lead = min(max(reply.now - answered_at, -CLOCK_SECONDS), CLOCK_SECONDS)
+        if reply.signed and (peer.pk == original.pk or manifest.made > self._manifest().made):
             name = manifest.node.name or urlsplit(manifest.node.address).netloc
-            self._save(manifest=signed, version=manifest.version, name=name)
+            self._save(manifest=reply.signed, version=manifest.version, name=name)
         return True
 
     def _settle(self, manifest: Manifest) -> bool:
@@ -244,7 +250,13 @@ class Copying:
         since = self._interest.extent.since(want.label.cell)
         since = max(self._interest.time if since is None else since, self._original.lost.get(want.shelf.name, 0))
         return keeping.put(
-            source, want.label, body, voice, since, to_mirror=want.to_mirror, is_followed=want.is_followed
+            source,
+            want.label,
+            body,
+            voice,
+            since + self._clock_lead,
+            to_mirror=want.to_mirror,
+            is_followed=want.is_followed,
         )
 
     def _summary(self, shelf: Shelf, wants: dict[Key, Want]) -> str:

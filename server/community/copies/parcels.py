@@ -85,6 +85,7 @@ class ManifestWanted(msgspec.Struct, frozen=True):
 
 class SignedManifest(msgspec.Struct, frozen=True):
     signed: bytes = b""  # empty if it is the known one
+    now: float | None = None  # by the clock that dates its events, and so only from the node itself
 
 
 class ParcelsWanted(msgspec.Struct, frozen=True):

@@ -60,7 +60,7 @@ def _own_manifest(node: identity.Node, wanted: ManifestWanted) -> SignedManifest
     described = [(_shelf(each, []), versions[each.pk] if each.pk in needed else "") for each in packed]
     version = parcels.digest_of(node.sender, wanted.only_events, is_ready, described)
     if version == wanted.known:
-        return SignedManifest()
+        return SignedManifest(now=time.time())
     shelves, room = [], parcels.MOST_PARCELS
     for source in sorted(packed, key=lambda each: sum(each.counts.values())):
         listed = Packing.objects.filter(source=source).values_list("labels", flat=True).first() or b"[]"
@@ -68,7 +68,7 @@ def _own_manifest(node: identity.Node, wanted: ManifestWanted) -> SignedManifest
         shelves.append(_shelf(source, [each for each in labels if each.are_events or not wanted.only_events][:room]))
         room -= len(shelves[-1].labels)
     made = Manifest(node.sender, time.time(), version, wanted.only_events, is_ready, shelves)
-    return SignedManifest(parcels.sign(node.key, made))
+    return SignedManifest(parcels.sign(node.key, made), time.time())
 
 
 def _shelf(source: Source, labels: list[Label]) -> Shelf:
