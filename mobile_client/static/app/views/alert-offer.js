@@ -4,6 +4,7 @@ import { buttons, element, fill, hint } from "../core/dom.js";
 import { formatDistance } from "../core/format.js";
 import { pointAt } from "../core/geometry.js";
 import { button, tell } from "../core/messages.js";
+import { atlas } from "../core/position.js";
 import { go, linkTo } from "../core/router.js";
 import { list, row } from "../core/rows.js";
 import { showShapes } from "../core/stage.js";
@@ -73,6 +74,7 @@ export default async function alertOffer(view) {
     return view.show(
       t("Alert me: {name}", { name: query.q ?? t("Anything") }),
       list(t("Choices"), forSearch(query, area, state.within)),
+      atlas.value?.community && hint(t("Other nodes' events alert you, but not their places or news.")),
     );
   }
   const spot = { name: state.name, area, radius: EVENTS_METRES };
