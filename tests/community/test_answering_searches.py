@@ -50,6 +50,13 @@ def test_only_shared_sources_answer_and_nothing_is_passed_on(peer, owner):
     assert not third.requests(SEARCH)
 
 
+def test_the_askers_guesses_count_only_where_the_words_find_nothing(peer):
+    store([there("Corner", 0, CAFE), there("Chez Zorglub", 300, "shop/books")], visibility="shared")
+    asker = peer()
+    assert names(asker.ask(SEARCH, question("xylqz", guesses=(CAFE,)))) == ["Corner"]
+    assert names(asker.ask(SEARCH, question("zorglub", guesses=(CAFE,)))) == ["Chez Zorglub"]
+
+
 def test_a_mirror_answers_for_its_origin_under_the_origins_names(peer, monkeypatch, client):
     monkeypatch.setattr("django.conf.settings.MIRROR_QUOTA", 100)
     origin, asker = peer("Monaco"), peer()

@@ -57,6 +57,7 @@ def test_the_nodes_that_cover_the_area_are_asked_and_credited(peer, client):
         ("pharmacy", {"at": None, "bbox": "7.41,43.72,7.44,43.75"}),
         ("pharmacy near 43.7368, 7.4246", {"at": HERE}),
         ("apteekki", {"lang": "fi"}),
+        ("find a pharmacy in Monaco", {"at": HERE}),
         ("Pharmacie Centrale", {}),
         ("pharmacie centarle", {}),
     ],
@@ -277,6 +278,45 @@ def test_all_who_stand_in_one_cell_ask_the_same(peer, client, owner):
         ask(client, q)
     said = {word for each in monaco.requests(SEARCH) for subject in each.subjects for word in subject}
     assert said == {"pharmacy", "bus", "5"}
+
+
+@pytest.mark.parametrize(
+    ("q", "sent"),
+    [
+        ("pharmacy 12 Rue Grimaldi", "pharmacy"),
+        ("pharmacy at 12 Rue Grimaldi", "pharmacy"),
+        ("pharmacy Rue Grimaldi 12", "pharmacy"),
+        ("Apotheke Hauptstraße 12", "apotheke"),
+        ("cheap cafe within walking distance of Hotel de Paris", "cheap cafe"),
+        ("Aunt Edna's cafe", "cafe"),
+        ("43 44 12 N 7 25 28 E cafe", "e cafe"),
+        ("gym", "gym"),
+        ("I need a pharmacy", "i need a pharmacy"),
+        ("get a coffee near Rue Grimaldi", "get a coffee"),
+        ("I need a bed and a meal in Rue Grimaldi", "i need a bed and a meal"),
+        ("Luigi a Piazza Grimaldi", "luigi"),
+        ("farmacia a Via Grimaldi", "farmacia"),
+        ("Cafe de Paris", "cafe de paris"),
+        ("Church Street 12", "church street 12"),
+        ("12 Rue Grimaldi", "12 rue grimaldi"),
+    ],
+)
+def test_what_is_sought_is_sent_without_where_the_user_is(peer, client, owner, q, sent):
+    monaco = holding(peer())
+    saved = [{"name": name, "lat": TRAVELLER.lat, "lon": TRAVELLER.lon} for name in ("Aunt Edna", "Gym")]
+    assert owner.request("PATCH", "profile", {"saved_places": saved}).status_code == 200
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {owner.token}"
+    ask(client, q)
+    assert {" ".join(subject) for each in monaco.requests(SEARCH) for subject in each.subjects} == {sent}
+
+
+@pytest.mark.parametrize("q", ["quelque chose à manger", "andare a mangiare"])
+def test_a_need_that_looks_like_a_place_is_sent_as_kinds(peer, client, q):
+    monaco = holding(peer())
+    ask(client, q)
+    [question] = [each for each in monaco.requests(SEARCH) if not each.landmarks]
+    assert "amenity/restaurant" in question.categories
+    assert q.split()[-1] not in question.subjects[0]
 
 
 def test_nothing_else_leaves(peer, client, owner):

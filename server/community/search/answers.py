@@ -127,11 +127,12 @@ def _attempt(plan: Plan, question: Question) -> Attempt:
         terms = frozenset({*map(category_term, LANDMARKS), kind_term("street"), kind_term("locality")})
         query = query._replace(ways=(Way("kind", (terms,)),), text_ways=(), in_line=None)
     elif query.ways and question.categories:
-        query = query._replace(
-            ways=(*query.ways, any_of("kind", dict.fromkeys(map(category_term, question.categories), 1)))
-        )
+        query = query._replace(ways=(*query.ways, _of_kinds(question.categories)))
     if question.subjects and plain.first is None:
-        guessed = plan.best_attempt().retrieval.query
+        best = plan.best_attempt()
+        guessed = best.retrieval.query
+        if query.ways and question.guesses and not best.is_led_by_a_place:
+            query = query._replace(ways=(*query.ways, _of_kinds(question.guesses)))
         query = query._replace(
             ways=(*query.ways, *(way for way in guessed.ways if way not in query.ways)), text_ways=guessed.text_ways
         )
@@ -140,6 +141,10 @@ def _attempt(plan: Plan, question: Question) -> Attempt:
     if not query.ranked:
         attempt.places = shortlist(retrieval, Preferences())
     return attempt
+
+
+def _of_kinds(categories: tuple[str, ...]) -> Way:
+    return any_of("kind", dict.fromkeys(map(category_term, categories), 1))
 
 
 def _in_and_around_the_cell(retrieval: Retrieval, question: Question) -> list[int]:

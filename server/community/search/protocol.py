@@ -31,6 +31,7 @@ class Question(msgspec.Struct, frozen=True, omit_defaults=True):
     reach: Reach
     subjects: Annotated[tuple[Words, ...], Meta(max_length=MAX_ALTERNATIVES)] = ()
     categories: Annotated[tuple[Word, ...], Meta(max_length=MOST_CATEGORIES)] = ()  # that the words mean to the asker
+    guesses: Annotated[tuple[Word, ...], Meta(max_length=MOST_CATEGORIES)] = ()  # for when the words find nothing
     # Where there are no other words, these are the subject: "vegan", "bikes available".
     needs: Few = ()
     live: Few = ()

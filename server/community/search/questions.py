@@ -1,32 +1,29 @@
-"""What of a search may leave this node. Nothing else decides that."""
+"""What of a search may leave this node. Nothing else decides that, but for the words of `subjects`."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from server.accounts.profiles import Profile
 from server.community.coarseness import coarse_cell
 from server.community.search.protocol import MOST_CATEGORIES, Question, Reach
+from server.community.search.subjects import impersonal
 from server.geo.box import Box
 from server.geo.geodesic import distance
 from server.index.prose import PROSE_KINDS
+from server.language import wordnet
+from server.language.ontology import WIDESPREAD
 from server.language.phrasebook import phrasebook
-from server.language.tokens import fold
 from server.language.tokens import words as words_of
-from server.search import weights
+from server.search import weights, world
 from server.search.attempts import Reading
-from server.search.conditions import expression
-from server.search.interpretation import Interpretation, Words
+from server.search.interpretation import Words
 from server.search.planning import NOWHERE, Plan
 from server.search.query import Query
 from server.search.references import LEAST_TOWN_METRES, Reference
 from server.search.text_planning import is_only_for_texts
+from server.search.ways import Subject, expansion_of, subject_of
 
 REACHES: tuple[Reach, ...] = get_args(Reach)
-LONGEST_WORD = 100
 CELL_METRES = 6_000  # from its middle to its corners, at most
-# Coordinates in a form or a place in which the parser does not take them, and links, which may hold some.
-_LIKE_A_POSITION = re.compile(r"\S*(?:\d[.,]\d{2}|\d\s*[°'′\"″]|://|geo:|\w{4}\+\w{2})\S*")
 
 
 class Asking(NamedTuple):
@@ -45,11 +42,12 @@ def questions_for(plan: Plan) -> list[Asking]:
 
 def _askings(plan: Plan) -> Iterator[Asking | None]:
     readings = plan.interpretations
-    where = readings[0].where
+    first = next(at for at in range(len(readings)) if not _is_split_at_an_article(plan, at))
+    where = readings[first].where
     if where is None or where.relation == "named":
         stated = next(position for position, each in enumerate(readings) if each.where is None)
         yield _asking(plan, stated, stated)
-        if not all(subject.expansion.named for subject in plan.subjects(stated)):  # "pharmacy Monaco"
+        if not _names_kinds(plan, stated):  # "pharmacy Monaco"
             towns = (at for at, each in enumerate(readings) if each.where and plan.reference(at))
             yield from (_asking(plan, town, town) for town in [*towns][:1])
         return
@@ -57,15 +55,53 @@ def _askings(plan: Plan) -> Iterator[Asking | None]:
     stated_places = (at for at, each in enumerate(readings) if each.where and each.where.relation != "named")
     placed = next(filter(plan.reference, stated_places), None)
     if placed is not None:
-        yield _asking(plan, 0, placed)
-    if _may_be_known_only_there(plan, placed) and (here := _asking(plan, 0, None)):
+        yield _asking(plan, first, placed)
+    is_unknown, needs = _may_be_known_only_there(plan, first, placed), _kinds_needed(plan, first)
+    if (is_unknown or needs) and (here := _asking(plan, first, None, needs)):
         yield here
-        yield here._replace(question=Question(here.question.cell, REACHES[0], landmarks=True))
+        if is_unknown:
+            yield here._replace(question=Question(here.question.cell, REACHES[0], landmarks=True))
 
 
-def _may_be_known_only_there(plan: Plan, placed: int | None) -> bool:
+def _is_split_at_an_article(plan: Plan, position: int) -> bool:
+    """The "a" of "I need a pharmacy" is not the "in" of "farmacia a Roma", and what follows it is the subject."""
+    asked = plan.interpretations[position]
+    if not (where := asked.where) or where.relation != "inside" or plan.reference(position):
+        return False
+    if f" a {' '.join(where.typed)} " not in f" {' '.join(asked.literal)} ":
+        return False
+    if any(word.isdigit() for each in plan.interpretations[position + 1].subjects for word in each):
+        return False
+    words = [word for each in asked.subjects for word in each]
+    words += where.typed if _names_kinds(plan, position) else ()  # "drink a beer", but not "bar a Via Roma"
+    return all(word in phrasebook().filler or wordnet.lemmas_of(word) for word in words)
+
+
+def _kinds_needed(plan: Plan, position: int) -> list[str]:
+    """What the whole text means, if it may name no place at all: "quelque chose à boire"."""
+    where, reference = plan.interpretations[position].where, plan.reference(position)
+    if not where or where.relation != "inside" or (reference and reference.is_certain) or _names_kinds(plan, position):
+        return []
+    whole = len(plan.interpretations) - 1
+    return _kinds_of(plan.subjects(whole)) + _guessed_kinds(plan.interpretations[whole].subjects, WIDESPREAD)
+
+
+def _kinds_of(subjects: list[Subject]) -> list[str]:
+    return [kind for each in subjects for kind in (*sorted(each.expansion.named), *each.expansion.kinds)]
+
+
+def _guessed_kinds(subjects: tuple[Words, ...], languages: frozenset[str]) -> list[str]:
+    """The search here guesses too, and would find only this node's own places of those kinds, however far away."""
+    return list(dict.fromkeys(kind for each in subjects for kind in expansion_of(each, languages, guess=True).kinds))
+
+
+def _names_kinds(plan: Plan, position: int) -> bool:
+    return all(subject.expansion.named for subject in plan.subjects(position))
+
+
+def _may_be_known_only_there(plan: Plan, first: int, placed: int | None) -> bool:
     """To a traveller, "the station" is not the one at home."""
-    where = plan.interpretations[placed or 0].where
+    where = plan.interpretations[first if placed is None else placed].where
     if where is None or where.point or any(where.words in names for names in phrasebook().own_places):
         return False
     if placed is None or (reference := plan.reference(placed)) is None:
@@ -80,10 +116,13 @@ def _is_a_town(reference: Reference) -> bool:
     return reference.area is not None and reference.area.size >= LEAST_TOWN_METRES
 
 
-def _asking(plan: Plan, subject: int, place: int | None) -> Asking | None:
+def _asking(plan: Plan, subject: int, place: int | None, needed_kinds: Sequence[str] = ()) -> Asking | None:
     """With the subject of one reading and the place of another, or else the searcher's."""
     request, asked = plan.request, plan.interpretations[subject]
-    subjects = _impersonal(asked, request.text, request.profile)
+    languages = (
+        WIDESPREAD | world.languages_at(plan.here) | {(request.language or request.profile.language)[:2].lower()}
+    )
+    subjects = impersonal(asked, request.text, request.profile, languages)
     if asked.subjects and not subjects:
         return None
     query = plan.query(Reading(subject if place is None else place, "plain"))
@@ -92,14 +131,16 @@ def _asking(plan: Plan, subject: int, place: int | None) -> Asking | None:
     area = _smallest_area(query)
     cell = coarse_cell(query.origin if area is None or area.contains(query.origin) else area.centre)
     needed = CELL_METRES + (area.radius if area else 0)
-    expansions = [each.expansion for each in plan.subjects(subject)] if subjects == asked.subjects else []
-    categories = dict.fromkeys(kind for each in expansions for kind in (*sorted(each.named), *each.kinds))
+    meant = plan.subjects(subject) if subjects == asked.subjects else [subject_of(each, languages) for each in subjects]
+    categories = dict.fromkeys((*_kinds_of(meant), *needed_kinds))
+    vague = () if categories or asked.quoted or is_only_for_texts(request, asked) else subjects
     kinds = query.kinds or (PROSE_KINDS if is_only_for_texts(request, asked) else ())
     question = Question(
         cell,
         next((reach for reach in REACHES if reach >= needed), REACHES[-1]),
         subjects,
         tuple(categories)[:MOST_CATEGORIES],
+        guesses=tuple(_guessed_kinds(vague, languages))[:MOST_CATEGORIES],
         needs=() if subjects else tuple(sorted(asked.needs))[:10],
         live=() if subjects else tuple(each.about for each in asked.status)[:10],
         kinds=tuple(sorted(kinds)),
@@ -116,23 +157,3 @@ def _smallest_area(query: Query) -> Box | None:
     circle = None if query.radius is None else Box.around(query.origin, query.radius)
     boxes = filter(None, (query.box, circle, *(area.box for area in query.areas)))
     return min(boxes, key=lambda box: box.radius, default=None)
-
-
-def _impersonal(asked: Interpretation, text: str, profile: Profile) -> tuple[Words, ...]:
-    """The subjects without coordinates, and without what the user calls their own places."""
-    positions = _LIKE_A_POSITION.findall(text)
-    private = [words_of(each) for each in positions]
-    private += [words_of(each.name) for each in profile.saved_places if not each.resource]
-    # In "apteekki Kalevankatu 3 lähellä" nothing shows where the subject ends and the place begins.
-    folded = fold(text).rstrip(" .?!")
-    is_postposed = asked.where and any(each.end() == len(folded) for each in expression("near").finditer(folded))
-    kept = []
-    for subject in (each[:1] for each in asked.subjects) if is_postposed else asked.subjects:
-        line = f" {' '.join(subject)} "
-        line = line[: near.start()] if (near := expression("near").search(line)) and not asked.quoted else line
-        for name in filter(None, private):
-            line = line.replace(f" {' '.join(name)} ", " ")
-        kept.append(
-            tuple(word[:LONGEST_WORD] for word in line.split() if not (positions and any(map(str.isdigit, word))))
-        )
-    return tuple(filter(None, kept))
