@@ -45,13 +45,17 @@ class Deliverer:
             self._stirred.set()
 
         loop.add_reader(listener.socket, on_wakeup)
+        failure: type | None = None
         while True:
             self._stirred.clear()
             results, self._results = self._results, []
             try:
                 messages, due = await loop.run_in_executor(database, self._exchange, results, +self._busy)
+                failure = None
             except Exception as error:  # unsettled messages come round again when their leases end
-                logger.exception("Delivering failed")
+                if type(error) is not failure:  # an outage would fill the log
+                    logger.exception("Delivering failed, and is tried again")
+                failure = type(error)
                 messages, due = [], None
                 if isinstance(error, OperationalError):  # or what has arrived would be sent again
                     self._results += results

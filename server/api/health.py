@@ -1,4 +1,4 @@
-"""Whether this process can serve. Anyone may ask, so the answers name no host, version or reason."""
+"""Whether this process can serve. Anyone may ask, so the answers name no host or version."""
 
 from functools import cache
 
@@ -9,14 +9,18 @@ from django.views.decorators.http import require_safe
 from server.api.problems import problem
 from server.catalog.models import Source
 from server.common import broker, presence
-from server.index.current import IndexUnavailable, is_usable
+from server.index.current import IndexUnavailable, check_usable, is_usable
 from server.monitoring.probes import Probe, ask_all
 
 
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
     _database_answers()
-    return JsonResponse({"status": "ready"}) if is_usable() else problem(503, str(IndexUnavailable()))
+    try:
+        check_usable()
+    except IndexUnavailable as error:
+        return problem(503, str(error))
+    return JsonResponse({"status": "ready"})
 
 
 @require_safe

@@ -11,3 +11,12 @@ class TooOften(Refusal):
 class TooLarge(Refusal):
     def __init__(self, most_bytes: int) -> None:
         super().__init__(f"The body can be at most {most_bytes // 1_000_000} MB.")
+
+
+class UnusableDatabase(Refusal):
+    def __init__(self, error: BaseException, what: str = "cannot be used") -> None:
+        while not hasattr(error, "sqlstate") and error.__context__:  # Django wraps PostgreSQL's words in its own
+            error = error.__context__
+        cause = str(error).partition("\n")[0].removeprefix("connection failed: ").rstrip(".")
+        advice = " Its user must own it." if getattr(error, "sqlstate", "") == "42501" else ""
+        super().__init__(f"The database of HEREABOUTS_DATABASE_URL {what}: {cause}.{advice}")

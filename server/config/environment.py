@@ -60,9 +60,11 @@ def read_environment() -> Environment:
         crawl_delay=_seconds("CRAWL_DELAY", default=1),
         # Where anybody can make an account, an account vouches for nothing.
         review_submissions=_switch("REVIEW_SUBMISSIONS", default=_switch("SIGN_UP", default=False)),
-        database_url=_checked_url("DATABASE_URL", _text("DATABASE_URL"), ("postgresql", "postgres")),
-        redis_url=_checked_url("REDIS_URL", _text("REDIS_URL"), ("redis", "rediss")),
-        opensearch_urls=[_checked_url("OPENSEARCH_URL", url).rstrip("/") for url in _list("OPENSEARCH_URL")],
+        database_url=_part_url("DATABASE_URL", _text("DATABASE_URL"), ("postgresql", "postgres")),
+        redis_url=_part_url("REDIS_URL", _text("REDIS_URL"), ("redis", "rediss")),
+        opensearch_urls=[
+            _part_url("OPENSEARCH_URL", url, ("http", "https")).rstrip("/") for url in _list("OPENSEARCH_URL")
+        ],
         shards=_count("OPENSEARCH_SHARDS", default=2),
         replicas=_count("OPENSEARCH_REPLICAS", default=1, least=0),
         json_logs=_switch("JSON_LOGS", default=False),
@@ -116,6 +118,13 @@ def _checked_url(name: str, url: str, schemes: tuple[str, ...] = ("http", "https
     if url and not (url.startswith(starts) and (urlsplit(url).hostname or "postgres" in schemes)):
         raise Refusal(f"{PREFIX}{name} must be an address that starts with {' or '.join(starts)}.")
     return url
+
+
+def _part_url(name: str, url: str, schemes: tuple[str, ...]) -> str:
+    """A piece of a password that is taken for the host would be looked up, and quoted in errors."""
+    if re.search(r"://([^/]*@[^/?]*@|[^@/]*/[^=]*@)", url):
+        raise Refusal(f"{PREFIX}{name} cannot be read. In a password, write @ as %40 and / as %2F.")
+    return _checked_url(name, url, schemes)
 
 
 def _seconds(name: str, default: float) -> float:

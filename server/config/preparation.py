@@ -17,7 +17,7 @@ from server.config.backups.contents import OWN_BACKUPS, data_folder
 from server.config.backups.restoring import folder_has_data
 from server.config.backups.saving import save
 from server.config.data_folder import secret_key
-from server.index import indexer
+from server.index import current, indexer
 
 UPGRADE_BACKUP = "before-upgrade-"
 UPGRADE_BACKUPS_KEPT = 3
@@ -25,12 +25,17 @@ UPGRADE_BACKUPS_KEPT = 3
 logger = logging.getLogger(__name__)
 
 
-def prepare(progress: Progress = SILENT) -> None:
+def prepare(progress: Progress = SILENT, *, may_move_index: bool = False) -> None:
     if settings.REDIS_URL:
         broker.client()  # which refuses a wrong setting now, rather than in a request
     migrate(progress)
     secret_key()
-    indexer.rebuild(progress, only_if_broken=True)
+    if (is_elsewhere := current.is_elsewhere()) and not may_move_index:
+        raise Refusal(
+            "The index of this database is in OpenSearch or on another machine. Set HEREABOUTS_OPENSEARCH_URL as for"
+            " the servers. Or `hereabouts reindex` builds it in this data folder, which ends search everywhere else."
+        )
+    indexer.rebuild(progress, only_if_broken=not is_elsewhere)
 
 
 def migrate(progress: Progress = SILENT) -> None:
@@ -58,6 +63,8 @@ def _back_up_before_upgrading(progress: Progress) -> None:
     path = data_folder() / OWN_BACKUPS / f"{UPGRADE_BACKUP}{timezone.now():%Y%m%d-%H%M%S}.zip"
     try:
         path.parent.mkdir(exist_ok=True)
+        if not settings.DATABASE_URL:
+            secret_key()  # without which the backup could not be restored
         save(path, progress)
     except (OSError, sqlite3.Error) as error:
         reason = getattr(error, "strerror", error)

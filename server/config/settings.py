@@ -153,6 +153,7 @@ LOGGING = {
     "loggers": {
         "server": {"level": "INFO"},
         "uvicorn": {"level": "ERROR"},  # below this, it quotes a websocket's address
+        "opensearch": {"level": "CRITICAL"},  # it quotes queries
         # Django's messages quote the path, and a tile's path is a position. `log_requests` reports instead.
         "django": {"handlers": [], "level": "CRITICAL"},
     },

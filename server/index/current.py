@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 
@@ -11,14 +11,12 @@ from django.conf import settings
 from server.common.errors import Refusal
 from server.index import ledger
 from server.index.folder import Folder
-from server.index.interface import Home, Index
+from server.index.interface import OPENSEARCH, Home, Index
 from server.index.unavailable import IndexBroken
 from server.index.unavailable import IndexUnavailable as IndexUnavailable
 
 # Raise this with any change to tokens, terms, keys or likeness. Another format is rebuilt at the next start.
 FORMAT = 5
-
-_has_been_in_step = False
 
 
 def current_index() -> Index:
@@ -50,11 +48,24 @@ def is_broken() -> bool:
     try:
         _generation_in_step()
     except IndexBroken:
-        # Two machines with an index file each would take the queue from one another for ever.
-        state, home = ledger.read(), _home()
-        is_elsewhere = bool(state.generation) and state.home not in ("", home.name)
-        return not (is_elsewhere and _has_been_in_step and isinstance(home, Folder))
+        return not _is_anothers()
     return False
+
+
+def is_elsewhere() -> bool:
+    """Whether building an index in this data folder would take search away from other processes."""
+    if not _is_anothers():
+        return False
+    with suppress(IndexBroken):
+        _generation_in_step()  # as when only the machine's name has changed
+        return False
+    return True
+
+
+def _is_anothers() -> bool:
+    state, home = ledger.read(), _home()
+    may_be_shared = state.home == OPENSEARCH or bool(settings.DATABASE_URL)
+    return isinstance(home, Folder) and may_be_shared and bool(state.generation) and state.home not in ("", home.name)
 
 
 @contextmanager
@@ -76,12 +87,10 @@ def replacement(*, of_a_broken_one: bool) -> Iterator[Index]:
 
 def _generation_in_step() -> str:
     """A database that was restored is behind its index, and an index that was restored is behind its database."""
-    global _has_been_in_step
     state = ledger.read()
     generation, ticket = _home().last_write()
     if generation != state.generation or not state.done <= ticket <= ledger.read().issued:
         raise IndexBroken("The search index does not match the database. `hereabouts reindex` rebuilds it.")
-    _has_been_in_step = True
     return generation
 
 

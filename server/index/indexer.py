@@ -1,5 +1,6 @@
 """Keeps the index in step with the catalogue."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -19,6 +20,8 @@ BATCH_SIZE = 2_000
 ACKNOWLEDGED_AT_ONCE = 2_000  # which keeps the catalogue's other writers waiting for a moment only
 # Compacting rewrites the whole index, so it pays only after a change of about this share of it.
 COMPACT_AFTER_SHARE = 0.1
+
+logger = logging.getLogger(__name__)
 
 
 def index_one_batch() -> int:
@@ -90,6 +93,8 @@ def rebuild(progress: Progress = SILENT, *, only_if_broken: bool = False) -> Non
         with fair_lock("index"):
             if only_if_broken and not current.is_broken():
                 return
+            if only_if_broken and progress is SILENT and ledger.read().generation:
+                logger.warning("The search index is missing or out of step, and is being rebuilt")
             with current.replacement(of_a_broken_one=only_if_broken) as index:
                 if total := Resource.objects.count():
                     progress.start("Rebuilding the index", total)

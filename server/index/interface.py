@@ -13,6 +13,8 @@ from server.index.selection import Selection
 from server.index.terms import Clause
 from server.language.duplicates import Fingerprint
 
+OPENSEARCH = "OpenSearch"  # the name of that home
+
 
 class Candidate(NamedTuple):
     """Ordered as results are. Neither this resource nor any later one sorts before `(at_least, id)`."""

@@ -4,9 +4,11 @@ import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 from tests.support.installation import Installation, wait_until
+from tests.support.parts import UNDER_TEST
 from tests.support.people import circle, fix
 from tests.support.worlds import HERE, node, osm_file, way
 
@@ -81,11 +83,37 @@ def test_guesses_at_a_password_are_counted_across_both(servers):
     assert statuses == [401] * 8 + [429] * 2
 
 
+def test_a_command_that_lacks_the_indexs_address_is_refused_and_search_goes_on(servers, tmp_path):
+    forgetful = servers[0].installation.on_another_machine(tmp_path)
+    forgetful.environment["HEREABOUTS_OPENSEARCH_URL"] = ""
+    assert "HEREABOUTS_OPENSEARCH_URL" in forgetful.run("source", "list", succeeds=False).stderr
+    assert servers[0].http.get("/healthz").status_code == 200
+    assert "its index in OpenSearch. It uses Redis" in servers[0].log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("CREATE DATABASE {} ENCODING 'LATIN1' TEMPLATE template0", "must be in UTF-8"),
+        ("ALTER DATABASE {} SET default_transaction_read_only = on", "read-only"),
+    ],
+)
+def test_a_database_that_would_fail_later_is_refused_at_once(installation, statement, cause):
+    name = installation.environment["HEREABOUTS_DATABASE_URL"].rpartition("/")[2]
+    with psycopg.connect(UNDER_TEST.database, autocommit=True) as server:
+        if statement.startswith("CREATE"):
+            server.execute(f"DROP DATABASE {name}")
+        server.execute(statement.format(name))
+    assert cause in installation.run("source", "list", succeeds=False).stderr
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
         ("postgresql://someone:hunter2@127.0.0.1:1/x", "cannot be used"),
         ("postgresql://someone:hunter2%zz@127.0.0.1/x", "cannot be read"),
+        ("postgresql://someone:a@hunter2@127.0.0.1/x", "@ as %40"),
+        ("postgresql://127.0.0.1:hunter2/b@127.0.0.1/x", "/ as %2F"),
         ("mysql://someone:hunter2@127.0.0.1/x", "starts with postgresql://"),
     ],
 )

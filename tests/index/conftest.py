@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 from django.test import override_settings
 
-from server.index import current, indexer
+from server.config.preparation import prepare
 from tests.support.missing import missing
 
 
@@ -21,7 +21,7 @@ def opensearch_urls():
 
 @contextmanager
 def switched_to(urls):
-    """As a restart with another setting does."""
+    """As `reindex` with another setting does, if it has to."""
     try:
         with override_settings(OPENSEARCH_URLS=urls):
             _start()
@@ -31,8 +31,7 @@ def switched_to(urls):
 
 
 def _start():
-    current._has_been_in_step = False
-    indexer.rebuild(only_if_broken=True)
+    prepare(may_move_index=True)
 
 
 @pytest.fixture(scope="module", params=["embedded", pytest.param("opensearch", marks=pytest.mark.cluster)])

@@ -55,11 +55,11 @@ def test_two_machines_with_one_database_neither_serve_a_stale_index_nor_fight(tw
     with override_settings(DATA_FOLDER=tmp_path), current.replacement(of_a_broken_one=True):
         pass
     theirs = ledger.read().generation
-    indexer.rebuild(only_if_broken=True)
-    assert ledger.read().generation == theirs
-    shared = override_settings(DATABASE_URL=settings.DATABASE_URL or "postgresql://shared")
-    with shared, pytest.raises(current.IndexUnavailable, match="Several machines need HEREABOUTS_OPENSEARCH_URL"):
-        current.current_index()
+    with override_settings(DATABASE_URL=settings.DATABASE_URL or "postgresql://shared"):
+        indexer.rebuild(only_if_broken=True)
+        assert current.is_elsewhere() and ledger.read().generation == theirs
+        with pytest.raises(current.IndexUnavailable, match="Several machines need HEREABOUTS_OPENSEARCH_URL"):
+            current.current_index()
     indexer.rebuild()
     assert names() == ["Near", "Far"]
 

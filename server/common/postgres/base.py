@@ -17,13 +17,17 @@ APPLICATION_NAME = "hereabouts-store"
 # Either end notices within half a minute that the other's machine is gone, which frees its locks.
 _DEFAULTS = {
     "application_name": APPLICATION_NAME,
+    "target_session_attrs": "read-write",
     "connect_timeout": 5,
     "keepalives_idle": 15,
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 30_000,
-    "options": "-c tcp_keepalives_idle=15 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3 -c jit=off",
 }
+_SESSION = (
+    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET jit = off;"
+    " SET default_transaction_isolation = 'read committed'"  # a writer must see what was written while it waited
+)
 _ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 
 
@@ -56,6 +60,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.locks_held:
             raise OperationalError("the connection was lost, and its locks with it")
         connection = super().get_new_connection(conn_params)
+        if connection.info.parameter_status("server_encoding") != "UTF8":
+            connection.close()
+            raise Refusal(
+                "The database must be in UTF-8. Make it with `createdb --encoding UTF8 --template template0`."
+            )
+        connection.execute(_SESSION)
+        connection.commit()
         connection.adapters.register_dumper(str, _TextDumper)
         return connection
 

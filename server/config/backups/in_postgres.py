@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from server.common.errors import Refusal
+from server.common.errors import Refusal, UnusableDatabase
 from server.common.locks import lock
 from server.common.progress import Progress
 from server.common.sql import rows
@@ -53,8 +53,7 @@ def sole_use(*, force: bool) -> Iterator[None]:
                 raise Refusal("The database already holds data, so nothing was changed. --force replaces it.")
             yield
     except DatabaseError as error:
-        cause = str(error).partition("\n")[0].removeprefix("connection failed: ").rstrip(".")
-        raise Refusal(f"The database of HEREABOUTS_DATABASE_URL could not be filled: {cause}.") from error
+        raise UnusableDatabase(error, "could not be filled") from error
 
 
 def replace(catalogue: Path, folder: Path, progress: Progress) -> list[str]:

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError
 
-from server.common.errors import Refusal
+from server.common.errors import Refusal, UnusableDatabase
 from server.config.preparation import prepare
 from server.config.terminal import TerminalProgress
 
@@ -15,6 +15,7 @@ from server.config.terminal import TerminalProgress
 class HereaboutsCommand(BaseCommand):
     """Prepares the data folder first, and fails with a sentence."""
 
+    may_move_index = False
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"),
@@ -23,7 +24,7 @@ class HereaboutsCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> None:
         self.progress = TerminalProgress()
         try:
-            prepare(self.progress)
+            prepare(self.progress, may_move_index=self.may_move_index)
             super().execute(*args, **options)
         except BrokenPipeError:  # as when the output goes to `head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -31,8 +32,7 @@ class HereaboutsCommand(BaseCommand):
             raise Refusal(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.") from error
         except (DatabaseError, sqlite3.Error) as error:
             if settings.DATABASE_URL and isinstance(error, DatabaseError):
-                cause = str(error).partition("\n")[0].removeprefix("connection failed: ").rstrip(".")
-                raise Refusal(f"The database of HEREABOUTS_DATABASE_URL cannot be used: {cause}.") from error
+                raise UnusableDatabase(error) from error
             raise Refusal(f"A file in {settings.DATA_FOLDER} cannot be read or written: {error}.") from error
         finally:
             self.progress.finish()

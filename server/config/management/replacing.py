@@ -15,6 +15,8 @@ from server.sources.redrawing import redraw_missing_maps
 class ReplacingCommand(HereaboutsCommand, ABC):
     """Replaces the data before preparing it, since what is there now may be too damaged to open."""
 
+    may_move_index = True
+
     @abstractmethod
     def replace(self, progress: Progress, options: dict[str, Any]) -> Replaced: ...
 

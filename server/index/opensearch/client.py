@@ -33,7 +33,6 @@ UNREACHABLE = "OpenSearch does not answer, so search is unavailable for now."
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 logger = logging.getLogger(__name__)
-logging.getLogger("opensearch").disabled = True  # it quotes queries
 
 
 class Fault(Exception):

@@ -9,6 +9,7 @@ from functools import lru_cache
 from django.conf import settings
 
 from server.index import ledger
+from server.index.interface import OPENSEARCH
 from server.index.opensearch.client import WRITING, Client
 from server.index.opensearch.documents import MAPPING
 from server.index.opensearch.index import OpenSearchIndex
@@ -20,7 +21,7 @@ MOST_TERMS = 1_000_000  # in a group, such as that of all the sources that a vie
 
 
 class Cluster:
-    name = "OpenSearch"
+    name = OPENSEARCH
 
     def __init__(self, urls: Sequence[str], format: int) -> None:
         self._client, self._format = Client(urls), format

@@ -21,6 +21,7 @@ from server.api import addresses, trust
 from server.common.errors import Refusal
 from server.config import background, certificates, lan, logs, workers
 from server.config.management.base import HereaboutsCommand
+from server.config.parts import where_the_data_is
 from server.config.terminal import printable
 from server.search import encoding
 from server.sources import demo
@@ -103,8 +104,8 @@ class Command(HereaboutsCommand):
     def _announce(self, plain: Endpoint, secure: Endpoint | None, invitation: list[str]) -> None:
         while not (_answers(plain) and (secure is None or _answers(secure._replace(host=plain.host)))):
             time.sleep(0.05)
-        lines = [f"Hereabouts is running at {plain.url}/ (Ctrl-C stops it)", f"Its data is in {settings.DATA_FOLDER}"]
-        if not encoding.is_available():
+        lines = [f"Hereabouts is running at {plain.url}/ (Ctrl-C stops it)", where_the_data_is()]
+        if not encoding.is_available() and settings.ENCODER != "off":
             lines.append(f"{encoding.WITHOUT_ENCODER} `hereabouts reindex` tries to fetch it.")
         if not users.has_admin():
             here = secure if secure and not lan.is_loopback(plain.host) else plain

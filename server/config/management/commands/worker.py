@@ -5,6 +5,7 @@ from typing import Any
 
 from server.config import background, logs
 from server.config.management.base import HereaboutsCommand
+from server.config.parts import where_the_data_is
 from server.search import encoding
 
 
@@ -17,4 +18,5 @@ class Command(HereaboutsCommand):
         background.keep_copies_current()
         background.start()
         self.say(logs.line("The worker is running (Ctrl-C stops it)"))
+        self.say(logs.line(where_the_data_is()))
         threading.Event().wait()
