@@ -7,16 +7,20 @@ BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 	server/language/usage.py server/language/usage_build.py \
 	server/language/ontology_build.py server/language/tokens.py server/language/offers.txt server/language/wordnet_build.py
 
-.PHONY: run test test-cluster encoder lint benchmark screenshots lock
+.PHONY: run test test-cluster bytecode encoder lint benchmark screenshots lock
 
 run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
-test: .venv/installed-dev node_modules/.package-lock.json
+test: bytecode node_modules/.package-lock.json
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-test-cluster: .venv/installed-dev $(OPENSEARCH_HOME)/lib
+test-cluster: bytecode $(OPENSEARCH_HOME)/lib
 	$(BIN)/python -m tests.cluster $(ARGS)
+
+# Tests start hundreds of processes. With PYTHONDONTWRITEBYTECODE set, each would compile the source again.
+bytecode: .venv/installed-dev
+	$(BIN)/python -m compileall -q geonames server tests/support
 
 # The package alone, as conda-forge has no Java to go with it on some processors.
 $(CURDIR)/build/opensearch/libexec/opensearch/lib:

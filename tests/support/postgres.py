@@ -47,7 +47,8 @@ class Postgres:
             for path in (folder, folder / "password"):
                 shutil.chown(path, _AS_ANOTHER["user"])
         settings = [f"--username={USER}", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
-        subprocess.run([programs / "initdb", "--no-sync", *settings, "data"], check=True, cwd=folder, **_AS_ANOTHER)
+        command = [programs / "initdb", "--no-sync", *settings, "data"]
+        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **_AS_ANOTHER)
 
     def new_database(self):
         name = f"town{next(self._numbers)}"

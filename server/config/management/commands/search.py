@@ -11,6 +11,7 @@ from server.accounts.viewers import Viewer
 from server.api.parameters import SearchParameters
 from server.api.problems import describe
 from server.common.errors import Refusal
+from server.community.models import Peer
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import print_table
 from server.search.encoding import prepare_encoder
@@ -59,6 +60,8 @@ class Command(HereaboutsCommand):
             abandon()
         else:
             page, about_nodes = search(parameters.request, Viewer.OPERATOR), {}
+            if not options["local"] and Peer.objects.exists():
+                print("Other nodes were not asked, as HEREABOUTS_COMMUNITY is not on here.", file=sys.stderr)
         found = collection(page, parameters.view) | about_nodes
         if options["json"]:
             sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")  # UTF-8, whatever the terminal speaks

@@ -79,6 +79,8 @@ class Command(HereaboutsCommand):
         addresses.note_served((secure or plain).url)
         if settings.COMMUNITY:
             invitation = [*_open_to_nodes(plain, host), *invitation]
+        elif settings.JOIN or settings.BRIDGES or settings.MIRROR_QUOTA or settings.CRAWL_QUOTA:
+            invitation = ["The community's other settings have no effect without HEREABOUTS_COMMUNITY=on.", *invitation]
         background.keep_copies_current()
         if not options["web_only"]:
             background.start()
