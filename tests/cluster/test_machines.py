@@ -44,7 +44,7 @@ def test_a_region_that_one_loads_is_searched_and_drawn_by_both_and_leaves_both(s
         assert f"{name} Street".encode() in tile(servers[1])[1]
     servers[1].installation.run("source", "remove", "town")
     for server in servers:
-        assert server.search("cafe") == []
+        assert server.search("cafe", kind="place") == []
         wait_until(lambda data=server.installation.data: not list(data.glob("copies/[0-9]*")))
 
 
