@@ -71,8 +71,9 @@ def federation(folder: Path) -> Iterator[Figure]:
         sys.exit(f"This benchmark needs {MONACO}.")
     with ExitStack() as started:
         root = Path(started.enter_context(tempfile.TemporaryDirectory(dir=folder)))
-        started.enter_context(patch.dict(os.environ, HEREABOUTS_COMMUNITY="on", HEREABOUTS_WORKERS="1"))
+        started.enter_context(patch.dict(os.environ, HEREABOUTS_COMMUNITY="on"))
         home = started.enter_context(serving(root / "home"))
+        os.environ["HEREABOUTS_WORKERS"] = "1"  # for the others, which share its two cores
         lines = [started.enter_context(Line(delay)) for delay in DELAYS]
         for number, (line, source) in enumerate(zip(lines, (MONACO, MONACO, _kiosks(root)), strict=True)):
             run(root / str(number), "load", source, "--visibility", "shared")
