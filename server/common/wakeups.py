@@ -22,13 +22,21 @@ Audience = Literal["decider", "deliverer", "sockets"]
 EVERY_TOPIC = "*"
 
 _TOPICS_PER_DATAGRAM = 400
+_of_thread = threading.local()
 _sender = socket.socket(type=socket.SOCK_DGRAM)
 _sender.setblocking(False)
 
 
 def wake(audience: Audience, topics: Iterable[str] = ("",)) -> None:
-    """Once the current transaction, if there is one, has committed."""
-    transaction.on_commit(partial(send, audience, list(topics)))
+    """Once the current transaction, if there is one, has committed. All of its topics go out together."""
+    unsent = vars(_of_thread).setdefault(audience, {})
+    unsent |= dict.fromkeys(topics)
+
+    def send_all() -> None:
+        send(audience, list(unsent))
+        unsent.clear()
+
+    transaction.on_commit(send_all)
 
 
 def send(audience: Audience, topics: list[str]) -> None:
