@@ -87,7 +87,7 @@ def test_volunteers_that_fail_or_deny_pages_cost_only_time(site, volunteer, monk
 def test_a_page_that_says_more_than_a_page_does_is_checked_and_adds_no_foreign_feed(site, volunteer):
     lies = cycle(
         [
-            '<html><head><meta http-equiv="refresh" content="0; url=/page1"></head></html>',
+            '<html><head><meta http-equiv="refresh" content="0; url=/"></head></html>',
             page("Page not found"),
             page("Hidden", head='<meta name="robots" content="noindex">'),
             rss(item("News")),
