@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
-from concurrent.futures import Future, as_completed
 from dataclasses import dataclass
 from typing import Generic
 
@@ -45,25 +43,6 @@ class Outcome(Generic[A]):
 
 def ask(peer: Peer, kind: Kind[Q, A], request: Q, seconds: float) -> A:
     return running.start(call(peer, kind, request, seconds)).result()
-
-
-def ask_soon(peer: Peer, kind: Kind[Q, A], request: Q, seconds: float) -> Future[Outcome[A]]:
-    """Sends it now. The outcome is there within the `seconds`."""
-    return running.start(outcome_of(peer, kind, request, seconds))
-
-
-def ask_all(whom: Iterable[Peer], kind: Kind[Q, A], request: Q, seconds: float) -> Iterator[Outcome[A]]:
-    """Sends them now, and gives one outcome for each as it comes."""
-    asked = [ask_soon(peer, kind, request, seconds) for peer in whom]
-    return (each.result() for each in as_completed(asked))
-
-
-async def ask_all_async(
-    whom: Iterable[Peer], kind: Kind[Q, A], request: Q, seconds: float
-) -> AsyncIterator[Outcome[A]]:
-    """The same, from any event loop."""
-    for each in asyncio.as_completed([asyncio.wrap_future(ask_soon(peer, kind, request, seconds)) for peer in whom]):
-        yield await each
 
 
 async def outcome_of(peer: Peer, kind: Kind[Q, A], request: Q, seconds: float) -> Outcome[A]:

@@ -1,7 +1,7 @@
 """How finely another node may learn of a place that someone here cares about."""
 
-from server.geo.box import Box, Point
-from server.geo.cells import Cell, cover
+from server.geo.box import Point
+from server.geo.cells import Cell
 
 FINEST_LEVEL = 12  # 4.9 km from south to north, and 9.8 km wide at the equator
 # Cells narrow towards the poles, so larger ones are used from these latitudes on. Each is an edge of those cells.
@@ -11,15 +11,6 @@ _POLAR_LEVELS = ((84.375, 7), (78.75, 10), (67.5, 11))
 def coarse_cell(point: Point) -> Cell:
     latitude = abs(Cell.at(point, FINEST_LEVEL).box.centre.lat)
     return Cell.at(point, next((level for start, level in _POLAR_LEVELS if latitude > start), FINEST_LEVEL))
-
-
-def coarse_cells(box: Box) -> list[Cell]:
-    """At most four that hold the box. Several of them tell that it lies across their edges."""
-    return list(
-        dict.fromkeys(
-            cell.ancestor(min(cell.level, coarse_cell(cell.box.centre).level)) for cell in cover(box, across=2)
-        )
-    )
 
 
 def is_a_cell(cell: Cell) -> bool:

@@ -1,6 +1,5 @@
 """What a peer sends, as a request or as a reply, is untrusted."""
 
-import asyncio
 import gzip
 import time
 
@@ -134,17 +133,3 @@ def test_the_deadline_holds_for_a_reply_that_never_ends(peer):
         calling.ask(other.row, FIND, ANY, 0.2)
     health_noted()
     assert not Peer.objects.get().is_up
-
-
-def test_outcomes_come_as_they_arrive(peer):
-    slow, quick = peer(), peer()
-    slow.stalls.add(FIND)
-    outcomes = calling.ask_all([slow.row, quick.row], FIND, ANY, 60)
-    assert next(outcomes).peer == quick.row
-
-    async def first_in_a_loop():
-        return await anext(calling.ask_all_async([slow.row, quick.row], FIND, ANY, 60))
-
-    assert asyncio.run(first_in_a_loop()).reply == Found()
-    slow.close()
-    assert next(outcomes).reply is None

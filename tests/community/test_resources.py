@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.catalog.status import Report
-from server.community.coarseness import coarse_cell, coarse_cells
+from server.community.coarseness import coarse_cell
 from server.community.resources import Resource, checked, outgoing
-from server.geo.box import Box, Point
+from server.geo.box import Point
 from server.geo.geodesic import distance
 from server.geo.location import Location
 from tests.support.worlds import HERE, place
@@ -98,4 +98,3 @@ def test_a_coarse_cell_is_kilometres_across_and_the_same_for_all_in_it(lon, lat)
     assert distance(Point(west, south), (west, north)) > 4_800
     assert distance(Point(west, lat), (east, lat)) > 3_700
     assert coarse_cell(cell.box.centre) == cell
-    assert coarse_cells(Box(lon, lat, lon, lat)) == [cell]
