@@ -1,7 +1,6 @@
 """`serve --lan`, the proxy of deploy/, and `doctor`."""
 
 import re
-import socket
 import ssl
 
 import httpx
@@ -13,6 +12,7 @@ from cryptography.x509.verification import PolicyBuilder, Store, VerificationErr
 
 from server.config import certificates
 from tests.support.caddy import caddy
+from tests.support.installation import free_port
 
 FROM_A_PHONE = {"x-forwarded-for": "192.168.1.50"}  # which the server believes of a connection from this machine
 
@@ -56,11 +56,6 @@ def test_the_authority_cannot_vouch_for_another_site_even_with_its_key(tmp_path)
 def test_the_authority_is_replaced_only_when_the_address_changes(tmp_path):
     starts = (["10.0.0.2"], ["10.0.0.2", "renamed.local"], ["10.0.0.3"])
     assert [certificates.issue(tmp_path, names).authority_is_new for names in starts] == [True, False, True]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_behind_caddy_the_doctor_is_content_and_no_query_reaches_the_log(installation, tmp_path):

@@ -16,6 +16,8 @@ from websockets.sync.client import connect
 from tests.support.parts import EMBEDDED, UNDER_TEST
 
 COMMAND = Path(sys.executable).with_name("hereabouts")
+# Neither PostgreSQL nor OpenSearch runs as root.
+AS_ANOTHER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 
 
 def wait_until(condition, seconds=60):
@@ -29,6 +31,11 @@ def wait_until(condition, seconds=60):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Installation:

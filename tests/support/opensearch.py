@@ -10,15 +10,13 @@ from pathlib import Path
 
 import httpx
 
-from tests.support.installation import wait_until
+from tests.support.installation import AS_ANOTHER, is_listening, wait_until
 
 HOME = Path(os.environ.get("OPENSEARCH_HOME") or Path(__file__).parents[2] / "build/opensearch/libexec/opensearch")
 START_SECONDS = 300
 # Each of these takes seconds off a start.
 QUICK_JAVA = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Dlog4j2.disable.jmx=true")
 _MODULES = ("transport-netty4",)
-# OpenSearch refuses to run as root.
-_AS_ANOTHER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 _LOGGING = """
 appender.console.type = Console
 appender.console.name = console
@@ -54,7 +52,7 @@ class Node:
         ]
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **_AS_ANOTHER
+                command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **AS_ANOTHER
             )
         if wait:
             self.wait_until_healthy()
@@ -76,8 +74,7 @@ class Node:
     def _is_listening(self):
         """Which costs the starting node less of the processor than a request would."""
         assert self.process.poll() is None, self._log.read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)
 
 
 class Cluster:
@@ -128,9 +125,9 @@ def _furnish(folder, nodes):
     for node in nodes:
         (config := folder / f"{node.name}-config").mkdir()
         (config / "log4j2.properties").write_text(_LOGGING)
-    if _AS_ANOTHER:
+    if AS_ANOTHER:
         for path in (folder, *folder.rglob("*")):
-            shutil.chown(path, _AS_ANOTHER["user"])
+            shutil.chown(path, AS_ANOTHER["user"])
 
 
 def _free_ports(count):

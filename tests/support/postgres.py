@@ -1,6 +1,5 @@
 """A real PostgreSQL on loopback. Ask the fixture `postgres` for a `new_database()`."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -13,14 +12,12 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from tests.support.installation import free_port, wait_until
+from tests.support.installation import AS_ANOTHER, free_port, wait_until
 from tests.support.missing import missing
 
 USER = "keeper"
 PASSWORD = "s3cr@t/w#rd:zq"  # with what an address would have to escape
 _MEMORY = Path("/dev/shm")
-# PostgreSQL refuses to run as root.
-_AS_ANOTHER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 
 
 class Database:
@@ -43,12 +40,12 @@ class Postgres:
         self.programs, self._folder, self._numbers, self.port = programs, folder, count(1), free_port()
         self.url = Database(self.port, "postgres").url
         (folder / "password").write_text(PASSWORD)
-        if _AS_ANOTHER:
+        if AS_ANOTHER:
             for path in (folder, folder / "password"):
-                shutil.chown(path, _AS_ANOTHER["user"])
+                shutil.chown(path, AS_ANOTHER["user"])
         settings = [f"--username={USER}", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
         command = [programs / "initdb", "--no-sync", *settings, "data"]
-        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **_AS_ANOTHER)
+        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **AS_ANOTHER)
 
     def new_database(self):
         name = f"town{next(self._numbers)}"
@@ -60,7 +57,7 @@ class Postgres:
         options = ["-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-N", "300"]
         with log.open("w") as output:
             self._process = subprocess.Popen(
-                [self.programs / "postgres", "-D", "data", *options], cwd=self._folder, stderr=output, **_AS_ANOTHER
+                [self.programs / "postgres", "-D", "data", *options], cwd=self._folder, stderr=output, **AS_ANOTHER
             )
 
         def is_ready():

@@ -1,11 +1,10 @@
 """A real Redis on loopback, which keeps nothing over a restart."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 
-from tests.support.installation import free_port, wait_until
+from tests.support.installation import free_port, is_listening, wait_until
 from tests.support.missing import missing
 
 
@@ -25,8 +24,7 @@ class Redis:
 
     def _is_listening(self):
         assert self.process.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)
 
 
 @contextmanager
