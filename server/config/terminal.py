@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
+import msgspec
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -11,17 +12,22 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
+from server.common.printable import CONTROLS
+from server.common.printable import printable as printable
 from server.common.progress import Progress
 from server.config import logs
 
 _PIPE_WIDTH = 200
-# Unseen, but part of emoji, of regions' flags and of Persian and Indic spelling.
-_JOINERS = frozenset(map(chr, (0x200C, 0x200D, *range(0xE0020, 0xE0080))))
 
 
-def printable(text: str) -> str:
-    """Names come from files, and a control character in one could take over the terminal."""
-    return "".join(character if character.isprintable() or character in _JOINERS else " " for character in text)
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def print_json(content: object) -> None:
+    """In UTF-8, whatever the terminal speaks. JSON itself lets through some of the controls that a terminal obeys."""
+    escaped = CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", msgspec.json.encode(content).decode())
+    sys.stdout.buffer.write(f"{escaped}\n".encode())
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: Sequence[str] = ()) -> None:
@@ -39,7 +45,7 @@ class TerminalProgress(Progress):
 
     def __init__(self) -> None:
         self._interactive = sys.stderr.isatty()
-        columns = (TextColumn("{task.description:<22}"), BarColumn(), TextColumn("{task.completed:,}"))
+        columns = (TextColumn("{task.description:<22}", markup=False), BarColumn(), TextColumn("{task.completed:,}"))
         self._bars = Bars(*columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True)
         self._task: TaskID | None = None
         self._step, self._done, self._due = "", 0, 0.0
@@ -47,9 +53,9 @@ class TerminalProgress(Progress):
 
     def start(self, step: str, total: int | None = None) -> None:
         self.finish()
-        self._step, self._total, self._done = step, total, 0
+        self._step, self._total, self._done = printable(step), total, 0
         if self._interactive:
-            self._task = self._bars.add_task(step, total=total)
+            self._task = self._bars.add_task(self._step, total=total)
             self._bars.start()
         self._show()
 

@@ -1,8 +1,6 @@
-import sys
 from datetime import datetime
 from typing import Any
 
-import msgspec
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.http import QueryDict
@@ -13,7 +11,7 @@ from server.api.problems import describe
 from server.common.errors import Refusal
 from server.community.models import Peer
 from server.config.management.base import HereaboutsCommand
-from server.config.terminal import print_table
+from server.config.terminal import print_json, print_table, warn
 from server.search.encoding import prepare_encoder
 from server.search.engine import search
 from server.search.features import collection
@@ -61,17 +59,17 @@ class Command(HereaboutsCommand):
         else:
             page, about_nodes = search(parameters.request, Viewer.OPERATOR), {}
             if not options["local"] and Peer.objects.exists():
-                print("Other nodes were not asked, as HEREABOUTS_COMMUNITY is not on here.", file=sys.stderr)
+                warn("Other nodes were not asked, as HEREABOUTS_COMMUNITY is not on here.")
         found = collection(page, parameters.view) | about_nodes
         if options["json"]:
-            sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")  # UTF-8, whatever the terminal speaks
+            print_json(found)
             return
         self.progress.finish()
         for note in found.get("understood", {}).get("notes", ()):
-            print(note, file=sys.stderr)
+            warn(note)
         for node in about_nodes.get("nodes", ()):
             if node["state"] != "answered":
-                print(TROUBLES.get(node["state"], TROUBLES["failed"]).format(**node), file=sys.stderr)
+                warn(TROUBLES.get(node["state"], TROUBLES["failed"]).format(**node))
         if results := [feature["properties"] for feature in found["features"]]:
             texts = sum("snippet" in result for result in results)
             last = ("Site", "Date") if texts == len(results) else ("Address", "Now or date" if texts else "Now")

@@ -1,5 +1,4 @@
 import shlex
-import sys
 import time
 from typing import Any
 
@@ -10,7 +9,7 @@ from server.common.errors import Refusal
 from server.common.times import minute
 from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
-from server.config.terminal import print_table, printable
+from server.config.terminal import print_table, printable, warn
 from server.index import indexer
 from server.sources import addresses, catalogues, defining, running
 from server.sources.database.detection import DATABASE, is_known_as_a_database
@@ -138,7 +137,7 @@ class Command(HereaboutsCommand):
             except Refusal as refusal:
                 failed += 1
                 self.progress.finish()
-                print(printable(f"{name}: {refusal}"), file=sys.stderr)
+                warn(f"{name}: {refusal}")
         return failed
 
     def _run_one(self, name: str, force: bool) -> None:
