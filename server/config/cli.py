@@ -7,6 +7,7 @@ import sys
 from importlib.metadata import version
 
 from server.common.errors import Refusal
+from server.common.printable import printable
 
 USAGE = """\
 Hereabouts: search what is around you.
@@ -54,6 +55,6 @@ def main() -> None:
     except Refusal as refusal:
         from server.config import logs
 
-        sys.exit(logs.line(str(refusal), "ERROR"))
+        sys.exit(logs.line(printable(str(refusal)), "ERROR"))
     except KeyboardInterrupt:
         sys.exit("Stopped.")
