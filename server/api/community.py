@@ -2,12 +2,14 @@
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from server.api.problems import problem
 from server.common.errors import Refusal, TooOften
 
 
+@csrf_exempt  # a node's signature counts, and no cookie
 @require_POST
 def message(request: HttpRequest, name: str) -> HttpResponse:
     if not settings.COMMUNITY:

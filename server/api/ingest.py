@@ -6,6 +6,7 @@ from functools import wraps
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST
 
 from server.accounts.models import TokenKind
@@ -26,6 +27,7 @@ class UnknownToken(Refusal):
 
 
 def _answering_refusals(view: View) -> View:
+    @csrf_exempt  # a device's token counts, and no cookie
     @wraps(view)
     def wrapped(request: HttpRequest) -> HttpResponse:
         try:

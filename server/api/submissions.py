@@ -55,7 +55,7 @@ _LIST = inline_serializer(
 
 
 class Submissions(UserView):
-    @extend_schema(parameters=[PageParameters], responses={200: _LIST})
+    @extend_schema(parameters=[PageParameters], responses={200: _LIST}, operation_id="list_submissions")
     def get(self, request: Request) -> Response:
         """Your own, oldest first."""
         return page_of(request, submissions.everybodys().filter(user=self.caller.user), describe)

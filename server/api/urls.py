@@ -1,5 +1,6 @@
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
+from django.views.decorators.csrf import csrf_exempt
 
 from server.api import (
     accounts,
@@ -42,7 +43,7 @@ urlpatterns = [
     path("reverse", searching.Reverse.as_view()),
     path("geoparse", geoparsing.Geoparse.as_view()),
     path("related", related.Related.as_view()),
-    path("shared", related.shared),
+    path("shared", csrf_exempt(related.shared)),  # it reads nothing
     path("extension/<str:file>", extension.Extension.as_view()),
     path("resources/<str:id>", searching.ResourceDetail.as_view()),
     path("resources/<str:id>/status", status.ResourceStatus.as_view()),

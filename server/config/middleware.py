@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponseBase
+from django.core.exceptions import MiddlewareNotUsed
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.http.request import split_domain_port
 
 from server.api.problems import problem
@@ -18,6 +19,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 OTHER = "other"  # for what a caller could make up, since each label costs Prometheus a series
 CHECKS = {"/healthz", "/readyz", "/metrics"}  # asked every few seconds, and logged only when refused
+TRACKERS = "/ingest/"  # which follow no redirect
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +72,27 @@ def is_known_host(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def https_at_the_public_address(get_response: Handler) -> Handler:
+    """Holds browsers to HTTPS there, and only there: by any other name the server is still used over plain HTTP."""
+    if not settings.HTTPS_ONLY:
+        raise MiddlewareNotUsed
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if split_domain_port(request.META.get("HTTP_HOST", ""))[0] == settings.PUBLIC_HOST:
+            is_plain = request.META.get("HTTP_X_FORWARDED_PROTO") == "http"
+            if is_plain and request.path not in CHECKS and not request.path.startswith(TRACKERS):
+                secure = f"https://{settings.PUBLIC_NETLOC}{request.get_full_path()}"
+                return HttpResponsePermanentRedirect(secure, preserve_request=True)
+            return get_response(request)
+        response = get_response(request)
+        del response["Strict-Transport-Security"]
+        if settings.CSRF_COOKIE_NAME in response.cookies:
+            response.cookies[settings.CSRF_COOKIE_NAME]["secure"] = request.is_secure()
+        return response
+
+    return middleware
 
 
 def content_security_policy(get_response: Handler) -> Handler:

@@ -70,10 +70,25 @@ MIDDLEWARE = [
     "server.config.middleware.log_requests",
     "server.config.middleware.known_hosts_only",
     "server.config.middleware.content_security_policy",
+    "server.config.middleware.https_at_the_public_address",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "server.api.admin.gate.admin_gate",
+    "django.middleware.csrf.CsrfViewMiddleware",  # for the admin's forms. The API goes by the Origin header
+]
+# A local name must stay open to plain HTTP, by which phones fetch the certificate of --lan.
+HTTPS_ONLY = PUBLIC_URL.startswith("https:") and not f".{PUBLIC_HOST}".endswith((".local", ".localhost"))
+SECURE_HSTS_SECONDS = 365 * 86_400 if HTTPS_ONLY else 0
+CSRF_COOKIE_SECURE = HTTPS_ONLY
+SILENCED_SYSTEM_CHECKS = [
+    # Django's redirect would turn away loopback, health checks and trackers, and loop behind a proxy that does not
+    # say which scheme it was asked by. `https_at_the_public_address` redirects instead.
+    "security.W008",
+    # HSTS for subdomains, and in browsers' built-in lists, would shut the operator's other sites out of plain HTTP.
+    "security.W005",
+    "security.W021",
 ]
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 CSRF_TRUSTED_ORIGINS = [origin_of(PUBLIC_URL)] if PUBLIC_URL else []
@@ -139,6 +154,11 @@ SPECTACULAR_SETTINGS = {
     "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     "SECURITY": [{"token": []}],
     "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {
+        "Kind": "server.catalog.records.KINDS",
+        "TokenKind": ["api", "forwarder"],
+        "ReferentKind": "geonames.ReferentKind.__args__",
+    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None},
