@@ -10,6 +10,7 @@ from server.alerts import outbox, receipts
 from server.alerts.findings import Finding
 from server.alerts.models import Alert
 from server.alerts.occurrences import one_for_each_series
+from server.common.batches import batches
 from server.common.locks import lock_rows, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.wakeups import wake
@@ -17,6 +18,7 @@ from server.common.wakeups import wake
 # More matches than this within the time are a flood, and leave as one digest.
 FLOOD_MATCHES = 5
 FLOOD_SECONDS = 60
+FORGOTTEN_AT_ONCE = 1_000
 
 
 def raise_alerts(findings: Iterable[Finding], now: float) -> None:
@@ -87,6 +89,17 @@ def warnings_given(user: int, subscription: int) -> set[str]:
     bodies = Alert.objects.filter(user=user, body__contains='"urgent":true').values_list("body", flat=True)
     alerts = map(msgspec.json.decode, bodies)
     return {alert["resource"]["id"] for alert in alerts if alert["urgent"] and alert["subscription"] == subscription}
+
+
+def forget_those_about(source: str, start_of_id: str) -> None:
+    """From every inbox, the alerts about some of a source's resources. Another node's source may have the same name."""
+    # A sieve, which reads every alert, and so stays outside the transaction.
+    likely = Alert.objects.filter(body__contains=f'"source_id":"{start_of_id}').values_list("id", "body")
+    resources = ((id, msgspec.json.decode(body)["resource"]["properties"]) for id, body in likely.iterator())
+    ids = [id for id, found in resources if found["source"] == source and not found.get("node")]
+    for batch in batches(ids, FORGOTTEN_AT_ONCE):
+        with writing(alongside=True):
+            Alert.objects.filter(pk__in=batch).delete()
 
 
 def inbox_topic(user: int) -> str:

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 
 import msgspec
+from django.contrib.admin.models import LogEntry
 from django.http import FileResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -18,8 +19,9 @@ from server.alerts import inbox
 from server.alerts.models import Channel, Subscription
 from server.api import accounts, channels, devices, submissions, subscriptions
 from server.api.access import UserView
-from server.catalog.models import Submission
+from server.catalog.models import Demand, Submission
 from server.catalog.reading import sources_for
+from server.common.times import iso
 from server.search.engine import in_full
 from server.search.features import View, full_feature
 from server.sources import events
@@ -59,6 +61,14 @@ def _contents(caller: Caller) -> Iterator[tuple[str, Iterable[str | bytes]]]:
         "devices.json": list(map(devices.describe, own)),
         "shares.json": [{"device": share.device.pk, **devices.describe_share(share)} for share in shares],
         "submissions.json": list(map(submissions.describe, Submission.objects.filter(user=user))),
+        "crawls.json": [
+            {"created": iso(each.created), "topic": each.topic, "town": each.town}
+            for each in Demand.objects.filter(user=user)
+        ],
+        "admin-actions.json": [
+            {"time": each.action_time, "action": each.get_action_flag_display(), "source": each.object_repr}
+            for each in LogEntry.objects.filter(user=user)
+        ],
         "events.geojson": {"type": "FeatureCollection", "features": published},
     }
     for name, content in documents.items():

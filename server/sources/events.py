@@ -11,11 +11,12 @@ from tzfpy import get_tz
 from server.accounts import limits
 from server.accounts.tokens import Caller
 from server.accounts.viewers import Visibility
+from server.alerts import inbox
 from server.catalog import reading, writing
-from server.catalog.models import Resource, Source
+from server.catalog.models import Change, Consumer, Resource, Source
 from server.catalog.records import Entry, Record, Severity, decode
 from server.common.errors import Refusal
-from server.common.locks import writing as transaction
+from server.common import locks
 from server.enrich.surroundings import guessed_address
 from server.geo.box import Box
 from server.geo.location import Location
@@ -47,7 +48,7 @@ def publish(author: Caller, event: Announcement) -> tuple[Entry, bool]:
     own_id, now = _own_id(author.user, event.key or secrets.token_hex(8)), timezone.now().replace(microsecond=0)
     address, time_zone = guessed_address(locations[0].point), get_tz(*locations[0].point)
     categories = tuple(TOPIC + topic for topic in categorise(event.name, event.text))
-    with transaction():
+    with locks.writing():
         source = built_in_source()
         earlier = reading.entry_by_own_id(source.pk, own_id)
         still_on = earlier.record if earlier and earlier.record.ends and earlier.record.ends > now else None
@@ -97,7 +98,12 @@ def published_by(author: int) -> list[Entry]:
 
 
 def remove_all_by(author: int) -> None:
+    """With other people's alerts about them, which name the author and outlive the events."""
     remove([entry.record.source_id for entry in published_by(author)])
+    with locks.writing():
+        undecided = Change.objects.filter(consumer=Consumer.EVENT_ALERTS, source__in=Source.objects.filter(name=EVENTS))
+        undecided.filter(after__contains=f'"source_id":"{_own_id(author, "")}').delete()
+    inbox.forget_those_about(EVENTS, _own_id(author, ""))
 
 
 def forget_long_ended() -> None:

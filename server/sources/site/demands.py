@@ -50,7 +50,7 @@ def start(user: Caller, search: Understanding) -> Demand | None:
     if not (sites and topic):
         return None
     with writing():
-        _forget_old_ones()
+        forget_old_ones()
         if same := Demand.objects.filter(user=user.user, topic=topic, town=town).first():
             return same
         CRAWLS.spend(user.user)
@@ -82,16 +82,17 @@ def finish(source: Source, demands: Collection[int]) -> None:
     with writing():
         Demand.waiting_for.through.objects.filter(source=source, demand__in=demands).delete()
         Demand.objects.filter(waiting_for=None).update(topic="", town="")
-        _forget_old_ones()
+        forget_old_ones()
         announce(demands)
+
+
+def forget_old_ones() -> None:
+    with writing():
+        Demand.objects.exclude(pk__in=_current()).delete()
 
 
 def _current() -> QuerySet[Demand]:
     return Demand.objects.filter(created__gt=time.time() - LASTS_SECONDS)
-
-
-def _forget_old_ones() -> None:
-    Demand.objects.exclude(pk__in=_current()).delete()
 
 
 def _metres_to(site: Source, near: Point) -> float:
