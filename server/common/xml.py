@@ -9,10 +9,10 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 def node(tag: str, /, *content: Element | str | None, **attributes: object) -> Element:
     """`content` is its text or its children. An underscore in an attribute's name stands for a colon."""
-    element = Element(tag, {name.replace("_", ":"): _legal(str(value)) for name, value in attributes.items()})
+    element = Element(tag, {name.replace("_", ":"): legal(str(value)) for name, value in attributes.items()})
     for each in content:
         if isinstance(each, str):
-            element.text = _legal(each)
+            element.text = legal(each)
         elif each is not None:
             element.append(each)
     return element
@@ -23,5 +23,5 @@ def document(root: Element) -> bytes:
     return content
 
 
-def _legal(text: str) -> str:
+def legal(text: str) -> str:
     return _NOT_IN_XML.sub(" ", text)

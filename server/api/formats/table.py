@@ -2,11 +2,14 @@
 
 import csv
 import io
+import re
 
 from server.api.formats.found import Found
 
 PROPERTIES = ("id", "name", "kind", "label", "address", "distance", "open", "starts", "ends", "url", "source")
-_STARTS_A_FORMULA = ("=", "+", "-", "@")
+_SIGN = "[-=+@\uff0d\uff1d\uff0b\uff20]"  # or its full-width form
+# Where commas mark decimals, Excel splits at semicolons and line ends, whatever the quotes say.
+_BEFORE_A_FORMULA = re.compile(rf'^(?=[\0\s]*{_SIGN})|(?<=[;\t\r\n])(?="*{_SIGN})')
 
 
 def write(found: Found) -> bytes:
@@ -23,4 +26,4 @@ def write(found: Found) -> bytes:
 
 
 def _cell(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_STARTS_A_FORMULA) else value
+    return _BEFORE_A_FORMULA.sub("'", value) if isinstance(value, str) else value

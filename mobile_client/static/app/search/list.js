@@ -60,7 +60,7 @@ function resultRow({ id, properties: place }, index, hoursMatter, showSite) {
     title: titleOf(place),
     details: [
       factsOf(place, hoursMatter),
-      dotted(...live.map(([key, value]) => element("span.live", {}, `${readable(key)}: ${formatValue(value)}`))),
+      dotted(...live.map(([key, value]) => element("bdi.live", {}, `${readable(key)}: ${formatValue(value)}`))),
       snippet?.text && marked(snippet),
       place.address && element("span.one-line", {}, place.address),
     ],
