@@ -1,5 +1,6 @@
 """One run of one source. It gives a source type its input, and takes the records that the type reads from it."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -163,6 +164,5 @@ class Job:
                 f"{loss}: it is another region, or is cut short."
                 f" Give it a name of its own with --name, or replace that source with --name {source.name}."
             )
-        raise WouldRemoveMost(
-            f"{loss}. If that is right, accept it in the admin or with `hereabouts source run --force {source.name}`."
-        )
+        command = f"hereabouts source run --force {shlex.quote(source.name)}"
+        raise WouldRemoveMost(f"{loss}. If that is right, accept it in the admin or with `{command}`.")

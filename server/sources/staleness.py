@@ -1,5 +1,6 @@
 """Tells the operators when a source needs them."""
 
+import shlex
 import time
 
 from server.alerts.notices import notify_operators
@@ -37,7 +38,7 @@ def report_held(source: Source, question: str) -> None:
 
 
 def report_unplaced(source: Source, count: int) -> None:
-    advice = f"`hereabouts source show {source.name}` lists them. Load boundaries for their codes."
+    advice = f"`hereabouts source show {shlex.quote(source.name)}` lists them. Load boundaries for their codes."
     text = f"{count:,} may miss those they are meant for, or reach others. {advice}"
     notify_operators(f'Warnings from "{source.name}" could not be placed', text)
 

@@ -1,5 +1,6 @@
 """What the commands `load` and `source` share: their options, and how they tell of a run."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -60,4 +61,5 @@ def _advice(source: Source) -> Iterator[str]:
         yield f"The server refreshes it every {options.interval_text(source.interval)}."
     if source.visibility == Visibility.PRIVATE:
         wider = Visibility.MEMBERS if source.type == "site" and source.credentials else Visibility.PUBLIC
-        yield f"Only administrators see it. `hereabouts source set {source.name} --visibility {wider}` opens it."
+        command = f"hereabouts source set {shlex.quote(source.name)} --visibility {wider}"
+        yield f"Only administrators see it. `{command}` opens it."

@@ -1,5 +1,6 @@
 """Whether a table is the next version of what its source holds. Ids alone do not tell: any table may count from 1."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -99,7 +100,7 @@ class Succession:
         return metres <= (NEARBY_METRES if is_renamed or not (old.name or new.name) else SAME_SPOT_METRES)
 
     def _refusal(self, reason: str) -> WouldRemoveMost:
-        name = self._job.source.name
+        name = shlex.quote(self._job.source.name)
         if self._job.mode.by_hand:
             return WouldRemoveMost(
                 f"{reason} Give it a name of its own with --name, or replace that source with --name {name}."

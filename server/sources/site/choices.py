@@ -1,5 +1,7 @@
 """What an operator can say about a site."""
 
+import shlex
+
 from server.accounts.viewers import Viewer
 from server.catalog.models import Source
 from server.common.errors import Refusal
@@ -30,7 +32,7 @@ def check_stays_closed(source: Source) -> None:
     if Viewer.ANONYMOUS.sees(source.visibility) or not is_the_same_site:
         raise Refusal(
             f'"{source.name}" signs in, so it can be neither public nor moved to another host.'
-            f" `hereabouts site sign-out {source.name}` ends that."
+            f" `hereabouts site sign-out {shlex.quote(source.name)}` ends that."
         )
 
 

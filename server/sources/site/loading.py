@@ -1,5 +1,6 @@
 """One run of a site."""
 
+import shlex
 import time
 from urllib.parse import urljoin
 
@@ -146,7 +147,7 @@ class _Run:
         held = WouldRemoveMost(
             f"{len(self._holdings.losses):,} of its {self._frontier.indexed:,} pages seem to have gone, and were kept."
             f" If that is right, accept it in the admin, or with"
-            f" `hereabouts source run --force {self._job.source.name}`."
+            f" `hereabouts source run --force {shlex.quote(self._job.source.name)}`."
         )
         raise Refusal(str(held)) from held
 

@@ -1,3 +1,4 @@
+import shlex
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -52,7 +53,8 @@ class Command(HereaboutsCommand):
         if number is None:
             self.say(f"It would find {found}. Nothing was stored.")
         else:
-            advice = f"The server now applies it to the whole site, as does `hereabouts source run {source.name}`."
+            command = f"hereabouts source run {shlex.quote(source.name)}"
+            advice = f"The server now applies it to the whole site, as does `{command}`."
             self.say(f"Wrapper {number} finds {found}. {advice}")
 
     def _list(self) -> None:
