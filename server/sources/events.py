@@ -15,8 +15,8 @@ from server.alerts import inbox
 from server.catalog import reading, writing
 from server.catalog.models import Change, Consumer, Resource, Source
 from server.catalog.records import Entry, Record, Severity, decode
-from server.common.errors import Refusal
 from server.common import locks
+from server.common.errors import Refusal
 from server.enrich.surroundings import guessed_address
 from server.geo.box import Box
 from server.geo.location import Location
