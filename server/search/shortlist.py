@@ -39,51 +39,19 @@ class Shortlist(NamedTuple):
 
 
 def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
-    query, index = retrieval.query, retrieval.index
+    query = retrieval.query
     if not query.ways:
         return Shortlist([], is_complete=True)
     found: dict[int, Match] = {}
     prominent: list[int] = []
-    is_complete = True
-
-    def add_nearest(clauses: Sequence[Clause], most: int) -> bool:
-        """Returns whether those were all."""
-        seen: list[Match] = []
-        were_all = True
-        for number, batch in enumerate(batches(retrieval.nearest(clauses, most), most), 1):
-            seen += retrieval.fetch([each.id for each in batch])
-            settled = sum(not each.hours_unknown or place_in_line(each) <= batch[-1] for each in seen)
-            if len(batch) == most and (settled >= most or number * most >= MOST_EXAMINED):
-                were_all = False
-                break
-        kept = sorted(seen, key=place_in_line)[:most] if query.asked.when else seen
-        found.update((match.entry.id, match) for match in kept)
-        return were_all and len(kept) == len(seen)
-
-    # Whole names come along in the walk for the words, which often saves them one of their own.
-    ways = sorted(zip(query.ways, retrieval.clauses, strict=True), key=lambda pair: pair[0].manner != "words")
-    whole_names = [clause for way, clause in ways if way.manner == "name"]
-    walked, words_were_all = list[Match](), False
-    for way, clause in ways:
-        if way.manner == "words":
-            were_all = words_were_all = add_nearest([clause, *whole_names], NEAREST)
-            walked = list(found.values())
-        elif way.manner == "name" and (
-            words_were_all or sum(way in each.ways for each in walked) >= NEAREST_WHOLE_NAMES
-        ):
-            were_all = words_were_all
-        else:
-            is_a_name = not way.words and way.manner not in ABOUT_KINDS
-            were_all = add_nearest([clause], NEAREST_WHOLE_NAMES if is_a_name else NEAREST)
-        if were_all:
-            continue
-        is_complete = False
+    unfinished = _walk_every_way(retrieval, found)
+    for way, clause in unfinished:
         if way.manner not in ABOUT_KINDS or query.asked.order == "best":
             most = MOST_PROMINENT_OF_A_KIND if way.manner in ABOUT_KINDS else MOST_PROMINENT
-            prominent += index.most_prominent((clause,), most)
+            prominent += retrieval.index.most_prominent((clause,), most)
         if preferences.terms:
-            add_nearest([(*clause, preferences.terms)], NEAREST)
-    unlocated = list(islice(index.unlocated(retrieval.clauses), NEAREST))
+            _add_nearest(retrieval, [(*clause, preferences.terms)], NEAREST, found)
+    unlocated = list(islice(retrieval.index.unlocated(retrieval.clauses), NEAREST))
     found.update((match.entry.id, match) for match in retrieval.fetch(unlocated))
 
     ranked = [Ranked(match, score(query, match, preferences)) for match in found.values()]
@@ -96,17 +64,51 @@ def shortlist(retrieval: Retrieval, preferences: Preferences) -> Shortlist:
     if remote := retrieval.remote:
         theirs = filter(retrieval.speaks, remote.likeliest_places(query, retrieval.at))
         ranked += (Ranked(match, score(query, match, preferences)) for match in theirs)
-        is_complete = False
     ranked += _from_the_gazetteer(retrieval, preferences, [each.match for each in ranked])
     ranked.sort(key=lambda each: (-each.score.total, each.match.entry.id))
-    distinct: list[Ranked] = []
+    return Shortlist(list(_without_repeats(ranked)), not (unfinished or remote) and len(unlocated) < NEAREST)
+
+
+def _walk_every_way(retrieval: Retrieval, found: dict[int, Match]) -> list[tuple[Way, Clause]]:
+    """Adds the nearest of each, and returns the ways that have more."""
+    ways = list(zip(retrieval.query.ways, retrieval.clauses, strict=True))
+    # Whole names come along in the walk for the words, which often saves them one of their own.
+    names = [clause for way, clause in ways if way.manner == "name"]
+    by_words = [(way, clause) for way, clause in ways if way.manner == "words"]
+    unfinished = [pair for pair in by_words if not _add_nearest(retrieval, [pair[1], *names], NEAREST, found)]
+    has_every_name, walked = len(unfinished) < len(by_words), list(found.values())
+    for way, clause in ways:
+        if way.manner == "words" or (way.manner == "name" and has_every_name):
+            continue
+        has_enough = way.manner == "name" and sum(way in each.ways for each in walked) >= NEAREST_WHOLE_NAMES
+        most = NEAREST if way.words or way.manner in ABOUT_KINDS else NEAREST_WHOLE_NAMES
+        if has_enough or not _add_nearest(retrieval, [clause], most, found):
+            unfinished.append((way, clause))
+    return unfinished
+
+
+def _add_nearest(retrieval: Retrieval, clauses: Sequence[Clause], most: int, found: dict[int, Match]) -> bool:
+    """Returns whether those were all."""
+    seen: list[Match] = []
+    were_all = True
+    for number, batch in enumerate(batches(retrieval.nearest(clauses, most), most), 1):
+        seen += retrieval.fetch([each.id for each in batch])
+        settled = sum(not each.hours_unknown or place_in_line(each) <= batch[-1] for each in seen)
+        if len(batch) == most and (settled >= most or number * most >= MOST_EXAMINED):
+            were_all = False
+            break
+    kept = sorted(seen, key=place_in_line)[:most] if retrieval.query.asked.when else seen
+    found.update((match.entry.id, match) for match in kept)
+    return were_all and len(kept) == len(seen)
+
+
+def _without_repeats(ranked: list[Ranked]) -> Iterator[Ranked]:
     by_name = defaultdict[str, list[Match]](list)
     for each in ranked:
         namesakes = by_name[each.match.entry.record.name]
         if not any(repeats(each.match, earlier) for earlier in namesakes):
             namesakes.append(each.match)
-            distinct.append(each)
-    return Shortlist(distinct, is_complete and len(unlocated) < NEAREST)
+            yield each
 
 
 def repeats(match: Match, shown: Match) -> bool:
