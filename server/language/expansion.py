@@ -92,14 +92,10 @@ def expand(
 
     found, stage = _fits(whole, languages) or _fits(core, languages), Stage.ONTOLOGY
     is_english = bool(wordnet.lemmas_of(core)) or all(map(wordnet.lemmas_of, content))
-    # "Où manger" is not about a feeding trough.
-    looks_foreign = any(word in phrasebook().foreign_filler and not wordnet.lemmas_of(word) for word in words)
-    if looks_foreign and is_english and _is_open(found) and (english := in_english(words, phrasebook().filler, 0)):
+    may_translate = _is_open(found) or (guess and not is_english)
+    if may_translate and (english := _false_friend(words) if is_english else _as_english(words, content, guess)):
         whole = core = english
-        found = _fits(english, languages)
-    if not is_english and (guess or _is_open(found)) and (english := _as_english(words, content, guess)):
-        whole = core = english
-        found, is_english = _merged(found, _fits(english, languages)), True
+        found, is_english = _merged({} if is_english else found, _fits(english, languages)), True
     senses = _senses_of(core) if guess or _is_open(found) else []
     if (
         senses
@@ -140,6 +136,12 @@ def _kept(fits: dict[str, float], stage: Stage) -> Expansion:
     best = sorted(fits.items(), key=lambda item: (-item[1], item[0]))[:MOST_KINDS]
     kinds = {kind: fit for kind, fit in best if fit >= LEAST_FIT}
     return Expansion(kinds=kinds, stage=stage if kinds else None)
+
+
+def _false_friend(words: Sequence[str]) -> str:
+    """In English, what only looks like it: "où manger" is not about a feeding trough."""
+    looks_foreign = any(word in phrasebook().foreign_filler and not wordnet.lemmas_of(word) for word in words)
+    return in_english(words, phrasebook().filler, most_unknown=0) if looks_foreign else ""
 
 
 def _as_english(words: Sequence[str], content: list[str], guess: bool) -> str:
