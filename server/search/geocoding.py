@@ -1,7 +1,8 @@
 """The one search, as a geocoder's clients mean it: places by name, kind or address, and no word sets a condition."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from server.catalog.reading import Sources
@@ -47,19 +48,20 @@ def geocode(sought: Sought, sources: Sources) -> list[Match]:
         return _house(sought, sources) or _inside(sought, *_looked_up(sought, sources), sources)
     if POSTCODE.fullmatch(sought.text.upper()) and (found := _postcode(sought.text, sought, sources)):
         return found
-    found = _free(sought, sources)
-    return _postcode_in_localities(sought, found, sources) or found or _with_its_end_read_anew(sought, sources)
+    begun = cache(partial(_with_an_address_begun, sought, sources))
+    found = _free(sought, sources, begun)
+    return _postcode_in_localities(sought, found, sources) or found or begun() or _with_a_country_code(sought, sources)
 
 
-def _free(sought: Sought, sources: Sources) -> list[Match]:
+def _free(sought: Sought, sources: Sources, begun: Callable[[], list[Match]] = list) -> list[Match]:
     plan = GeocodingPlan(sought, sources)
     if not plan.interpretations:
         return []
-    found = _part_by_part(plan, sought, sources) if "," in sought.text.strip(", ") else None
+    found = _part_by_part(plan, sought, sources, begun) if "," in sought.text.strip(", ") else None
     return page_of(plan.best_attempt(), sought) if found is None else found
 
 
-def _part_by_part(plan: Plan, sought: Sought, sources: Sources) -> list[Match] | None:
+def _part_by_part(plan: Plan, sought: Sought, sources: Sources, begun: Callable[[], list[Match]]) -> list[Match] | None:
     """None if it finds nothing, and a town may be misspelt."""
     # Most addresses are found word for word, which spares looking up their localities.
     attempt, in_parts = plan.best_attempt(may_guess=False), _in_parts(sought)
@@ -70,8 +72,8 @@ def _part_by_part(plan: Plan, sought: Sought, sources: Sources) -> list[Match] |
     if not (found and words_of(in_parts.text) in map(words_of, found[0].entry.record.names)):
         within, near = _looked_up(in_parts, sources)
         found = _inside(in_parts, within, near, sources, order) or found
-        if sought.unfinished and not within.is_known:
-            found = _with_an_address_begun(sought, sources) or found
+        if not within.is_known:
+            found = begun() or found
         is_understood = bool(within.names) and all(
             name.rank or written.CODE.fullmatch("".join(name.words)) for name in within.names
         )
@@ -85,10 +87,8 @@ def _in_the_postcode(sought: Sought, sources: Sources, order: Order) -> list[Mat
     return _inside(sought, within, near, sources, order) if within.postcode else []
 
 
-def _with_its_end_read_anew(sought: Sought, sources: Sources) -> list[Match]:
-    """As the start of a town, or as a country's code. That comes last, as "IL" is also Illinois."""
-    if sought.unfinished and (found := _with_an_address_begun(sought, sources)):
-        return found
+def _with_a_country_code(sought: Sought, sources: Sources) -> list[Match]:
+    """It is tried last, as "IL" is also Illinois."""
     before, _, last = sought.text.rpartition(",")
     country = world.gazetteer().country(last.strip()) if before else None
     return _free(replace(sought, text=f"{before}, {country.name}"), sources) if country else []
@@ -96,6 +96,8 @@ def _with_its_end_read_anew(sought: Sought, sources: Sources) -> list[Match]:
 
 def _with_an_address_begun(sought: Sought, sources: Sources) -> list[Match]:
     """So that "Main Street 5" does not vanish while its postcode, town or country is being typed."""
+    if not sought.unfinished:
+        return []
     before, _, last = sought.text.replace(",", " ").strip().rpartition(" ")
     plan, begun = GeocodingPlan(replace(sought, text=before, unfinished=False), sources), "".join(words_of(last))
     if not (begun and plan.interpretations):
