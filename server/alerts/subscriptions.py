@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
+from django.db.models import Sum
+from django.db.models.functions import Length
 
 from server.alerts import fences, following, outbox, watches
 from server.alerts.definitions import Definition, decode
@@ -26,6 +28,8 @@ from server.tracking.models import Device
 from server.tracking.sharing import Sight, sights_of
 
 MAX_SUBSCRIPTIONS = 100_000
+MAX_BYTES = 100_000_000  # of one account's definitions, which the decider keeps in memory
+SMALL_BYTES = MAX_BYTES // MAX_SUBSCRIPTIONS  # for one of these, the others are not added up
 
 
 def create(owner: int, definition: Definition) -> Subscription:
@@ -111,7 +115,10 @@ def _save(subscription: Subscription, definition: Definition, *, afresh: bool) -
     sights = sights_of(owner, list(target.devices)) if target.devices else []
     if unknown := set(target.devices).difference(sight.device.pk for sight in sights):
         raise Refusal(f"device: You have no device {min(unknown)}, and none such is shared with you.")
-    subscription.definition = definition.encode()
+    encoded = definition.encode()
+    if len(encoded) > max(len(subscription.definition), SMALL_BYTES):
+        _check_room(subscription, len(encoded))
+    subscription.definition = encoded
     if afresh:
         subscription.after_report, subscription.after_change = reports.last_queued(), changes.last_queued()
         subscription.armed_at = time.time()
@@ -129,6 +136,12 @@ def _save(subscription: Subscription, definition: Definition, *, afresh: bool) -
         grouped = Device.objects.filter(owner=owner, group=target.group).exclude(pk__in=target.devices)
         sights += sights_of(owner, list(grouped.values_list("id", flat=True)))
     start_watching(subscription, sights)
+
+
+def _check_room(subscription: Subscription, size: int) -> None:
+    others = Subscription.objects.filter(owner=subscription.owner_id).exclude(pk=subscription.pk)
+    if size + others.aggregate(size=Sum(Length("definition"), default=0))["size"] > MAX_BYTES:
+        raise Refusal(f"An account's subscriptions can take {MAX_BYTES // 1_000_000} MB. Simplify their areas.")
 
 
 def _tell_of_warnings_in_force(subscription: Armed) -> None:

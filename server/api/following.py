@@ -1,5 +1,6 @@
 """Following areas without an account."""
 
+import shapely
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -8,10 +9,14 @@ from rest_framework.response import Response
 from server.alerts import guests
 from server.api.access import OpenView
 from server.api.channels import PushKeys
+from server.api.clients import address_of
 from server.api.inputs import Body, checked
-from server.api.subscriptions import AreaFields, named_area
+from server.api.subscriptions import AreaFields, named_areas
+from server.common.errors import Refusal
 
 MAX_AREAS = 20
+MAX_VERTICES = 10_000  # of them all
+VERTICES_PER_REQUEST = 100  # which cost about as much as a search
 
 
 class FollowedAreas(Body):
@@ -26,6 +31,10 @@ class Following(OpenView):
     def put(self, request: Request) -> Response:
         """Pushes these areas' public events to a browser, in place of those that it followed before."""
         given = checked(FollowedAreas, request.data)
-        areas = [named_area("match", **{"radius": 0, **area}) for area in given["areas"]]
-        guests.follow(given["url"], given["keys"], areas, request.META.get("REMOTE_ADDR", ""), test=given["test"])
+        vertices = sum(shapely.get_num_coordinates(each["area"]) for each in given["areas"])
+        self.spend(vertices // VERTICES_PER_REQUEST)
+        if vertices > MAX_VERTICES:
+            raise Refusal(f"Without an account, areas can have at most {MAX_VERTICES:,} vertices in all.")
+        areas = list(named_areas("match", given["areas"]))
+        guests.follow(given["url"], given["keys"], areas, address_of(request), test=given["test"])
         return Response(status=204)

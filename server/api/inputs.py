@@ -1,7 +1,8 @@
 """What the views share: checking input, and lists in pages."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import msgspec
 import shapely
@@ -15,9 +16,9 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from server.geo.intricacy import Intricacy
 from server.geo.location import Location
 
-MAX_VERTICES = 10_000
 LARGEST_ID = 2**53
 
 Row = TypeVar("Row", bound=Model)
@@ -26,6 +27,10 @@ Json = dict[str, Any]
 
 class Body(serializers.Serializer[Any]):
     """Refuses unknown fields: a misspelt `radius` or `until` must not pass for a default."""
+
+    @cached_property
+    def intricacy(self) -> Intricacy:
+        return Intricacy()
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := sorted(data.keys() - self.fields.keys())):
@@ -55,12 +60,13 @@ class Geometry(serializers.Field):  # type: ignore[type-arg]
             geometry = shapely.force_2d(shapely.from_geojson(msgspec.json.encode(data)))
         except shapely.errors.ShapelyError:
             raise ValidationError("This is not valid GeoJSON. A polygon's ring must end where it starts.") from None
-        if not 0 < shapely.get_num_coordinates(geometry) <= MAX_VERTICES:
-            raise ValidationError(f"A geometry needs 1 to {MAX_VERTICES:,} vertices.")
+        if geometry.is_empty:
+            raise ValidationError("A geometry needs at least one vertex.")
         west, south, east, north = geometry.bounds
         furthest = 180 if isinstance(geometry, shapely.Point) else 360
         if not (-furthest <= west <= east <= furthest and -90 <= south <= north <= 90):
             raise ValidationError("Coordinates are out of range. GeoJSON gives longitude first, then latitude.")
+        cast(Body, self.root).intricacy.add(geometry)
         if not Location.of(geometry):
             raise ValidationError("This geometry has no extent.")
         return geometry

@@ -22,6 +22,7 @@ from server.api.parameters import Moment, Number, kinds_in
 from server.api.schemas import OBJECT
 from server.common.locks import writing
 from server.common.times import iso
+from server.geo.intricacy import check_widening
 from server.search.parse import MAX_CHARACTERS, parse
 
 MAX_AREAS = 5_000
@@ -87,7 +88,7 @@ def definition_from(fields: Any) -> Definition:
         q=given.get("q", ""),
         kinds=tuple(sorted(kinds_in(given["kind"]))) if given.get("kind") else (),
         source=given.get("source", ""),
-        areas=tuple(named_area(given["on"], **{"radius": given.get("radius", 0), **area}) for area in areas),
+        areas=named_areas(given["on"], areas, given.get("radius", 0)),
         radius=0 if areas else given.get("radius", 0),
         devices=tuple(sorted({*given.get("devices", ()), *([given["device"]] if "device" in given else ())})),
         group=given.get("group", ""),
@@ -100,7 +101,13 @@ def definition_from(fields: Any) -> Definition:
     return Definition(target, given.get("name", ""), given.get("paused", False), expires, quiet)
 
 
-def named_area(on: str, area: shapely.Geometry, radius: float, name: str = "") -> NamedArea:
+def named_areas(on: str, areas: list[Json], radius: float = 0) -> tuple[NamedArea, ...]:
+    """`radius` is for those without their own."""
+    check_widening((each["area"], each.get("radius", radius)) for each in areas)
+    return tuple(_named_area(on, **{"radius": radius, **each}) for each in areas)
+
+
+def _named_area(on: str, area: shapely.Geometry, radius: float, name: str = "") -> NamedArea:
     # A warning can cover a bare point, but no device ever stands exactly on one.
     needs_extent = on != "match" or not isinstance(area, shapely.Point)
     if needs_extent and not radius and shapely.get_dimensions(area) < 2:

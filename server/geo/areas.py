@@ -9,12 +9,15 @@ import shapely
 from server.geo.antimeridian import split_at_antimeridian
 from server.geo.box import Box, Point
 from server.geo.geodesic import WGS84, distance, distance_to_shape
+from server.geo.intricacy import paths_of
 from server.geo.location import Location, box_of
 
 Passage = tuple[float, float]  # how far along a segment it goes in and comes out, from 0 to 1
 
 _STRAIGHT_DEGREES = 0.05
 _WIDENING_SEGMENTS = 32  # a quarter circle's
+_WIDENING_TOLERANCE = 0.001  # of the radius
+_EDGES_WIDENED_AT_ONCE = 32
 
 
 class Circle:
@@ -111,7 +114,22 @@ def _widened(shape: shapely.Geometry, radius: float) -> shapely.Geometry:
         return np.column_stack(WGS84.fwd(lons, lats, azimuths, np.hypot(*plane.T))[:2])
 
     flat = shapely.transform(shape.segmentize(_STRAIGHT_DEGREES), to_plane)
-    return shapely.transform(flat.buffer(radius, quad_segs=_WIDENING_SEGMENTS).segmentize(5_000), to_degrees)
+    return shapely.transform(_buffered(flat, radius).segmentize(5_000), to_degrees)
+
+
+def _buffered(flat: shapely.Geometry, radius: float) -> shapely.Geometry:
+    """In pieces. At once, the work grows with the square of the number of vertices that lie within the radius."""
+    if shapely.get_num_coordinates(flat) <= _EDGES_WIDENED_AT_ONCE:
+        return flat.buffer(radius, quad_segs=_WIDENING_SEGMENTS)
+    lines = [shapely.LineString(path.coords) for path in paths_of(flat)]
+    simplified = shapely.simplify(lines, radius * _WIDENING_TOLERANCE, preserve_topology=False)
+    pieces = [
+        shapely.LineString(vertices[first : first + _EDGES_WIDENED_AT_ONCE + 1])
+        for vertices in map(shapely.get_coordinates, simplified)
+        for first in range(0, len(vertices) - 1, _EDGES_WIDENED_AT_ONCE)
+    ]
+    inside = [shapely.make_valid(flat, method="structure")] if flat.area else []
+    return shapely.union_all([*inside, *shapely.buffer(pieces, radius, quad_segs=_WIDENING_SEGMENTS)])
 
 
 def _on_plane(centre: Point, point: Point) -> complex:

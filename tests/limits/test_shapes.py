@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import shapely
+
+from server.alerts import subscriptions
+from server.geo import intricacy
+from server.geo.areas import area_of
+from server.geo.box import Point
+from server.geo.geodesic import distance_to_shape
+from tests.support.people import Caller, fix
+from tests.support.worlds import HERE
+
+random = np.random.default_rng(0)
+
+
+def border(vertices, degrees=2):
+    turns = np.linspace(0, 2 * np.pi, vertices - 1, endpoint=False)
+    reach = degrees * (1 + 0.1 * np.sin(50 * turns))
+    return shapely.Polygon(np.round(HERE + np.column_stack([reach * np.cos(turns), reach * np.sin(turns)]), 6))
+
+
+def scribble(vertices):
+    return shapely.Polygon(HERE + 0.1 * random.random((vertices, 2)))
+
+
+def match(*shapes, radius=0):
+    areas = [{"name": "Here", "area": shapely.geometry.mapping(shape), "radius": radius} for shape in shapes]
+    return {"on": "match", "q": "fire", "areas": areas}
+
+
+def test_a_country_is_a_fence(owner, van):
+    owner.subscribe("enter", device=van.id, area=shapely.geometry.mapping(border(30_000)))
+    van.report(fix(500_000, 0), fix(0, 10_000))
+    assert owner.new() == ["enter"]
+
+
+def test_a_costly_shape_is_refused_before_any_work_on_it(owner, monkeypatch):
+    monkeypatch.setattr(intricacy, "MAX_VERTICES", 20_000)
+    monkeypatch.setattr(intricacy, "MAX_WIDENED_VERTICES", 500)
+    refused = {
+        "too tangled": match(scribble(5_000)),
+        "cross at most": match(*[scribble(400)] * 4),
+        "20,000 vertices in all": match(*[border(7_000)] * 3),
+        "long in all": match(shapely.LineString([(170 * (step % 2), step / 100) for step in range(100)]), radius=1),
+        "points, lines and rings": match(shapely.MultiPoint(random.random((10_001, 2))), radius=1),
+        "too wide": match(shapely.MultiPoint(random.random((200, 2))), radius=1_000_000),
+        "with a radius": match(border(501), radius=1),
+    }
+    for words, body in refused.items():
+        status, detail = owner.refusal("POST", "subscriptions", body)
+        assert (status, words in detail) == (400, True), detail
+    owner.post("subscriptions", match(scribble(30)))
+
+
+def test_an_account_has_room_for_so_much(owner, monkeypatch):
+    monkeypatch.setattr(subscriptions, "MAX_BYTES", 30_000)
+    first = owner.post("subscriptions", match(border(1_000)))["id"]
+    assert "subscriptions can take" in owner.refusal("POST", "subscriptions", match(border(1_000)))[1]
+    owner.call("PATCH", f"subscriptions/{first}", match(border(1_100)))
+
+
+def test_without_an_account_there_is_less_room():
+    body = {"url": "https://push.example.org/1", "keys": {"p256dh": "a", "auth": "b"}}
+    assert (
+        "Without an account"
+        in Caller().refusal("PUT", "following", body | {"areas": match(border(10_001))["areas"]})[1]
+    )
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        shapely.LineString(HERE + np.cumsum(random.normal(0, 1e-3, (1_000, 2)), axis=0)),
+        border(1_000, 0.05).difference(border(300, 0.03)),
+        border(100, 1e-6 * 3),
+    ],
+    ids=["a stroll", "a ring", "a speck"],
+)
+def test_a_shape_that_is_widened_in_pieces_reaches_as_far_as_its_radius(shape):
+    area = area_of(shape, 1_000)
+    for point in map(Point._make, HERE + random.normal(0, 0.02, (100, 2))):
+        metres = distance_to_shape(point, shape)
+        assert abs(metres - 1_000) < 10 or area.contains(point) == (metres < 1_000)
