@@ -17,6 +17,7 @@ from server.common.wakeups import wake
 
 SESSION_SECONDS = 90 * 24 * 3600
 MAX_API_TOKENS = 100
+MAX_SESSIONS = 1_000
 
 
 class Caller(NamedTuple):
@@ -55,6 +56,10 @@ def issue(user: int, kind: TokenKind, name: str, device: int | None = None) -> t
             Token.objects.filter(user=user, kind=kind).count() >= MAX_API_TOKENS
         ):
             raise Refusal(f"An account can have {MAX_API_TOKENS} tokens. Revoke one first.")
+        if kind == TokenKind.SESSION:
+            oldest = Token.objects.filter(user=user, kind=kind).order_by("-pk")[MAX_SESSIONS - 1 :]
+            if ended := list(oldest.values_list("pk", flat=True)):
+                revoke(Token.objects.filter(pk__in=ended))
         token = Token.objects.create(
             user_id=user, kind=kind, name=name, digest=digest_of(secret), device=device, created=now, expires=expires
         )

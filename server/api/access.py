@@ -16,6 +16,7 @@ from server.accounts.models import TokenKind
 from server.accounts.profiles import BLANK, Profile, profile_of
 from server.accounts.tokens import Caller, caller_with
 from server.accounts.viewers import Viewer
+from server.api import clients
 from server.catalog.sensors import sensor_with
 
 # A browser keeps one cookie of a name for all ports of a host, so nodes on one host would sign each other's users out.
@@ -85,8 +86,15 @@ class CallerView(APIView):
 
 
 class OpenView(CallerView):
+    cost = 1  # in requests, of the allowance of those without a token
+
     def admit(self) -> None:
         self.viewer = as_viewer(self.maybe_caller)
+        self.spend(self.cost)
+
+    def spend(self, requests: int) -> None:
+        if requests and self.maybe_caller is None:
+            clients.count_without_token(self.request, requests)
 
     @property
     def profile(self) -> Profile:

@@ -15,17 +15,21 @@ from server.accounts.models import Token, TokenKind, User
 from server.alerts import guests, lifecycle
 from server.api.access import COOKIE, CallerView, UserView, as_user
 from server.api.addresses import address_for_others
+from server.api.clients import address_of
 from server.api.inputs import Body, Json, checked, page_of
 from server.api.schemas import OBJECT
+from server.common.erasing import overwrite_deleted
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.common.times import iso
 from server.sources import events, submissions
 from server.sources.site import demands
 
+MAX_PASSWORD = 1_000
+
 
 def password(**options: bool) -> serializers.CharField:
-    return serializers.CharField(max_length=1_000, trim_whitespace=False, **options)  # type: ignore[arg-type]
+    return serializers.CharField(max_length=MAX_PASSWORD, trim_whitespace=False, **options)  # type: ignore[arg-type]
 
 
 class Credentials(Body):
@@ -65,6 +69,7 @@ def delete_account(user: User) -> None:
     events.remove_all_by(user.pk)
     lifecycle.delete_user(user)
     submissions.remove_orphans()
+    overwrite_deleted()
 
 
 def signed_out() -> Response:
@@ -77,10 +82,6 @@ class _WayIn(CallerView):
     def admit(self) -> None:
         if self.maybe_caller:
             as_user(self.maybe_caller)
-
-    @property
-    def address(self) -> str:
-        return str(self.request.META.get("REMOTE_ADDR", ""))
 
     def signed_in(self, user: User, status: int = 200) -> Response:
         _, secret = tokens.issue(user.pk, TokenKind.SESSION, "A browser")
@@ -104,7 +105,7 @@ class Session(_WayIn):
     def post(self, request: Request) -> Response:
         """Signs a browser in."""
         given = checked(Credentials, request.data)
-        return self.signed_in(users.verified(given["name"], given["password"], self.address))
+        return self.signed_in(users.verified(given["name"], given["password"], address_of(request)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
@@ -119,7 +120,7 @@ class Accounts(_WayIn):
     def post(self, request: Request) -> Response:
         """Makes an account, by a link or by open sign-up, and signs it in."""
         given = checked(Joining, request.data)
-        return self.signed_in(users.join(given["name"], given["password"], given["link"], self.address), 201)
+        return self.signed_in(users.join(given["name"], given["password"], given["link"], address_of(request)), 201)
 
 
 class PasswordReset(_WayIn):
@@ -141,7 +142,7 @@ class Account(UserView):
         given = checked(AccountChange, request.data)
         if "new_password" in given:
             try:
-                user = users.verified(self.caller.name, given.get("password", ""), request.META.get("REMOTE_ADDR", ""))
+                user = users.verified(self.caller.name, given.get("password", ""), address_of(request))
             except users.WrongPassword:
                 raise PermissionDenied("The current password is wrong.") from None
             users.set_password(user, users.hashed(given["new_password"]), keep_token=self.caller.token)

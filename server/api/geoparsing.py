@@ -20,6 +20,8 @@ from server.geo.location import Location
 from server.search import features
 from server.search.world import GEONAMES
 
+CHARACTERS_PER_REQUEST = 500  # which cost about as much as a search
+
 
 class Text(Body):
     text = serializers.CharField(
@@ -79,6 +81,7 @@ class Geoparse(OpenView):
     def post(self, request: Request) -> Response:
         """The places that a text mentions, and where it is about."""
         given = checked(Text, request.data)
+        self.spend(len(given["text"]) // CHARACTERS_PER_REQUEST)
         home = Location(given["lon"], given["lat"]) if "lat" in given else given.get("country")
         found = geoparse(given["text"], home, given.get("lang", ""), self.viewer)
         mentions, focus = found.parse

@@ -4,14 +4,23 @@ from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 import msgspec
-from django.conf import settings
 from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from server.common.errors import TooLarge
+# A parsed value takes about 100 bytes, however few it was written in. Real bodies have over 10 bytes for each.
+BYTES_PER_VALUE = 10
+
+
+def values_in(text: bytes) -> int:
+    """Of JSON or XML, roughly, without parsing it."""
+    return len(text) - len(text.translate(None, b",[{<"))
+
+
+def too_many_values(most_bytes: int) -> str:
+    return f"The body can have at most {most_bytes // BYTES_PER_VALUE:,} values."
 
 
 class JsonRenderer(BaseRenderer):
@@ -31,8 +40,6 @@ class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
-        if int(parser_context["request"].headers.get("content-length") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            raise TooLarge(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         try:
             return msgspec.json.decode(stream.read())
         except (ValueError, RecursionError) as error:

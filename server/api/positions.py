@@ -19,11 +19,10 @@ from server.api.devices import DeviceView
 from server.api.inputs import checked, listing, with_parameter
 from server.api.parameters import Moment
 from server.api.schemas import OBJECT
-from server.common.errors import TooLarge
 from server.tracking import files, history, recording
 from server.tracking.models import Device
 
-MAX_IMPORT_BYTES = 50_000_000
+MAX_IMPORT_BYTES = 100_000_000  # a week at one position a second is 63 MB of GPX
 EXPORTS = {"gpx": "application/gpx+xml", "geojson": "application/geo+json"}
 
 
@@ -101,8 +100,6 @@ class Import(DeviceView):
     def post(self, request: Request, id: int) -> Response:
         """The body is a GPX or GeoJSON file. Its timed points join the history, and raise no alerts."""
         device = self.owned(id)
-        if int(request.headers.get("content-length") or 0) > MAX_IMPORT_BYTES:
-            raise TooLarge(MAX_IMPORT_BYTES)
         if request.content_type.startswith("multipart/"):
             raise ValidationError("Send the file itself as the body, as with `curl --data-binary @track.gpx`.")
         return Response(recording.import_history(device.pk, files.read(request.read())).as_json())

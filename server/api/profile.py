@@ -16,6 +16,8 @@ from server.api.parameters import language, latitude, longitude
 from server.common.locks import writing
 from server.language.needs import ACCESS, DIETS
 
+MAX_INTERESTS, MAX_SAVED_PLACES, MAX_HIDDEN_SITES = 30, 200, 200
+
 
 def listed(child: serializers.Field, most: int, help_text: str | None = None) -> serializers.ListField:  # type: ignore[type-arg]
     return serializers.ListField(child=child, max_length=most, required=False, help_text=help_text)
@@ -31,11 +33,13 @@ class SavedPlace(Body):
 class ProfileFields(Body):
     language = language(allow_blank=True)
     units = serializers.ChoiceField(["metric", "imperial"], required=False)
-    interests = listed(serializers.CharField(max_length=100), 30, "In your own words: `sushi`, `museums`.")
+    interests = listed(serializers.CharField(max_length=100), MAX_INTERESTS, "In your own words: `sushi`, `museums`.")
     diet = listed(serializers.ChoiceField(DIETS), len(DIETS))
     access = listed(serializers.ChoiceField(ACCESS), len(ACCESS))
-    saved_places = listed(SavedPlace(), 200, "To search from: `parking near home`.")
-    hidden_sites = listed(serializers.CharField(max_length=300), 200, "Nothing that links to these is shown.")
+    saved_places = listed(SavedPlace(), MAX_SAVED_PLACES, "To search from: `parking near home`.")
+    hidden_sites = listed(
+        serializers.CharField(max_length=300), MAX_HIDDEN_SITES, "Nothing that links to these is shown."
+    )
     learn = serializers.BooleanField(required=False, help_text="Count the kinds of place that you open.")
     learned = serializers.DictField(child=serializers.IntegerField(min_value=1, max_value=10**6), required=False)
 

@@ -17,6 +17,7 @@ from server.accounts.limits import Limit
 from server.accounts.tokens import Caller
 from server.api import schemas
 from server.api.access import OpenView, identify
+from server.api.clients import address_of
 from server.api.inputs import Body, Json
 from server.api.parameters import NearbyParameters, Number
 from server.catalog.reading import sources_for
@@ -80,7 +81,7 @@ class Related(OpenView):
         """Places, events and pages nearby that go with a page. Nothing of the page is stored."""
         parameters = PageBeingRead(data=request.data)
         parameters.is_valid(raise_exception=True)
-        REQUESTS.spend(self.maybe_caller.user if self.maybe_caller else request.META.get("REMOTE_ADDR", ""))
+        REQUESTS.spend(self.maybe_caller.user if self.maybe_caller else address_of(request))
         given, profile, now = parameters.validated_data, self.profile, timezone.now()
         page, notes = self._read(Page(given["url"], given["title"], given["text"]))
 

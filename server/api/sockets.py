@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
 from django.http import Http404, QueryDict
 from django.http.cookie import parse_cookie
 from rest_framework.exceptions import APIException, ValidationError
@@ -20,6 +21,7 @@ from server.alerts import inbox
 from server.api import problems
 from server.api.access import as_user, identify
 from server.api.inputs import PageParameters, checked
+from server.api.json import BYTES_PER_VALUE, too_many_values, values_in
 from server.api.positions import drafts_in, reporting_device
 from server.common.errors import Refusal
 from server.tracking import recording, sharing
@@ -98,10 +100,11 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
         caller_of = partial(identify, headers, parse_cookie(headers.get("cookie", "")), acts=True)
         try:
             topics = await _in_thread(lambda: self.admit(caller_of(), parameters))
-            if _open[self.caller.user] >= MAX_SOCKETS_PER_USER:
-                raise Refusal("Too many sockets are open for this account.")
         except (APIException, Http404, Refusal):
             await self.close()
+            return
+        if _open[self.caller.user] >= MAX_SOCKETS_PER_USER:
+            await self._refuse(429, f"An account can have {MAX_SOCKETS_PER_USER:,} sockets open. Close one first.")
             return
         _open[self.caller.user] += 1
         self.groups = [*topics, token_topic(self.caller.token)]
@@ -109,6 +112,11 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.channel_layer.group_add(group, self.channel_name)
         await self.accept()
         await self.wake({})
+
+    async def _refuse(self, status: int, detail: str) -> None:
+        headers, body = [(b"content-type", problems.MEDIA_TYPE.encode())], problems.problem(status, detail).content
+        await self.base_send({"type": "websocket.http.response.start", "status": status, "headers": headers})
+        await self.base_send({"type": "websocket.http.response.body", "body": body})
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         try:
@@ -166,12 +174,14 @@ class PositionsSocket(Socket):
         return [msgspec.json.encode({"device": each, "position": positions.get(each)}).decode() for each in changed]
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        reply = await _in_thread(self._record, text_data or bytes_data or "")
+        reply = await _in_thread(self._record, text_data.encode() if text_data else bytes_data or b"")
         await (self.close(REVOKED) if reply is None else self.send(msgspec.json.encode(reply).decode()))
 
-    def _record(self, message: str | bytes) -> dict[str, Any] | None:
+    def _record(self, message: bytes) -> dict[str, Any] | None:
         if not still_valid([self.caller.token]):
             return None
+        if values_in(message) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE // BYTES_PER_VALUE:
+            return {"error": too_many_values(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)}
         try:
             drafts = drafts_in(msgspec.json.decode(message))
             return recording.record(reporting_device(self.caller, self._named), drafts).as_json()

@@ -63,6 +63,7 @@ def _region(source: SourceInfo) -> Json:
 
 class WorldTile(OpenView):
     schema = None
+    cost = 0  # one look at the map is dozens of them
 
     def get(self, request: Request, zoom: int, x: int, y: int) -> HttpResponse:
         return _tile_response(request, world_tile(_checked(Tile(zoom, x, y), WORLD_MAX_ZOOM)))
@@ -70,6 +71,7 @@ class WorldTile(OpenView):
 
 class ExtractTile(OpenView):
     schema = None
+    cost = 0  # one look at the map is dozens of them
 
     def get(self, request: Request, source: int, version: int, zoom: int, x: int, y: int) -> HttpResponse:
         if source not in sources_for(self.viewer).by_id:

@@ -31,10 +31,11 @@ _django = WSGIMiddleware(_wsgi, workers=THREADS)  # type: ignore[arg-type]
 _lane = Lane(_wsgi, spare_threads=_django.executor)
 _checks = WSGIMiddleware(_wsgi, workers=2)  # type: ignore[arg-type]  # for when all the others hang on some part
 
-from server.api.positions import MAX_IMPORT_BYTES  # noqa: E402, as these need Django set up
+from server.config.client_gate import ClientGate  # noqa: E402, as these need Django set up
 from server.config.middleware import is_known_host  # noqa: E402
 from server.config.urls import socket_patterns  # noqa: E402
 
+_gate = ClientGate(_django)
 # Nothing here has a cache or a log of queries, and the connection is checked after each request anyway.
 request_started.disconnect(reset_queries)
 request_started.disconnect(close_old_connections)
@@ -47,35 +48,14 @@ spare_the_collector()
 async def _http(scope: Any, receive: Any, send: Any) -> None:
     method, path = scope["method"], scope["path"]
     if path in ("/readyz", "/metrics"):
-        return await _checks(scope, receive, send)
+        return await _checks(scope, _no_body, send)
     may_wait = settings.COMMUNITY and method in ("GET", "HEAD") and path.startswith(MAY_WAIT_FOR_NODES)
     is_short = may_wait or (method == "GET" and path.startswith(SHORT_READS))
-    return await (_lane if is_short else _with_whole_body)(scope, receive, send)
+    return await (_lane if is_short else _gate)(scope, receive, send)
 
 
-async def _with_whole_body(scope: Any, receive: Any, send: Any) -> None:
-    """Reads the body before taking one of the few threads, which a slow upload would otherwise hold.
-
-    It also gives a chunked body its length, without which Django would take it for empty.
-    """
-    headers = dict(scope["headers"])
-    largest = MAX_IMPORT_BYTES if scope["path"].endswith("/import") else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if int(headers.get(b"content-length", 0)) > largest:
-        return await _django(scope, receive, send)  # which refuses it unread
-    body, more = bytearray(), True
-    while more and len(body) <= largest:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            return None
-        body += message.get("body", b"")
-        more = message.get("more_body", False)
-    if b"content-length" not in headers:
-        scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % len(body))]}
-
-    async def whole_body() -> Any:
-        return {"type": "http.request", "body": bytes(body)}
-
-    return await _django(scope, whole_body, send)
+async def _no_body() -> Any:
+    return {"type": "http.request"}
 
 
 async def _refuse(scope: Any, receive: Any, send: Any) -> None:

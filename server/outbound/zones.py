@@ -25,11 +25,11 @@ def zone_of(ip: str) -> str:
     return NOWHERE
 
 
-def network_of(ip: str) -> str:
+def network_of(ip: str, prefix: int = 56) -> str:
     """What one party has without effort: an IPv4 address, or a range of IPv6 ones."""
     with suppress(ValueError):
         address = _parsed(ip)
-        return str(address if address.version == 4 else ipaddress.ip_network((address, 56), strict=False))
+        return str(address if address.version == 4 else ipaddress.ip_network((address, prefix), strict=False))
     return NOWHERE
 
 

@@ -14,6 +14,7 @@ from defusedxml.ElementTree import iterparse
 from server.common.batches import batches
 from server.common.errors import Refusal
 from server.common.times import iso
+from server.common.xml import legal
 from server.tracking.fixes import Fix, Unusable
 from server.tracking.protocols.messages import mapping, position_of
 
@@ -62,7 +63,7 @@ def write_gpx(name: str, fixes: Iterable[Fix]) -> Iterator[str]:
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<gpx version="1.1" creator="Hereabouts" xmlns="http://www.topografix.com/GPX/1/1">\n'
-        f"<trk><name>{escape(''.join(filter(str.isprintable, name)))}</name><trkseg>\n"
+        f"<trk><name>{escape(legal(name))}</name><trkseg>\n"
     )
     yield from map("".join, batches(_gpx_points(fixes), _CHUNK))
     yield "</trkseg></trk>\n</gpx>\n"

@@ -31,7 +31,7 @@ def admin_gate(get_response: Handler) -> Handler:
         except APIException as refusal:
             reason = "These pages are for administrators. Sign in as one in the app, and come back."
             return render(request, "admin/refused.html", {"reason": reason}, status=refusal.status_code)
-        if int(request.headers.get("content-length") or 0) > MOST_BYTES:
+        if int(request.META.get("CONTENT_LENGTH") or 0) > MOST_BYTES:
             reason = f"An upload can be at most {MOST_BYTES // 10**9} GB. `hereabouts load` takes larger files."
             return render(request, "admin/refused.html", {"reason": reason}, status=413)
         request.user = User.objects.get(pk=caller.user)

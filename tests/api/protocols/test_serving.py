@@ -9,8 +9,9 @@ from server.accounts import tokens
 from server.accounts.limits import Limit
 from server.accounts.models import TokenKind
 from server.alerts import lifecycle
+from server.api import clients
 from server.api.access import COOKIE
-from server.api.protocols import photon, serving
+from server.api.protocols import photon
 from server.catalog.models import Resource
 from server.sources.removal import remove
 from tests.support.fixtures import reset_limits
@@ -78,8 +79,8 @@ def test_any_site_may_read_so_a_cookie_never_counts(client, towns, admin):
 
 @override_settings(RATE_LIMITS=True)
 def test_only_strangers_without_a_token_are_limited(client, towns, admin, monkeypatch):
-    monkeypatch.setattr(serving, "BLOCK", 2)
-    monkeypatch.setattr(serving, "BLOCKS_FROM_A_STRANGER", Limit("requests", 1, 3_600))
+    monkeypatch.setattr(clients, "BLOCK", 2)
+    monkeypatch.setattr(clients, "BLOCKS_FROM_A_STRANGER", Limit("requests", 1, 3_600))
 
     def replies(address, **parameters):
         return [client.get("/nominatim/status", parameters, REMOTE_ADDR=address) for _ in range(6)]

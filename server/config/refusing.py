@@ -1,0 +1,20 @@
+"""Refusals of requests that never reach Django."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def head_and_body(
+    status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> tuple[list[tuple[bytes, bytes]], bytes]:
+    from server.api.problems import problem  # uvicorn imports its connection before Django is set up
+
+    reply = problem(status, detail, headers)
+    reply["Content-Length"] = len(reply.content)
+    return [(name.lower().encode(), value.encode()) for name, value in reply.items()], reply.content
+
+
+async def refuse(send: Any, status: int, detail: str, headers: Mapping[str, str] | None = None) -> None:
+    head, body = head_and_body(status, detail, headers)
+    await send({"type": "http.response.start", "status": status, "headers": head})
+    await send({"type": "http.response.body", "body": body})
