@@ -70,7 +70,7 @@ class _Run:
 
     def perform(self) -> None:
         job, state = self._job, self._state
-        if (rest := state.rest_until - time.time()) > 0 and not job.mode.force:
+        if 0 < (rest := state.rest_until - time.time()) <= schedule.LONGEST_RETRY_AFTER and not job.mode.force:
             raise Refusal(f"The site has asked for a rest until {minute(state.rest_until)}.") from Declined(429, rest)
         crawler = Crawler(job, state, self._frontier, self._holdings, self._intake, self._queue_what_is_due())
         state.is_finished = crawler.run() is Ending.FINISHED
@@ -107,7 +107,7 @@ class _Run:
             source.address,
         )
         must_reread = state.reader != reader or job.mode.force
-        if must_reread or (state.is_finished and not schedule.is_routine(source)):
+        if must_reread or state.began > now or (state.is_finished and not schedule.is_routine(source)):
             state.began, state.reader, state.is_finished = now, reader, False
         for page in list(self._pages.values()) if must_reread else ():
             page.version, state.is_settled = UNKNOWN, False
@@ -119,7 +119,8 @@ class _Run:
         frontier.put_first(start)
         self._known(Link(urljoin(source.address, "/sitemap.xml"), is_a_sitemap=True))
         for page in self._pages.values():
-            is_due = page.checked < state.began or pace.due_at(page, self._longest) <= now
+            # A time in the future means that the clock was set back.
+            is_due = not state.began <= page.checked <= now or pace.due_at(page, self._longest) <= now
             if page.form is None and (is_due or (page.has_failed and not schedule.is_routine(source))):
                 frontier.queue(page)
         return start
