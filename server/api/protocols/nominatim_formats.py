@@ -32,7 +32,7 @@ LEAST_IMPORTANCE = 0.00001
 POINT_DEGREES = 0.00005
 _CALLBACK = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*", re.ASCII)
 _NAME_KEY = re.compile(r"(\w+_)?name(:.*)?|ref|brand")
-_NOT_IN_AN_ELEMENT = re.compile(r"[^A-Za-z0-9_-]")
+_NOT_IN_AN_ELEMENT = re.compile(r"^(?![A-Za-z_])|[^A-Za-z0-9_-]")  # nor can its name be empty, or start with a digit
 
 
 class Wanted(NamedTuple):
