@@ -14,6 +14,7 @@ from server.alerts.channels import ntfy, push, webhook
 from server.alerts.models import ChannelType
 from server.alerts.outbox import Message, Outcome
 from server.common.errors import Refusal
+from server.common.outages import Attempts
 from server.common.wakeups import Listener
 from server.outbound.client import Client, Reply, Unreachable
 
@@ -45,20 +46,15 @@ class Deliverer:
             self._stirred.set()
 
         loop.add_reader(listener.socket, on_wakeup)
-        failure: type | None = None
+        exchanges = Attempts("Delivering")
         while True:
             self._stirred.clear()
             results, self._results = self._results, []
-            try:
+            messages, due = list[Message](), None
+            with exchanges:  # unsettled messages come round again when their leases end
                 messages, due = await loop.run_in_executor(database, self._exchange, results, +self._busy)
-                failure = None
-            except Exception as error:  # unsettled messages come round again when their leases end
-                if type(error) is not failure:  # an outage would fill the log
-                    logger.exception("Delivering failed, and is tried again")
-                failure = type(error)
-                messages, due = [], None
-                if isinstance(error, OperationalError):  # or what has arrived would be sent again
-                    self._results += results
+            if exchanges.failure is OperationalError:  # or what has arrived would be sent again
+                self._results += results
             for message in messages:
                 self._busy[message.host] += 1
                 self._attempts.add(task := loop.create_task(self._attempt(client, message)))

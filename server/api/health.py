@@ -8,9 +8,11 @@ from django.views.decorators.http import require_safe
 
 from server.api.problems import problem
 from server.catalog.models import Source
-from server.common import broker, presence
-from server.index.current import IndexUnavailable, check_usable, is_usable
-from server.monitoring.probes import Probe, ask_all
+from server.common import broker, outages, presence
+from server.index.current import IndexUnavailable, check_usable
+from server.monitoring.probes import Probe, troubles_of
+
+NO_WORKER = "Neither `hereabouts serve` nor `hereabouts worker` is deciding alerts."
 
 
 @require_safe
@@ -33,19 +35,29 @@ def readyz(request: HttpRequest) -> JsonResponse:
 
 
 def parts_up() -> dict[str, bool]:
-    return ask_all(_probes())
+    return {name: not trouble for name, trouble in troubles().items()}
+
+
+def troubles() -> dict[str, str]:
+    """By part. The disk is listed only when it is full."""
+    return troubles_of(_probes()) | ({"disk": outages.FULL_DISK} if outages.is_disk_full() else {})
 
 
 @cache
 def _probes() -> dict[str, Probe]:
     return {
         "database": Probe(_database_answers),
-        "index": Probe(is_usable),
-        **({"redis": Probe(broker.is_up)} if settings.REDIS_URL else {}),
-        "workers": Probe(presence.workers),
+        "index": Probe(_index_answers),
+        **({"redis": Probe(broker.is_up, "HEREABOUTS_REDIS_URL does not answer.")} if settings.REDIS_URL else {}),
+        "workers": Probe(presence.workers, NO_WORKER),
     }
 
 
 def _database_answers() -> bool:
     Source.objects.exists()  # fails if the catalogue cannot be read
+    return True
+
+
+def _index_answers() -> bool:
+    check_usable()
     return True

@@ -14,9 +14,10 @@ from rest_framework.settings import api_settings
 
 from server.accounts.users import SignUpClosed, WrongPassword
 from server.common.errors import Refusal, TooLarge, TooOften
-from server.index.current import IndexUnavailable
+from server.common.outages import Outage, explained
 
 MEDIA_TYPE = "application/problem+json"
+_TRY_AGAIN = {"Retry-After": "5"}
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +47,8 @@ def describe(errors: Any) -> str:
 
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonResponse | None:
     match error:
-        case IndexUnavailable():
-            return problem(503, str(error))
+        case Outage():
+            return problem(503, str(error), _TRY_AGAIN)
         case TooOften():
             return problem(429, str(error), {"Retry-After": str(error.seconds)})
         case TooLarge():
@@ -77,6 +78,8 @@ def not_found(request: HttpRequest, exception: Exception) -> JsonResponse:
 
 def server_error(request: HttpRequest) -> JsonResponse:
     logger.exception("A request failed")
+    if cause := explained(sys.exception()):
+        return problem(503, cause, _TRY_AGAIN)
     if isinstance(sys.exception(), OperationalError):
-        return problem(503, "The database cannot be used just now. Try again.", {"Retry-After": "5"})
+        return problem(503, "The database cannot be used just now. Try again.", _TRY_AGAIN)
     return problem(500, "The server failed. Its log says where.")

@@ -6,19 +6,47 @@ import multiprocessing
 import os
 import sys
 import threading
+import time
 import traceback
 from typing import Any
 
 from django.conf import settings
+from django.db import OperationalError
 
+from server.common.outages import explained
+from server.common.printable import printable
 from server.common.times import iso
 
+REMINDER_SECONDS = 600
+
 logger = logging.getLogger(__name__)
+
+
+class OncePerOutage(logging.Filter):
+    """An outage fails every request alike. Its cause is logged in a sentence, and then only now and again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quiet_until: dict[object, float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        error = record.exc_info[1] if record.exc_info else None
+        if cause := explained(error):
+            record.msg, record.args, record.exc_info = f"{record.getMessage().strip()}. {cause}", None, None
+        elif not isinstance(error, OperationalError):
+            return True
+        if (now := time.monotonic()) < self._quiet_until.get(key := cause or record.msg, 0):
+            return False
+        self._quiet_until[key] = now + REMINDER_SECONDS
+        return True
 
 
 class DiscreetFormatter(logging.Formatter):
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)s %(message)s")
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(super().formatMessage(record))
 
     def formatException(self, ei: Any) -> str:
         return "".join(_failure(ei).values())
@@ -43,11 +71,11 @@ class JsonFormatter(logging.Formatter):
 
 def formatter(*, as_json: bool) -> logging.Formatter:
     """Also sends to the log what Python would print by itself, with the exception's message and over many lines."""
+    logging.captureWarnings(True)
+    threading.excepthook = lambda failure: logger.error("A thread failed", exc_info=failure[:3])  # type: ignore[arg-type]
     if not as_json:
         return DiscreetFormatter()
-    logging.captureWarnings(True)
     sys.excepthook = lambda *failure: logger.critical("The process failed", exc_info=failure)
-    threading.excepthook = lambda failure: logger.error("A thread failed", exc_info=failure[:3])  # type: ignore[arg-type]
     return JsonFormatter()
 
 

@@ -6,7 +6,11 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from queue import SimpleQueue
 
-from django.db import connection
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from server.common.errors import Refusal, UnusableDatabase
+from server.common.outages import explained
 
 PATIENCE_SECONDS = 2
 FRESH_SECONDS = 1  # so that callers, however many, cost a part one question a second
@@ -15,15 +19,15 @@ FRESH_SECONDS = 1  # so that callers, however many, cost a part one question a s
 class Probe:
     """Has a thread of its own, and so one connection, and at most one question under way."""
 
-    def __init__(self, check: Callable[[], object]) -> None:
-        self._check = check
+    def __init__(self, check: Callable[[], object], if_false: str = "It does not answer.") -> None:
+        self._check, self._if_false = check, if_false
         self._lock = threading.Lock()
-        self._questions = SimpleQueue[Future[bool]]()
-        self._latest: Future[bool] | None = None
+        self._questions = SimpleQueue[Future[str]]()
+        self._latest: Future[str] | None = None
         self._asked = 0.0
 
-    def ask(self) -> tuple[Future[bool], float]:
-        """The answer, and until when it is worth waiting for."""
+    def ask(self) -> tuple[Future[str], float]:
+        """What is wrong, if anything, and until when that is worth waiting for."""
         with self._lock:
             if self._latest is None:
                 threading.Thread(target=self._answer_forever, daemon=True).start()
@@ -35,14 +39,22 @@ class Probe:
     def _answer_forever(self) -> None:
         while question := self._questions.get():
             try:
-                question.set_result(bool(self._check()))
-            except Exception:  # each part's client has errors of its own, and they all mean the same here
-                question.set_result(False)
+                question.set_result("" if self._check() else self._if_false)
+            except Exception as error:  # each part's client has errors of its own, and they all mean the same here
+                question.set_result(_in_words(error))
                 connection.close()
 
 
-def ask_all(probes: Mapping[str, Probe]) -> dict[str, bool]:
+def troubles_of(probes: Mapping[str, Probe]) -> dict[str, str]:
+    """Empty for a part that is up. They may name hosts, so they are for the operator alone."""
     asked = {name: probe.ask() for name, probe in probes.items()}
     for answer, deadline in asked.values():
         wait([answer], max(deadline - time.monotonic(), 0))
-    return {name: answer.done() and answer.result() for name, (answer, _) in asked.items()}
+    late = f"It did not answer within {PATIENCE_SECONDS} seconds."
+    return {name: answer.result() if answer.done() else late for name, (answer, _) in asked.items()}
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, OperationalError) and settings.DATABASE_URL:
+        error = UnusableDatabase(error)
+    return explained(error) or (str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}")

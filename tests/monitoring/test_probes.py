@@ -1,7 +1,7 @@
 import threading
 
 from server.monitoring import probes
-from server.monitoring.probes import Probe, ask_all
+from server.monitoring.probes import Probe, troubles_of
 from tests.support.installation import wait_until
 
 
@@ -15,8 +15,9 @@ def test_a_part_that_hangs_is_down_and_is_not_asked_again_meanwhile(monkeypatch)
         return released.wait(60)
 
     parts = {"hanging": Probe(hang), "failing": Probe(lambda: 1 / 0), "well": Probe(lambda: True)}
+    late, failed = "It did not answer within 0.05 seconds.", "ZeroDivisionError: division by zero"
     for _ in range(3):
-        wait_until(lambda: ask_all(parts) == {"hanging": False, "failing": False, "well": True} and questions)
+        wait_until(lambda: troubles_of(parts) == {"hanging": late, "failing": failed, "well": ""} and questions)
     assert len(questions) == 1
     released.set()
-    wait_until(lambda: ask_all(parts)["hanging"])
+    wait_until(lambda: not troubles_of(parts)["hanging"])
