@@ -115,10 +115,10 @@ class Arrivals:
         """The place that has come to have the shortest wait. Once for the batch, as a poll changes many together."""
         sources = self._questions.sources[self._questions.viewer_of(subscription)]
         first, last = self._of_status[0], self._of_status[-1]
-        then = Listings(sources, first.at, max(first.change - 1, subscription.after_change))
+        then = Listings(sources, first.at, max(first.change - 1, subscription.after_change), or_unmerged=True)
         before, after = (
             self._questions.plan(subscription, area, self._at, listings).contenders()
-            for listings in (then, Listings(sources, self._now, last.change))
+            for listings in (then, Listings(sources, self._now, last.change, or_unmerged=True))
         )
         led = {id for each in before if each.value == before[0].value for id in each.match.ids}
         if after and all(led.isdisjoint(each.match.ids) for each in after if each.value == after[0].value):

@@ -41,7 +41,7 @@ class Questions:
 
     @cached_property
     def _listings(self) -> dict[Viewer, Listings]:
-        return {viewer: Listings(sources) for viewer, sources in self.sources.items()}
+        return {viewer: Listings(sources, or_unmerged=True) for viewer, sources in self.sources.items()}
 
     def viewer_of(self, subscription: Armed) -> Viewer:
         return self._owners.viewer_of(subscription.owner)

@@ -35,7 +35,7 @@ def news_of(queued: Sequence[Edit | StatusEdit]) -> list[News]:
 
 def turn_of(news: News, sources: Sources, now: float) -> Turn:
     """Later changes are undone, so that of two sources which say the same the first alerts, however late this is."""
-    listings = Listings(sources, now, news.change)
+    listings = Listings(sources, now, news.change, or_unmerged=True)
     if (edit := news.edit) is None:
         (after,) = listings.of([news.entry])
         return Turn(Listings(sources, news.at, news.change - 1).with_status([after])[0], after)

@@ -5,12 +5,15 @@ import socket
 import sqlite3
 import threading
 import uuid
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
 
+from server.common import outages
 from server.index import ledger
+from server.index.connection import mark_of_damage
 from server.index.sqlite import SqliteIndex
 from server.index.terms import kind_term
 from server.index.unavailable import IndexBroken, IndexUnavailable
@@ -35,19 +38,28 @@ class Folder:
         return self._connection()
 
     def last_write(self) -> tuple[str, int]:
+        if mark_of_damage(path := self._link.resolve()).exists():
+            raise IndexBroken
         try:
-            with closing(SqliteIndex(self._link.resolve())) as index:
+            with closing(SqliteIndex(path)) as index:
                 index.has_any([(frozenset({kind_term("place")}),)])
                 return index.path.name, index.last_ticket
         except sqlite3.Error as error:
-            raise IndexBroken from error
+            raise _why_not_opened(error) from error
 
     def new_name(self, installation: str) -> str:
         return f"{uuid.uuid4().hex}.sqlite"
 
-    def created(self, generation: str) -> closing[SqliteIndex]:
+    @contextmanager
+    def created(self, generation: str) -> Iterator[SqliteIndex]:
         self._link.parent.mkdir(exist_ok=True)
-        return closing(SqliteIndex(self._link.with_name(generation), create=True))
+        try:
+            with closing(SqliteIndex(self._link.with_name(generation), create=True)) as index:
+                yield index
+        except BaseException:  # half an index may be what has filled the disk
+            for path in self._link.parent.glob(f"{generation}*"):
+                path.unlink(missing_ok=True)
+            raise
 
     def publish(self, generation: str) -> None:
         new_link = self._link.with_name(generation).with_suffix(".link")
@@ -67,5 +79,10 @@ class Folder:
             if opened is None or opened.path.name != name:
                 self._local.index = opened = SqliteIndex(self._link.with_name(name))
         except (OSError, sqlite3.Error) as error:
-            raise IndexBroken from error
+            raise _why_not_opened(error) from error
         return opened
+
+
+def _why_not_opened(error: Exception) -> IndexUnavailable:
+    """Even reading needs a little space, for the first connection."""
+    return IndexUnavailable(outages.FULL_DISK) if outages.is_out_of_space(error) else IndexBroken()

@@ -94,7 +94,7 @@ def rebuild(progress: Progress = SILENT, *, only_if_broken: bool = False) -> Non
             if only_if_broken and not current.is_broken():
                 return
             if only_if_broken and progress is SILENT and ledger.read().generation:
-                logger.warning("The search index is missing or out of step, and is being rebuilt")
+                logger.warning("The search index is missing, damaged or out of step, and is being rebuilt")
             with current.replacement(of_a_broken_one=only_if_broken) as index:
                 if total := Resource.objects.count():
                     progress.start("Rebuilding the index", total)

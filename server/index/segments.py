@@ -7,7 +7,6 @@ import heapq
 import json
 import math
 import secrets
-import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
@@ -17,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from server.index.bodies import Numbers
+from server.index.connection import Connection
 from server.index.postings import MOST_TEXTS, POSTING, Postings, by_term
 from server.index.selection import FACTS, Flags, Floats, Listed
 
@@ -30,7 +30,10 @@ CREATE TABLE segment_gaps (segment INTEGER, number INTEGER, PRIMARY KEY (segment
 """
 MERGED_AT_ONCE = 8  # segments of about one size
 MERGED_BYTES = 4_000_000  # in memory at a time
+LARGEST_FACT = 2.0**64  # every other number read from noise is larger
 _ID = FACTS.index("id")
+
+_Row = tuple[str, int, bytes]
 
 
 class Segment(NamedTuple):
@@ -61,7 +64,7 @@ class Segments:
 
     _latest = Snapshot((), np.empty((len(FACTS), 0)), np.empty(0, bool))  # one for all threads
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Connection) -> None:
         self._database = database
 
     def snapshot(self) -> Snapshot:
@@ -78,7 +81,10 @@ class Segments:
             " CROSS JOIN segment_terms ON segment = segments.value AND term = terms.value"
         )
         found = self._database.execute(query, (json.dumps(list(terms)), str(list(starts))))
-        return {term: Listed(*_joined(list(rows), starts)[:2]) for term, rows in groupby(found, itemgetter(0))}
+        return {
+            term: Listed(*self._checked(list(rows), starts, snapshot)[:2])
+            for term, rows in groupby(found, itemgetter(0))
+        }
 
     def remove(self, resources: Sequence[int]) -> None:
         query = "DELETE FROM segment_texts WHERE resource IN (SELECT value FROM json_each(?)) RETURNING segment, number"
@@ -121,6 +127,8 @@ class Segments:
             else:
                 (blob,) = execute("SELECT facts FROM segment_facts WHERE segment = ?", (segment.id,)).fetchone()
                 facts.append(np.frombuffer(blob).reshape(len(FACTS), -1))
+                if (np.isfinite(facts[-1]) & (abs(facts[-1]) > LARGEST_FACT)).any():
+                    raise self._database.damaged()
             is_left.append(np.ones(segment.texts, bool))
             (gaps,) = execute(
                 "SELECT json_group_array(number) FROM segment_gaps WHERE segment = ?", segment[:1]
@@ -146,15 +154,20 @@ class Segments:
         query = "SELECT term, segment, postings FROM segment_terms WHERE segment = ? ORDER BY term"
         starts, numbers = whole.starts, whole.is_left.cumsum() - 1
         for batch in _whole_terms(heapq.merge(*(self._database.execute(query, (id,)) for id in starts))):
-            rows, postings, lengths = _joined(batch, starts)
+            rows, postings, lengths = self._checked(batch, starts, whole)
             is_left = whole.is_left[rows]
             kept = postings.view(f"V{POSTING.itemsize}")[is_left].view(POSTING)
             kept["text"] = numbers[rows[is_left]]
             lasts = {term: position for position, (term, _, _) in enumerate(batch)}
             yield from by_term(lasts, kept, is_left.cumsum()[lengths.cumsum()[list(lasts.values())] - 1])
 
-
-_Row = tuple[str, int, bytes]
+    def _checked(
+        self, rows: Sequence[_Row], starts: dict[int, int], snapshot: Snapshot
+    ) -> tuple[Numbers, Postings, Numbers]:
+        joined = _joined(rows, starts)
+        if joined[0].max() >= len(snapshot.is_left):
+            raise self._database.damaged()
+        return joined
 
 
 def _joined(rows: Sequence[_Row], starts: dict[int, int]) -> tuple[Numbers, Postings, Numbers]:

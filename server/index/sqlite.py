@@ -1,16 +1,17 @@
 """The embedded index: one SQLite file, with a shelf for places and one for texts."""
 
-import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from itertools import permutations
 from pathlib import Path
 
 from server.catalog.records import Entry
 from server.index import texts
+from server.index.connection import Connection
 from server.index.interface import Link
 from server.index.prose import PROSE_KINDS
 from server.index.shelf import SqliteShelf, schema_of
 
+LOG_BYTES_KEPT = 8_000_000  # or the write-ahead log would stay as large as the largest write has made it
 SCHEMA = f"""
 PRAGMA journal_mode=WAL;
 {schema_of("")}
@@ -26,12 +27,13 @@ class SqliteIndex(SqliteShelf):
     """One connection, for one thread. Only one process may update at a time."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
-        database = sqlite3.connect(f"{path.as_uri()}?mode={'rwc' if create else 'rw'}", uri=True, timeout=60)
+        database = Connection(path, create=create)
         if create:
             database.executescript(SCHEMA)
         super().__init__(database, "")
         self.path, self.texts = path, texts.SqliteTexts(database)
         self.use_cache(8_000)
+        database.execute(f"PRAGMA journal_size_limit={LOG_BYTES_KEPT}")
 
     @property
     def version(self) -> tuple[str, int]:

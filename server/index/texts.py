@@ -1,7 +1,6 @@
 """The embedded shelf of pages, feeds and events, which can also be read by their words and their age."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from server.catalog.records import Entry
 from server.common.batches import batches
 from server.index.bodies import PROSE, REMEMBERED, body_of
+from server.index.connection import Connection
 from server.index.copies import fingerprint_of
 from server.index.interface import Size
 from server.index.postings import Inverter
@@ -43,7 +43,7 @@ class SqliteTexts(SelectingTexts):
 
     _shelf: SqliteShelf
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Connection) -> None:
         self._database, self._shelf = database, SqliteShelf(database, PREFIX)
         self._segments = Segments(database)
 
@@ -106,9 +106,18 @@ class SqliteTexts(SelectingTexts):
         query = "SELECT resource, body FROM json_each(?) CROSS JOIN bodies ON resource = value"
         return self._database.execute(query, (str(list(resources)),)) if resources else ()
 
+    def recall(self, entries: Iterable[Entry]) -> None:
+        with self._database.decoding():
+            super().recall(entries)
+
+    def having_run(self, resources: Collection[int], run: Sequence[Collection[str]]) -> set[int]:
+        with self._database.decoding():
+            return super().having_run(resources, run)
+
     def fingerprints(self, resources: Collection[int]) -> dict[int, Fingerprint]:
         query = "SELECT fingerprints.* FROM json_each(?) CROSS JOIN fingerprints ON resource = value"
-        return {id: decode_fingerprint(blob) for id, blob in self._database.execute(query, (str(list(resources)),))}
+        with self._database.decoding():
+            return {id: decode_fingerprint(blob) for id, blob in self._database.execute(query, (str(list(resources)),))}
 
     def sharing_keys(self, keys: Collection[int], moment: float | None) -> set[int]:
         side = "SELECT resource FROM fingerprint_keys WHERE key = ? AND moment {} ? ORDER BY moment {} LIMIT ?"

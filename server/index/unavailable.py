@@ -1,8 +1,10 @@
-from server.common.errors import Refusal
+from server.common.outages import Outage
+
+_BROKEN = "The search index is missing or damaged. A running server rebuilds it, and so does `hereabouts reindex`."
 
 
-class IndexUnavailable(Refusal):
-    def __init__(self, why: str = "The search index is missing or damaged. `hereabouts reindex` rebuilds it.") -> None:
+class IndexUnavailable(Outage):
+    def __init__(self, why: str = _BROKEN) -> None:
         super().__init__(why)
 
 

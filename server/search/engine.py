@@ -119,7 +119,7 @@ def _also(match: Match, sources: Mapping[int, SourceInfo]) -> tuple[tuple[Entry,
 def in_full(entry: Entry, source: SourceInfo, viewer: Viewer = Viewer.ANONYMOUS) -> Result:
     """One resource with its twins and its status."""
     sources = catalog.sources_for(viewer)
-    listings = Listings(sources)
+    listings = Listings(sources, or_unmerged=True)
     match = Match(entry, None, 0.0, listing=listings.of([entry], with_status=False)[0])
     return results_of([(match, None)], {**sources.by_id, source.id: source}, listings)[0]
 

@@ -64,8 +64,11 @@ class Listing(NamedTuple):
 class Listings:
     """Reads them for one viewer. With one source of places and no status, it reads nothing."""
 
-    def __init__(self, sources: Sources, now: float | None = None, as_of_change: int | None = None) -> None:
-        self._sources, self._as_of_change = sources.by_id, as_of_change
+    def __init__(
+        self, sources: Sources, now: float | None = None, as_of_change: int | None = None, *, or_unmerged: bool = False
+    ) -> None:
+        """`or_unmerged` is for what must not wait for the index: while that is down, twins stay apart."""
+        self._sources, self._as_of_change, self._or_unmerged = sources.by_id, as_of_change, or_unmerged
         self.now = time.time() if now is None else now
         self.may_merge = len(self._sources) > 1 and sum(each.type != "events" for each in self._sources.values()) > 1
 
@@ -121,9 +124,10 @@ class Listings:
         return [Listing.of(known[id] for id in groups[entry.id] if id in known) for entry in entries]
 
     def _links_from(self, ids: Collection[int]) -> list[Link]:
-        """Without the index there are none, as alerts must not wait for it."""
         try:
             links = current_index().links_from(ids)
         except IndexUnavailable:
+            if not self._or_unmerged:
+                raise
             return []
         return [link for link in links if link.source in self._sources and link.other_source in self._sources]

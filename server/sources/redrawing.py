@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from server.catalog.models import Source
 from server.common.progress import Progress
 from server.maps.store import tiles_name, version_of
@@ -9,7 +11,13 @@ from server.storage.files import files
 def redraw_missing_maps(progress: Progress) -> None:
     """From the kept extracts."""
     for source in Source.objects.filter(type="osm"):
-        if version_of(source.pk) is None:
-            for extract in filter(None, map(files().path_of, kept_names(source.pk))):
-                with workspace(source.name) as folder, MapDrawing(extract, folder / "map") as drawing:
-                    files().keep(tiles_name(source.pk), drawing.tiles(progress))
+        if _extract_without_a_map(source):
+            with workspace(source.name, waiting=progress) as folder:
+                if extract := _extract_without_a_map(source):  # a load may have been drawing it
+                    with MapDrawing(extract, folder / "map") as drawing:
+                        files().keep(tiles_name(source.pk), drawing.tiles(progress))
+
+
+def _extract_without_a_map(source: Source) -> Path | None:
+    names = kept_names(source.pk) if version_of(source.pk) is None else []
+    return next(filter(None, map(files().path_of, names)), None)

@@ -84,7 +84,7 @@ def look_up(peer: Peer, wanted: Wanted) -> Found:
         copy = provenances().get(entry.source)
         sources = _sources_of(of := copy.node if copy else "")
         if source := sources.by_id.get(entry.source):
-            return Found(outgoing(entry, source, Listings(sources).of([entry])[0].status), of)
+            return Found(outgoing(entry, source, Listings(sources, or_unmerged=True).of([entry])[0].status), of)
     return Found(None)
 
 

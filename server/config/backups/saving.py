@@ -13,6 +13,7 @@ import msgspec
 from django.conf import settings
 
 from server.common.errors import Refusal
+from server.common.outages import DAMAGED_CATALOGUE, is_damage
 from server.common.progress import Progress
 from server.common.times import iso
 from server.config.backups import contents, in_postgres, sqlite_files
@@ -38,6 +39,7 @@ def save(path: Path, progress: Progress) -> None:
                 catalogue.execute("SELECT 1 FROM sqlite_master").fetchall()
                 files = _opened(files_in(data_folder(), KEPT), stack)
                 sqlite_files.snapshot(catalogue, scratch / CATALOGUE, progress)
+            _check_is_whole(scratch / CATALOGUE, progress)
         files[CATALOGUE] = stack.enter_context((scratch / CATALOGUE).open("rb"))
         _write(unfinished, files, progress)
         sync(unfinished)
@@ -55,6 +57,19 @@ def _check_target(path: Path) -> None:
         raise Refusal(f"{path.parent} is one of Hereabouts' own folders. Put the backup elsewhere.")
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_a_backup(path))):
         raise Refusal(f"{path} exists and is not a backup, so it was left alone. Name another file.")
+
+
+def _check_is_whole(catalogue: Path, progress: Progress) -> None:
+    """Pages are copied unread. A backup that cannot be restored must not replace one that can."""
+    progress.start("Checking the copy")
+    try:
+        with closing(sqlite3.connect(catalogue)) as copy:
+            if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+                return
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    raise Refusal(f"No backup was written. {DAMAGED_CATALOGUE}")
 
 
 def _is_a_backup(path: Path) -> bool:
