@@ -13,6 +13,7 @@ from server.accounts import limits, tokens
 from server.accounts.models import Allowance, Link, Purpose, Token, User
 from server.common.errors import Refusal
 from server.common.locks import writing
+from server.monitoring import clock
 
 LINK_SECONDS = {Purpose.SETUP: 7 * 86_400, Purpose.JOIN: 7 * 86_400, Purpose.RESET: 86_400}
 _NAME = re.compile(r"\w[\w.@-]{0,39}")
@@ -141,7 +142,7 @@ def has_admin() -> bool:
 
 
 def forget_expired() -> None:
-    now = time.time()
+    now = clock.surely_past()
     with writing():
         Link.objects.filter(expires__lt=now).delete()
         Token.objects.filter(expires__lt=now).delete()

@@ -12,6 +12,7 @@ from server.alerts import lifecycle, outbox, subscriptions
 from server.alerts.definitions import Definition, NamedArea, Target
 from server.alerts.models import Alert, ChannelType, Guest, Subscription
 from server.common.locks import writing
+from server.monitoring import clock
 
 
 def follow(url: str, keys: dict[str, str], areas: list[NamedArea], address: str, *, test: bool = False) -> None:
@@ -49,6 +50,6 @@ def forget_the_unreachable() -> None:
     """And the alerts that have been delivered or given up on, as nobody can read a guest's inbox."""
     for user in User.objects.filter(guest__isnull=False, channel=None):
         lifecycle.delete_user(user)
-    old = Alert.objects.filter(user__guest__isnull=False, time__lt=time.time() - 2 * outbox.GIVE_UP_SECONDS)
+    old = Alert.objects.filter(user__guest__isnull=False, time__lt=clock.surely_past() - 2 * outbox.GIVE_UP_SECONDS)
     with writing():
         old.exclude(body__contains='"urgent":true').delete()  # those keep a warning from being given twice

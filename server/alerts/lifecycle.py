@@ -13,6 +13,7 @@ from server.alerts.definitions import Definition, decode
 from server.alerts.models import Alert, Subscription
 from server.common.locks import writing
 from server.common.wakeups import wake
+from server.monitoring import clock
 from server.tracking import history
 from server.tracking.models import Device, Share
 from server.tracking.sharing import live_topic, sights_of
@@ -46,7 +47,9 @@ def end_shares(shares: QuerySet[Share]) -> int:
 
 
 def end_expired_shares() -> None:
-    end_shares(Share.objects.filter(until__lte=time.time()))
+    """They show nothing from the moment they expire. This deletes them with their subscriptions."""
+    if Share.objects.filter(until__lte=time.time()).exists():
+        end_shares(Share.objects.filter(until__lte=clock.surely_past()))
 
 
 def forget_history(device: int, since: float, until: float) -> int:
@@ -58,8 +61,9 @@ def forget_history(device: int, since: float, until: float) -> int:
 
 def forget_what_is_too_old(owner: int | None = None) -> None:
     devices = Device.objects.filter(owner__keep_days__gt=0, **({"owner": owner} if owner else {}))
+    now = clock.surely_past()
     for device, days in devices.values_list("id", "owner__keep_days"):
-        forget_history(device, 0, time.time() - (days or 0) * 86_400)
+        forget_history(device, 0, now - (days or 0) * 86_400)
 
 
 def delete_device(device: Device) -> None:

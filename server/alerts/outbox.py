@@ -139,6 +139,13 @@ def settle(results: Sequence[tuple[Message, Outcome]], now: float) -> None:
         deliveries.count((message.type, outcome.name) for message, outcome in results)
 
 
+def rewind(now: float) -> None:
+    """After the clock was set back. A channel that turns out to have nothing due gets its right time from `claim`."""
+    rows("UPDATE alerts_delivery SET due = due - created + %s, created = %s WHERE created > %s", now, now, now)
+    Channel.objects.filter(leased=False, due__gt=now).update(due=now)
+    Channel.objects.filter(leased=True, due__gt=now).update(due=now + LEASE_SECONDS)
+
+
 def next_due() -> float | None:
     due: float | None = rows("SELECT min(due) FROM alerts_channel")[0][0]
     return due

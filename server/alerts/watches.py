@@ -5,9 +5,10 @@ from typing import NamedTuple
 from django.db.models import F, Q
 from django.db.models.functions import Greatest, Least
 
+from server.alerts.definitions import decode
 from server.alerts.fences import Stay
 from server.alerts.findings import Finding, Tracked
-from server.alerts.models import Watch
+from server.alerts.models import Subscription, Watch
 from server.alerts.registry import Fence, Registry
 from server.common.sql import execute_for_each, insert, rows, rows_among
 from server.tracking.fixes import Fix
@@ -70,6 +71,14 @@ def allow_for_downtime(now: float) -> None:
     for areas, longest in ((Q(area=SILENCE), SILENCE_GRACE_SECONDS), (~Q(area=SILENCE), DWELL_GRACE_SECONDS)):
         soon = Watch.objects.filter(areas, due__lt=now + longest)
         soon.update(due=Greatest("due", now + Least(F("due") - F("since"), float(longest))))
+
+
+def restart_silences(now: float) -> None:
+    """After the clock has jumped, there is no telling for how long a device has been silent."""
+    running = Watch.objects.filter(area=SILENCE).exclude(due=None)
+    for subscription in Subscription.objects.filter(pk__in=running.values("subscription")):
+        seconds = decode(subscription.definition).target.seconds
+        running.filter(subscription=subscription).update(since=now, due=now + seconds)
 
 
 def fire(registry: Registry, until: float) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Runs the web processes."""
 
+import logging
 import os
 import socket
 import sys
@@ -7,6 +8,8 @@ from typing import Any
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
+
+logger = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int, **options: Any) -> socket.socket:
@@ -26,6 +29,12 @@ class _EvenlyLoaded(Multiprocess):
 
     From a shared one, whichever process wakes first takes all that a client opens, and keeps them.
     """
+
+    def keep_subprocess_alive(self) -> None:
+        before = list(self.processes)
+        super().keep_subprocess_alive()
+        for process in set(before).difference(self.processes):
+            logger.warning("A web process has died (%s), and was replaced", process.exitcode)
 
     @property
     def sockets(self) -> list[socket.socket]:

@@ -13,3 +13,13 @@ class DeliveryCount(models.Model):
 
     def __str__(self) -> str:
         return f"{self.channel_type} {self.outcome}"
+
+
+class ClockReading(models.Model):
+    """Written only by `monitoring.clock`."""
+
+    uptime = models.FloatField()  # the seconds for which the installation has run in all
+    time = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"Reading {self.pk}"

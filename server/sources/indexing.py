@@ -3,13 +3,15 @@
 import multiprocessing
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.sharedctypes import Synchronized
 
 import django
+from django.db import OperationalError
 
 from server.common.garbage import seldom_collected
+from server.common.processes import end_with_parent
 from server.common.progress import Progress
 
 LEAST_RESOURCES = 30_000  # fewer are indexed in the time that a process takes to start
@@ -41,13 +43,14 @@ def indexed_meanwhile(resources: int, progress: Progress) -> Iterator[None]:
 
 
 def _index(ending: Connection, done: "Synchronized[int]") -> None:
-    """`ending` closes when the load has been saved, and also when it is killed."""
+    """`ending` closes when the load has been saved."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loading process hears Ctrl-C too, and ends this one
+    end_with_parent()
     django.setup()
     from server.index.bulk import index_until
 
     def advance(count: int) -> None:
         done.value += count
 
-    with seldom_collected():
+    with seldom_collected(), suppress(OperationalError):  # which the load meets too, and reports
         index_until(ending.poll, lambda: ending.poll(POLL_SECONDS), advance)

@@ -1,12 +1,14 @@
 """Runs sources: one that is loaded by hand, one that is asked for by name, or the next that is due."""
 
 import logging
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from server.catalog.models import Source
 from server.catalog.staging import Staging
+from server.common import outages
 from server.common.errors import Refusal
 from server.common.garbage import seldom_collected
 from server.common.progress import SILENT, Progress
@@ -55,7 +57,9 @@ def run(name: str, progress: Progress = SILENT, *, force: bool = False) -> Repor
         source = source_named(name)
         defining.check_is_no_copy(source)
         if not source.address:
-            raise Refusal(f'"{name}" has no address to fetch. `hereabouts load FILE --name {name}` updates it.')
+            raise Refusal(
+                f'"{name}" has no address to fetch. `hereabouts load FILE --name {shlex.quote(name)}` updates it.'
+            )
         with schedule.leased(source, progress) as activity, _recording_failure(source):
             schedule.begin(source)
             return _perform(source, folder, Mode(force=force or source.request == Request.FORCE), activity)
@@ -94,6 +98,9 @@ def _point_at(source: Source, address: str) -> None:
 def _recording_failure(source: Source) -> Iterator[None]:
     try:
         yield
+    except KeyboardInterrupt:
+        schedule.put_back(source)
+        raise
     except Refusal as refusal:
         cause = refusal.__cause__
         held = isinstance(cause, WouldRemoveMost)
@@ -105,9 +112,8 @@ def _recording_failure(source: Source) -> Iterator[None]:
         raise
     except Exception as error:
         reason = error.strerror if isinstance(error, OSError) else None
-        schedule.fail(
-            source, f"{reason}." if reason else f"An unexpected {type(error).__name__}: see the server's log."
-        )
+        told = f"{reason}." if reason else f"An unexpected {type(error).__name__}: see the server's log."
+        schedule.fail(source, outages.explained(error) or told)
         raise
 
 
@@ -119,10 +125,14 @@ def _perform(source: Source, folder: Path, mode: Mode, progress: Progress) -> Re
             with suppress(NotModified):
                 _type_of(job).run(job)
                 job.report.not_modified = False
-        except Refusal as refusal:
-            if job.has_begun_to_write:
+        except Exception as error:
+            # Libraries have their own ways to fail on a full disk, and some blame the file.
+            if outages.explained(error) == outages.FULL_DISK or outages.is_disk_full():
+                what = "was not loaded to its end" if job.has_begun_to_write else "was not loaded, and nothing changed"
+                raise outages.Outage(f"{job.file_name} {what}. {outages.FULL_DISK}") from error
+            if job.has_begun_to_write or not isinstance(error, Refusal):
                 raise
-            raise Refusal(f"{job.file_name} was not loaded, and nothing changed. {refusal}") from refusal
+            raise Refusal(f"{job.file_name} was not loaded, and nothing changed. {error}") from error
     if not mode.dry:
         schedule.succeed(source, job.memory, None if job.report.not_modified else "\n".join(job.report.lines()))
         discard(download_path(source.name))

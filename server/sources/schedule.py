@@ -3,13 +3,13 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Any
 
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.models import Case, F, Q, QuerySet, When
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Least
 
 from server.accounts.viewers import Visibility
 from server.catalog.models import Origin, Source
@@ -95,6 +95,23 @@ def begin(source: Source) -> None:
             _update(source, request="", ran_at=now, failures=F("failures") + 1, failing_since=since, due=due)
 
 
+def put_back(source: Source) -> None:
+    """Undoes `begin` for a run that was told to stop, which is no fault of the source. `source` is as it was before."""
+    with writing():
+        stored = Source.objects.filter(pk=source.pk, request="")
+        _update(source, failures=source.failures, failing_since=source.failing_since)
+        stored.update(due=source.due, request=source.request)
+
+
+def rewind(now: float) -> None:
+    """After the clock was set back. What ran by the old time runs again, as it may have dropped what seemed over."""
+    Source.objects.update(leased_until=Least("leased_until", now + LEASE_SECONDS))
+    Source.objects.filter(Q(ran_at=None) | ~Q(request="") | Q(ran_at__gt=now), due__gt=now).update(due=now)
+    Source.objects.filter(ran_at__gt=now).update(memory={})
+    for field in ("ran_at", "succeeded_at", "failing_since"):
+        Source.objects.filter(**{f"{field}__gt": now}).update(**{field: now})
+
+
 def succeed(source: Source, memory: dict[str, Any], summary: str | None) -> None:
     now = time.time()
     with writing():
@@ -126,7 +143,8 @@ def leased(source: Source, progress: Progress) -> Iterator[Progress]:
 
     def keep_renewing() -> None:
         while not ended.wait(HEARTBEAT_SECONDS):
-            _update(source, leased_until=time.time() + LEASE_SECONDS, activity=str(activity))
+            with suppress(OperationalError):  # the run meets that too, and says so
+                _update(source, leased_until=time.time() + LEASE_SECONDS, activity=str(activity))
         connection.close()
 
     _update(source, leased_until=time.time() + LEASE_SECONDS)

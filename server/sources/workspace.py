@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -15,6 +15,7 @@ from server.common.progress import Progress
 from server.storage.files import files
 
 DOWNLOADS_KEPT_SECONDS = 7 * 86_400
+_KEY_LENGTH = 16
 
 
 @contextmanager
@@ -56,14 +57,18 @@ def download_path(source_name: str) -> Path:
     return _folder("downloads") / _key(source_name)
 
 
-def forget_abandoned_downloads() -> None:
+def forget_what_was_abandoned() -> None:
+    """By commands that were killed."""
+    for folder in _folder("work").glob("?" * _KEY_LENGTH):
+        with suppress(BlockingIOError), lock(f"source-{folder.name}", wait=False):
+            shutil.rmtree(folder, ignore_errors=True)
     for path in _folder("downloads").iterdir():
         if path.stat().st_mtime < time.time() - DOWNLOADS_KEPT_SECONDS:
             path.unlink()
 
 
 def _key(source_name: str) -> str:
-    return hashlib.sha256(source_name.encode()).hexdigest()[:16]
+    return hashlib.sha256(source_name.encode()).hexdigest()[:_KEY_LENGTH]
 
 
 def _folder(name: str) -> Path:

@@ -17,6 +17,7 @@ Draft = Mapping[str, Any]
 
 EARLIEST = datetime(1980, 1, 6, tzinfo=UTC).timestamp()  # where GPS time begins
 CLOCK_TOLERANCE_SECONDS = 3_600
+IN_THE_FUTURE = "dated in the future"
 MILLISECONDS_FROM = 2**31
 MAX_DETAILS_BYTES = 4_096
 _OWN_FIELDS = frozenset({"lat", "lon", "time", "accuracy"})
@@ -51,12 +52,14 @@ class Unusable(Exception):
     """The message is a reason, which the device's owner sees. It never quotes the input."""
 
 
-def checked(drafts: Iterable[Any], now: float, *, untimed_is_now: bool = True) -> tuple[list[Fix], Counter[str]]:
+def checked(
+    drafts: Iterable[Any], now: float, *, untimed_is_now: bool = True, possibly_now: float = 0
+) -> tuple[list[Fix], Counter[str]]:
     """The usable fixes, and how many were refused for each reason. A draft may be a refusal already."""
     fixes, refused = [], Counter[str]()
     for draft in drafts:
         try:
-            fixes.append(_fix(draft, now, untimed_is_now))
+            fixes.append(_fix(draft, now, untimed_is_now, possibly_now or now))
         except Unusable as reason:
             refused[str(reason)] += 1
     return fixes, refused
@@ -76,7 +79,7 @@ def scaled(value: Any, factor: float) -> float | None:
     return None if converted is None else round(converted * factor, 3)
 
 
-def _fix(draft: Any, now: float, untimed_is_now: bool) -> Fix:
+def _fix(draft: Any, now: float, untimed_is_now: bool, possibly_now: float) -> Fix:
     if not isinstance(draft, dict):
         raise draft if isinstance(draft, Unusable) else Unusable("not a position")
     lat, lon = number(draft.get("lat")), number(draft.get("lon"))
@@ -88,8 +91,8 @@ def _fix(draft: Any, now: float, untimed_is_now: bool) -> Fix:
     if stated in (None, "") and not untimed_is_now:
         raise Unusable("no time")
     time = round(now if stated in (None, "") else _seconds(stated), 3)
-    if time > now + CLOCK_TOLERANCE_SECONDS:
-        raise Unusable("dated in the future")
+    if time > possibly_now + CLOCK_TOLERANCE_SECONDS:
+        raise Unusable(IN_THE_FUTURE)
     if time < EARLIEST:
         raise Unusable("dated before 1980")
     accuracy = number(draft.get("accuracy"))

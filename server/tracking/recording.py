@@ -14,7 +14,8 @@ from server.common.locks import row_lock, writing
 from server.common.sql import insert, rows, rows_among
 from server.common.times import iso
 from server.common.wakeups import wake
-from server.tracking.fixes import Fix, checked
+from server.monitoring import clock
+from server.tracking.fixes import IN_THE_FUTURE, Fix, checked
 from server.tracking.models import Device, Timing
 
 MAX_BATCH = 10_000
@@ -39,6 +40,8 @@ def record(device: int, drafts: Sequence[Any]) -> Receipt:
         raise Refusal(f"A batch can have at most {MAX_BATCH:,} positions.")
     now = time.time()
     fixes, refused = checked(drafts, now)
+    if IN_THE_FUTURE in refused:  # the wrong clock may be the server's, and most trackers never send a fix again
+        fixes, refused = checked(drafts, now, possibly_now=clock.possibly_now())
 
     def write() -> Receipt:
         latest = _latest_of(device)

@@ -8,6 +8,9 @@ from django.core.management.base import BaseCommand
 from django.db import DatabaseError
 
 from server.common.errors import Refusal, UnusableDatabase
+from server.common.outages import explained
+from server.common.printable import printable
+from server.common.processes import give_way, stop_as_if_interrupted
 from server.config.preparation import prepare
 from server.config.terminal import TerminalProgress
 
@@ -16,6 +19,7 @@ class HereaboutsCommand(BaseCommand):
     """Prepares the data folder first, and fails with a sentence."""
 
     may_move_index = False
+    is_long_work = False
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"),
@@ -23,20 +27,29 @@ class HereaboutsCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         self.progress = TerminalProgress()
+        stop_as_if_interrupted()
+        if self.is_long_work:
+            give_way()
         try:
             prepare(self.progress, may_move_index=self.may_move_index)
             super().execute(*args, **options)
         except BrokenPipeError:  # as when the output goes to `head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except OSError as error:
-            raise Refusal(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.") from error
-        except (DatabaseError, sqlite3.Error) as error:
-            if settings.DATABASE_URL and isinstance(error, DatabaseError):
-                raise UnusableDatabase(error) from error
-            raise Refusal(f"A file in {settings.DATA_FOLDER} cannot be read or written: {error}.") from error
+        except (OSError, DatabaseError, sqlite3.Error) as error:
+            raise _refusal_for(error) from error
         finally:
             self.progress.finish()
 
     def say(self, text: str) -> None:
         self.progress.finish()
-        print(text, flush=True)
+        print("\n".join(map(printable, text.split("\n"))), flush=True)
+
+
+def _refusal_for(error: Exception) -> Refusal:
+    if cause := explained(error):
+        return Refusal(cause)
+    if isinstance(error, OSError):
+        return Refusal(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    if settings.DATABASE_URL and isinstance(error, DatabaseError):
+        return UnusableDatabase(error)
+    return Refusal(f"A file in {settings.DATA_FOLDER} cannot be read or written: {error}.")

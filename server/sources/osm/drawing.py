@@ -1,12 +1,15 @@
 """Draws the base map in a second process, so that a load uses two cores and gives the memory back."""
 
+import errno
 import multiprocessing
 import signal
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from types import TracebackType
 
+from server.common import outages
 from server.common.errors import Refusal
+from server.common.processes import end_with_parent, give_way
 from server.common.progress import Progress
 
 
@@ -35,6 +38,8 @@ class MapDrawing:
             done = self._done.value
             progress.advance(done - reported)
             reported = done
+        if self._process.exitcode == errno.ENOSPC:
+            raise outages.Outage(f"The places are searchable, but the map could not be drawn. {outages.FULL_DISK}")
         if self._process.exitcode:
             raise Refusal(
                 "The places are searchable, but the map could not be drawn. `hereabouts reindex` tries again."
@@ -52,9 +57,15 @@ class _SharedCount(Progress):
 
 def _draw(extract: Path, tiles: Path, folder: Path, done: "Synchronized[int]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loading process hears Ctrl-C too, and ends this one
+    end_with_parent()
+    give_way()
     from server.sources.osm.basemap import draw_map  # geopandas stays out of the loading process
 
     try:
         draw_map(extract, tiles, folder, _SharedCount(done))
     except Refusal:  # the loading process reads the same file, and says what is wrong with it
         raise SystemExit(1) from None
+    except Exception as error:
+        if outages.is_out_of_space(error) or outages.is_disk_full():  # GDAL's errors do not say
+            raise SystemExit(errno.ENOSPC) from None
+        raise

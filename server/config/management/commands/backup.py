@@ -10,6 +10,7 @@ from server.config.management.base import HereaboutsCommand
 
 class Command(HereaboutsCommand):
     help = "Writes all data, with the keys, to one file. The server may go on running."
+    is_long_work = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="a new file, or an earlier backup to replace")

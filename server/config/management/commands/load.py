@@ -1,20 +1,20 @@
-import os
 import time
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from server.catalog.records import Record
+from server.common.printable import printable
 from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
-from server.config.refreshing import NICENESS
-from server.config.terminal import print_table, printable
+from server.config.terminal import print_table
 from server.index import indexer
 from server.sources.running import load
 
 
 class Command(HereaboutsCommand):
     help = "Loads a file or a region, or updates the source of the same name. Returns once it is searchable."
+    is_long_work = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -30,7 +30,6 @@ class Command(HereaboutsCommand):
     @printable_refusals()
     def handle(self, *args: Any, **options: Any) -> None:
         started = time.monotonic()
-        os.nice(NICENESS)
         report = load(options["input"], options["name"], wishes_in(options), self.progress, dry=options["dry_run"])
         if not options["dry_run"]:
             self.say(told(report, time.monotonic() - started))

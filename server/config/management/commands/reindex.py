@@ -9,7 +9,7 @@ from server.sources.redrawing import redraw_missing_maps
 
 class Command(HereaboutsCommand):
     help = "Rebuilds the index while search goes on. Also draws any missing map and fetches a missing encoder."
-    may_move_index = True
+    may_move_index = is_long_work = True
 
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.rebuild(self.progress)

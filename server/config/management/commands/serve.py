@@ -19,10 +19,10 @@ from server.accounts import users
 from server.accounts.models import Purpose
 from server.api import addresses, trust
 from server.common.errors import Refusal
+from server.common.printable import printable
 from server.config import background, certificates, lan, logs, workers
 from server.config.management.base import HereaboutsCommand
 from server.config.parts import where_the_data_is
-from server.config.terminal import printable
 from server.search import encoding
 from server.sources import demo
 
@@ -90,7 +90,8 @@ class Command(HereaboutsCommand):
             listening |= {"port": secure.port, "ssl_certfile": issued.path}
         threading.Thread(target=self._announce, args=(plain, secure, invitation), daemon=True).start()
         _free_port(host, listening["port"])  # or the workers could share it with a server that has started meanwhile
-        workers.run("server.config.asgi:application", settings.WORKERS, **listening)
+        with background.until_stopped("Hereabouts"):
+            workers.run("server.config.asgi:application", settings.WORKERS, **listening)
 
     def _prepare(self, *, with_demo: bool) -> None:
         with suppress(ChildProcessError):

@@ -1,5 +1,3 @@
-import signal
-import sys
 import threading
 from typing import Any
 
@@ -14,9 +12,9 @@ class Command(HereaboutsCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         encoding.prepare_encoder(self.progress, try_again=False)  # subscriptions must understand what searches do
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        background.keep_copies_current()
-        background.start()
-        self.say(logs.line("The worker is running (Ctrl-C stops it)"))
-        self.say(logs.line(where_the_data_is()))
-        threading.Event().wait()
+        with background.until_stopped("The worker"):
+            background.keep_copies_current()
+            background.start()
+            self.say(logs.line("The worker is running (Ctrl-C stops it)"))
+            self.say(logs.line(where_the_data_is()))
+            threading.Event().wait()
