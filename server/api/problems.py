@@ -13,7 +13,7 @@ from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.settings import api_settings
 
 from server.accounts.users import SignUpClosed, WrongPassword
-from server.common.errors import Refusal, TooLarge, TooOften
+from server.common.errors import Refusal, TooOften
 from server.common.outages import Outage, explained
 
 MEDIA_TYPE = "application/problem+json"
@@ -51,8 +51,6 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonRespon
             return problem(503, str(error), _TRY_AGAIN)
         case TooOften():
             return problem(429, str(error), {"Retry-After": str(error.seconds)})
-        case TooLarge():
-            return problem(413, str(error))
         case WrongPassword():
             return problem(401, str(error))
         case SignUpClosed():

@@ -15,6 +15,7 @@ from server.alerts import guests, lifecycle, receipts, watches
 from server.alerts.decider import Decider
 from server.alerts.models import Channel
 from server.common import presence
+from server.common.erasing import overwrite_deleted
 from server.common.locks import lock
 from server.common.outages import Attempts
 from server.common.progress import SILENT
@@ -29,6 +30,7 @@ from server.maps import store
 from server.monitoring.clock import Watchman
 from server.sources import events, staleness, submissions
 from server.sources.redrawing import redraw_missing_maps
+from server.sources.site import demands
 from server.sources.workspace import forget_what_was_abandoned
 from server.storage.files import files
 from server.storage.in_database import DatabaseFiles
@@ -119,6 +121,8 @@ def _tidy() -> None:
         events.forget_long_ended()
         submissions.remove_orphans()
         receipts.forget_those_of_removed_events()
+        demands.forget_old_ones()
+        overwrite_deleted()
 
 
 def _repeat(name: str, work: Callable[[], None], pause: float, *, after_a_failure: float = 0) -> None:

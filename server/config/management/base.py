@@ -25,11 +25,15 @@ class HereaboutsCommand(BaseCommand):
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"),
     }
 
-    def execute(self, *args: Any, **options: Any) -> None:
-        self.progress = TerminalProgress()
+    def run_from_argv(self, argv: list[str]) -> None:
+        """Only when the command has the process to itself."""
         stop_as_if_interrupted()
         if self.is_long_work:
             give_way()
+        super().run_from_argv(argv)
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        self.progress = TerminalProgress()
         try:
             prepare(self.progress, may_move_index=self.may_move_index)
             super().execute(*args, **options)

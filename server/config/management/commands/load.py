@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from server.catalog.records import Record
 from server.common.printable import printable
 from server.config.management.base import HereaboutsCommand
-from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
+from server.config.management.sources import add_wishes, told, wishes_in
 from server.config.terminal import print_table
 from server.index import indexer
 from server.sources.running import load
@@ -27,7 +27,6 @@ class Command(HereaboutsCommand):
         parser.add_argument("--dry-run", action="store_true", help="show what would be loaded, and change nothing")
         add_wishes(parser)
 
-    @printable_refusals()
     def handle(self, *args: Any, **options: Any) -> None:
         started = time.monotonic()
         report = load(options["input"], options["name"], wishes_in(options), self.progress, dry=options["dry_run"])

@@ -31,6 +31,7 @@ HTTPS_OFFSET = 443  # 8000 becomes 8443
 MOST_NEW_PAGES = 15_000  # of memory, for preparing. With nothing to do, it takes a few hundred
 SERVER_OPTIONS: dict[str, Any] = {
     "lifespan": "off",
+    "http": "server.config.connections:Connection",
     "ws": "websockets-sansio",
     "ws_max_size": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
     "ws_per_message_deflate": False,  # it would cost each socket more memory than all the rest
