@@ -19,3 +19,8 @@ class Viewer(Enum):
 
     def sees(self, visibility: str) -> bool:
         return visibility in self.value
+
+    @classmethod
+    def least_trusted(cls, visibility: str) -> "Viewer":
+        """Of a source's readers. Whatever helps to make its records must be something that they may see."""
+        return next((viewer for viewer in cls if viewer.sees(visibility)), cls.ANONYMOUS)

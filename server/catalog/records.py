@@ -103,3 +103,8 @@ decode = msgspec.json.Decoder(Record).decode
 def encode(record: Record) -> str:
     """Equal records give equal text, which is how a load tells that nothing changed."""
     return _encoder.encode(record).decode()
+
+
+def as_stored(record: Record) -> Record:
+    """As it will be read back, with 5 as 5.0. Otherwise it would count as changed when it is first kept."""
+    return decode(encode(record))

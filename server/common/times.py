@@ -1,6 +1,8 @@
-"""Positions and alerts keep time as seconds since 1970."""
+"""Time is kept in seconds, and a moment as seconds since 1970."""
 
 from datetime import UTC, datetime
+
+MINUTE, HOUR, DAY = 60, 3_600, 86_400
 
 
 def moment(seconds: float) -> datetime:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from geonames import Place
-from server.accounts.viewers import Viewer, Visibility
+from server.accounts.viewers import Viewer
 from server.catalog import reading
 from server.catalog.models import Source
 from server.catalog.records import Address, Kind, Record
@@ -29,7 +29,6 @@ MOST_CANDIDATES = 50
 CLEAR_LEAD = 10  # a town this many times as populous as its namesakes is the one meant
 UNKNOWN = "whose address was not found"
 AMBIGUOUS = "whose address fits several towns, of which --country or --around may choose one"
-_VIEWERS = {Visibility.PRIVATE.value: Viewer.OPERATOR, Visibility.MEMBERS.value: Viewer.MEMBER}
 _CODE = (
     r"(?:[A-Z]{1,2}-)?(\d{4} ?[A-Z]{2}\b|\d{3} \d{2}\b|\d{2}-\d{3}|\d{4,6}(?:-\d{3,4})?"
     r"|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)"
@@ -79,7 +78,7 @@ class Geocoder:
 
     @cached_property
     def _sources(self) -> reading.Sources:
-        visible = reading.sources_for(_VIEWERS.get(self._source.visibility, Viewer.ANONYMOUS))
+        visible = reading.sources_for(Viewer.least_trusted(self._source.visibility))
         return visible._replace(by_id={id: each for id, each in visible.by_id.items() if id != self._source.pk})
 
     def _look_up(self, name: str, kind: Kind, near: Point | None, also: str = "") -> list[Record]:

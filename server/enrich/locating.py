@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-import shapely
 from msgspec.structs import replace
 
 from geonames import Geoparser, Home, Lexicon, Parse, Referent, TextTooLong, name_key
@@ -18,7 +17,7 @@ from server.catalog.records import Entry
 from server.common.errors import Refusal
 from server.enrich.loaded_names import LoadedNames, extent_radius
 from server.geo.box import Point
-from server.geo.geodesic import WGS84, distance
+from server.geo.geodesic import circle_around, distance
 from server.geo.location import Location
 from server.language.place_words import lexicon_for
 from server.search.references import LEAST_TOWN_METRES, TOWN_REACHES
@@ -189,8 +188,7 @@ def _as_area(referent: Referent, loaded: dict[int, Entry]) -> tuple[Location, ..
 
 
 def _circle(centre: Referent, metres: float) -> tuple[Location, ...]:
-    rim = [WGS84.fwd(centre.lon, centre.lat, bearing, metres)[:2] for bearing in range(0, 360, CIRCLE_STEP_DEGREES)]
-    return Location.of(shapely.Polygon(rim), round(metres))
+    return Location.of(circle_around(Point(centre.lon, centre.lat), metres, CIRCLE_STEP_DEGREES), round(metres))
 
 
 def _shapes(entry: Entry, radius: float) -> tuple[Location, ...]:

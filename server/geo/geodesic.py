@@ -21,6 +21,10 @@ def distance(origin: Point, target: tuple[float, float]) -> float:
     return metres
 
 
+def circle_around(centre: Point, metres: float, step_degrees: int) -> shapely.Polygon:
+    return shapely.Polygon([WGS84.fwd(*centre, bearing, metres)[:2] for bearing in range(0, 360, step_degrees)])
+
+
 def distance_to_shape(origin: Point, shape: shapely.Geometry) -> float:
     """To the nearest point of a line or an area, and zero inside an area."""
     if shapely.intersects_xy(shape, *origin):

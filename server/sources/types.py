@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from server.accounts.viewers import Visibility
 from server.common.errors import Refusal
+from server.common.times import DAY, MINUTE
 from server.sources import formats
 from server.sources.database.detection import DATABASE, is_database
 from server.sources.database.urls import POSTGRESQL, SQLITE
@@ -13,8 +14,6 @@ from server.sources.feeds.detection import is_feed
 from server.sources.geonames.layouts import is_geonames
 from server.sources.job import Job
 from server.sources.live.detection import is_gbfs, is_live_geojson
-
-MINUTE, DAY = 60, 86_400
 
 
 class SourceType(NamedTuple):

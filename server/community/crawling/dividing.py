@@ -5,6 +5,7 @@ from collections import Counter
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
+from server.common.times import DAY
 from server.community import calling, identity, offer
 from server.community.crawling import errands
 from server.community.crawling.errands import DOWNLOAD_SECONDS, Errand, Fetched
@@ -36,7 +37,7 @@ class Division:
     def __init__(self, source: Source, volunteers: list[Peer]) -> None:
         self._start, self._own_id = source.address, identity.own().id
         self._volunteers, self._misses = {peer.pk: peer for peer in volunteers}, Counter[str]()
-        self._day = int(time.time() // 86_400)  # so that no volunteer has the same pages for good
+        self._day = int(time.time() // DAY)  # so that no volunteer has the same pages for good
 
     def __call__(self, url: str, known: Version) -> Relayed | None:
         if url == self._start or not errands.may_be_handed_out(url):

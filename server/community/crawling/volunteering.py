@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet, Sum
 
 from server.common.errors import Refusal
 from server.common.locks import writing
+from server.common.times import DAY
 from server.community.crawling import errands
 from server.community.crawling.errands import DOWNLOAD_SECONDS, PAGE_BYTES, Errand, Fetched
 from server.community.directory import publishing
@@ -22,8 +23,6 @@ from server.sources import robots
 
 SITES_PER_NODE = 20  # in a day
 LEAST_REST_SECONDS = 600  # after a site has asked for one
-DAY = 86_400
-
 _hands = threading.BoundedSemaphore(3)  # of a web process's few threads
 
 

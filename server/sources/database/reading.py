@@ -7,7 +7,7 @@ from functools import cached_property
 
 import sqlalchemy as sql
 
-from server.catalog.records import Record, decode, encode
+from server.catalog.records import Record, as_stored
 from server.common.batches import batches
 from server.common.errors import Refusal
 from server.sources.database.ledger import Ledger, Line
@@ -93,8 +93,7 @@ class TableReading:
         for row, record in zip(changed, self._maker.records(changed) if changed else (), strict=True):
             line = Line(row.own_id, row.modified, row.digest, record.url)
             lines.append(line._replace(is_kept=False, is_touched=self._is_touched(line, earlier.get(row.own_id))))
-            # As it will be read back, with 5 as 5.0. Otherwise it would count as changed when it is first kept.
-            yield decode(encode(record))
+            yield as_stored(record)
         self._ledger.write(lines)
         self._counts.update(read=len(rows), made=len(changed))
 

@@ -17,7 +17,7 @@ from server.language.usage import language_of
 from server.sources.database.cells import cells_of
 from server.sources.database.plans import Plan
 from server.sources.database.rows import Fetched, as_text
-from server.sources.feeds.readers.markup import LONGEST_TEXT, web_url
+from server.sources.feeds.readers.markup import LONGEST_TEXT, shortened, web_url
 from server.sources.files import layout
 from server.sources.files.columns import candidates, words_of
 from server.sources.files.positions import Located, Locator
@@ -151,9 +151,7 @@ class Maker:
         return tuple(worded)[:1]
 
     def _name(self, cells: Cells) -> str:
-        name = " ".join(cells[column] for column in self._naming if column in cells)
-        if len(name) > LONGEST_NAME:
-            return f"{name[:LONGEST_NAME].rpartition(' ')[0] or name[:LONGEST_NAME]}…"
+        name = shortened(" ".join(cells[column] for column in self._naming if column in cells), LONGEST_NAME)
         return name or " ".join([self._title, *(cells[column] for column in self._plan.key if column in cells)])
 
     def _text(self, cells: Cells) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tzfpy import get_tz
 
 from server.catalog.models import Source
-from server.catalog.records import Record, decode, encode
+from server.catalog.records import Record, as_stored
 from server.language.tokens import words
 from server.sources.extraction import naming, phones
 from server.sources.extraction.finding import Find
@@ -75,7 +75,7 @@ class PlaceMaker:
             time_zone=get_tz(*locations[0].point) if locations and tags.get("opening_hours") else "",
             language=likely.language,
         )
-        return decode(encode(record))  # as it will be read back
+        return as_stored(record)
 
 
 def completed(finds: Sequence[Find], others: Sequence[Find]) -> list[Find]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 from server.language.tokens import words
+from server.sources.addresses import site_name
 from server.sources.extraction import postcodes
 from server.sources.extraction.names import (
     COPYRIGHT,
@@ -50,7 +51,7 @@ def is_for_contact(url: str) -> bool:
 class Site:
     def __init__(self, url: str, title: str, text: str, stated_name: str = "", logo: str = "") -> None:
         self._url, self._text, self._title, self._logo = url, text, title, logo
-        self._host = (urlsplit(url).hostname or "").removeprefix("www.")
+        self._host = site_name(url)
         self._label = re.sub(r"[^a-z0-9]", "", max(self._host.split(".")[:-1], key=len, default=""))
         self._stated = next(iter(_names_of(stated_name)), "")
 

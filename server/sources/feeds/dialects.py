@@ -64,12 +64,17 @@ def limits_for(head: bytes) -> Limits | None:
     return LIMITS if dialect_of(head) else None
 
 
+def json_keys_in(text: str) -> set[str]:
+    """Of JSON that may be cut short."""
+    return set(_KEY.findall(text))
+
+
 def plain_key(key: str) -> str:
     return re.sub(r"[^a-z0-9]", "", key.lower())
 
 
 def _of_json(text: str) -> Dialect | None:
-    keys = set(map(plain_key, _KEY.findall(text)))
+    keys = set(map(plain_key, json_keys_in(text)))
     if "jsonfeed.org" in text and "version" in keys and not keys.isdisjoint({"items", "title"}):
         return "json-feed"
     is_an_empty_list = re.match(r'\{\s*"warnings"\s*:\s*\[\s*\]', text)

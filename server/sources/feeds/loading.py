@@ -9,10 +9,11 @@ from typing import cast
 import msgspec
 from msgspec.structs import replace
 
+from server.accounts.viewers import Viewer
 from server.catalog.models import Origin
 from server.catalog.records import Feed, FeedType, Record, decode
 from server.common.errors import Refusal
-from server.common.times import moment
+from server.common.times import DAY, moment
 from server.outbound.download import NotModified
 from server.sources import addresses, schedule, staleness
 from server.sources.feeds import pace, profile
@@ -23,12 +24,11 @@ from server.sources.feeds.getting import get_document
 from server.sources.feeds.holdings import Holdings, Ledger
 from server.sources.feeds.items import MALFORMED, Document
 from server.sources.feeds.linked import Fetched, follow_links
-from server.sources.feeds.placing import AT_HOME, IN_PART, Placer, viewer_of
+from server.sources.feeds.placing import AT_HOME, IN_PART, Placer
 from server.sources.feeds.records import FEED_ID, RecordMaker, address_of, feed_record
 from server.sources.feeds.succession import listing_of
 from server.sources.job import Job
 
-DAY = 86_400
 MOST_FROM_A_STRANGER = 1_000
 MOST_NOTES = 20
 
@@ -61,8 +61,8 @@ def run(job: Job) -> None:
 
 def _forget_what_is_outdated(job: Job) -> None:
     """A feed that has not changed is still read when items are due to go or to recur, or boundaries have come."""
-    memory = job.memory
-    has_new_boundaries = "boundaries" in memory and memory["boundaries"] != Boundaries(viewer_of(job.source)).version
+    memory, viewer = job.memory, Viewer.least_trusted(job.source.visibility)
+    has_new_boundaries = "boundaries" in memory and memory["boundaries"] != Boundaries(viewer).version
     has_new_readers = memory.get("visibility", job.source.visibility) != job.source.visibility
     if has_new_boundaries or has_new_readers:
         memory.pop("linked", None)

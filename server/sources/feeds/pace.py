@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-MINUTE, HOUR = 60, 3_600
+from server.common.times import HOUR, MINUTE
+
 FOR_WARNINGS = (MINUTE, 2 * MINUTE)  # a feed that has been quiet for a year may speak at any moment
 FOR_OTHERS = (5 * MINUTE, 12 * HOUR)
 FIRST_AT_MOST = 2 * HOUR

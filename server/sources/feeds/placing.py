@@ -40,7 +40,7 @@ class Placer:
 
     def __init__(self, source: Source, home: Home, *, is_live: bool = False) -> None:
         self._is_live = is_live
-        self._viewer = viewer_of(source)
+        self._viewer = Viewer.least_trusted(source.visibility)
         self.boundaries, self._home = Boundaries(self._viewer), home
         self._hint = home.centre or home.country_code or None
         self._geocoder = Geocoder(source, home.country_code, home.centre.point if home.centre else None)
@@ -168,11 +168,6 @@ class Placer:
             with suppress(NotFound):
                 return (self._geocoder.locate(address, exactly=exactly).location,)
         return ()
-
-
-def viewer_of(source: Source) -> Viewer:
-    """The least trusted of its readers."""
-    return next((viewer for viewer in Viewer if viewer.sees(source.visibility)), Viewer.ANONYMOUS)
 
 
 def _first_country(codes: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 from tzfpy import get_tz
 
-from server.catalog.records import Address, Record, decode, encode
+from server.catalog.records import Address, Record, as_stored
 from server.enrich.locating import with_title
 from server.enrich.mentions import mentions_in
 from server.enrich.surroundings import guessed_address
@@ -18,6 +18,7 @@ from server.sources.feeds.choices import Home
 from server.sources.feeds.items import Document, Item
 from server.sources.feeds.placing import Placer
 from server.sources.feeds.profile import language_of_item
+from server.sources.feeds.readers.markup import shortened
 
 FEED_ID = "(feed)"
 LONGEST_TITLE, TITLE_FROM_TEXT = 300, 80
@@ -41,10 +42,11 @@ class RecordMaker:
         places = self._placer.geoparsed(item.title, item.text, language).parse.mentions
         tags = {**item.tags, "labels": "; ".join(labels), "venue": item.venue, "located_by": way}
         tags["codes"] = ", ".join(" ".join(code) for area in item.areas for code in area.codes)[:LONGEST_TITLE]
+        first_line = item.text.partition("\n")[0]
         record = Record(
             source_id=own_id,
             kind="page",
-            name=_shortened(item.title, LONGEST_TITLE) or _shortened(item.text, TITLE_FROM_TEXT) or item.url,
+            name=shortened(item.title, LONGEST_TITLE) or shortened(first_line, TITLE_FROM_TEXT) or item.url,
             other_names=tuple(name for name in dict.fromkeys(item.translations) if name and name != item.title),
             text=item.text,
             categories=_topics(item, labels, language),
@@ -57,8 +59,7 @@ class RecordMaker:
             mentions=mentions_in(with_title(item.title, item.text), places, language),
         )
         record = self._as_an_event(record, item, earlier) if item.is_event or self._is_live else record
-        # As it will be read back, with 5 as 5.0. Otherwise it would count as changed when it is first kept.
-        return decode(encode(record))
+        return as_stored(record)
 
     def _published(self, item: Item, earlier: Record | None) -> datetime | None:
         """An item without a believable date is as old as its first sighting. That says nothing at a first load."""
@@ -97,7 +98,7 @@ def feed_record(document: Document, items: Sequence[Record], home: Home, languag
     return Record(
         source_id=FEED_ID,
         kind="feed",
-        name=_shortened(document.title, LONGEST_TITLE),
+        name=shortened(document.title, LONGEST_TITLE),
         text=document.description,
         categories=tuple(topic for topic, _ in topics.most_common(MOST_TOPICS)),
         tags={"feed_url": url} if url else {},
@@ -136,8 +137,3 @@ def _topics(item: Item, labels: Sequence[str], language: str) -> tuple[str, ...]
 
 def _in_utc(moment: datetime, time_zone: str) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(time_zone or "UTC")).astimezone(UTC)
-
-
-def _shortened(text: str, longest: int) -> str:
-    line = text.partition("\n")[0]
-    return line if len(line) <= longest else f"{line[:longest].rpartition(' ')[0] or line[:longest]}…"

@@ -4,11 +4,11 @@ import re
 
 from server.language.status_words import key_meaning
 from server.sources import addresses
+from server.sources.feeds.dialects import json_keys_in
 from server.sources.files.objects import is_geographic
 from server.sources.formats import HEAD_BYTES
 from server.sources.job import Job
 
-_KEY = re.compile(r'"([^"\\]{1,64})"\s*:')
 _SAYS_IT_IS_LIVE = re.compile(r"in.?stock|^(free|available|vacant)$", re.IGNORECASE)
 
 
@@ -29,7 +29,7 @@ def _first_keys(job: Job) -> set[str]:
     if not addresses.is_web(job.source.address) or job.format != "json":
         return set()
     with job.path.open("rb") as file:
-        return set(_KEY.findall(file.read(HEAD_BYTES).decode(errors="replace")))
+        return json_keys_in(file.read(HEAD_BYTES).decode(errors="replace"))
 
 
 def _is_plainly_live(key: str) -> bool:

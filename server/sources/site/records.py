@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from server.catalog.models import Source
 from server.catalog.reading import entry_by_own_id
-from server.catalog.records import Record, decode, encode
+from server.catalog.records import Record, as_stored
 from server.common.times import moment
 from server.enrich.geocoding import SAME_TOWN_METRES
 from server.geo.location import Location
@@ -45,7 +45,7 @@ class PageReader:
         if entry := entry_by_own_id(self._source.pk, key):  # what settling gave it stays until the next
             record = replace(record, prominence=entry.record.prominence, link_texts=entry.record.link_texts)
             record = at_its_find(record, finds) if entry.record.tags.get("located_by") == BY_ADDRESS else record
-        return decode(encode(record)), finds  # as it will be read back, or it would always count as changed
+        return as_stored(record), finds
 
 
 def at_its_find(page: Record, finds: Sequence[Record]) -> Record:

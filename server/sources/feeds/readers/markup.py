@@ -105,6 +105,11 @@ def one_line(text: str) -> str:
     return tidied(text).replace("\n", " ")
 
 
+def shortened(line: str, longest: int) -> str:
+    """Cut between words, where there are any."""
+    return line if len(line) <= longest else f"{line[:longest].rpartition(' ')[0] or line[:longest]}…"
+
+
 def web_url(link: str, base: str = "") -> str:
     """Empty unless it leads to the web, as it will be shown as a link."""
     try:

@@ -7,7 +7,8 @@ from typing import Any
 import shapely
 from shapely.geometry import shape
 
-from server.geo.geodesic import WGS84
+from server.geo.box import Point
+from server.geo.geodesic import circle_around
 from server.geo.location import Location
 
 CIRCLE_STEP_DEGREES = 6
@@ -53,8 +54,7 @@ def box(corners: Sequence[Position]) -> shapely.Geometry:
 def circle(centre: shapely.Point, metres: float) -> shapely.Geometry:
     if not 0 <= metres <= LARGEST_RADIUS_METRES:
         raise ValueError("The radius is impossible.")
-    bearings = range(0, 360, CIRCLE_STEP_DEGREES)
-    return shapely.Polygon([WGS84.fwd(centre.x, centre.y, each, metres)[:2] for each in bearings]) if metres else centre
+    return circle_around(Point(centre.x, centre.y), metres, CIRCLE_STEP_DEGREES) if metres else centre
 
 
 def from_geojson(geometry: Any) -> tuple[Location, ...]:
