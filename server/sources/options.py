@@ -70,6 +70,12 @@ def merged(stored: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, str
     return {name: value.strip() for name, value in values.items() if value and value.strip()}
 
 
+def count_in(text: str, most: int, option: str) -> int:
+    if not (re.fullmatch(r"\d{1,9}", text) and 0 < int(text) <= most):
+        raise Refusal(f"{flag(option)} takes a number from 1 to {most:,}.")
+    return int(text)
+
+
 def interval_in(text: str) -> int:
     """Seconds, or 0 for never."""
     if (text := text.strip().lower()) in _INTERVAL_WORDS:

@@ -1,10 +1,10 @@
-"""The circle around a town to which a source can be limited."""
+"""Where the operator says that a source is: its country, and the circle around a town to which it is limited."""
 
 import re
 from typing import NamedTuple
 
 from server.common.errors import Refusal
-from server.enrich.towns import towns_called
+from server.enrich.towns import country_called, towns_called
 from server.geo.box import Box, Point
 from server.search.coordinates import position_in
 from server.search.world import gazetteer
@@ -37,6 +37,13 @@ def vicinity_of(options: Options, within: Box | None = None) -> Vicinity | None:
         raise Refusal(f'No town is called "{options.around}". {hint}')
     town = next((town for town in towns if within and within.contains((town.lon, town.lat))), towns[0])
     return Vicinity(f"{town.name} ({town.country_code})", Point(town.lon, town.lat), metres)
+
+
+def country_code_of(options: Options) -> str:
+    country = country_called(options.country) if options.country else None
+    if options.country and country is None:
+        raise Refusal(f'No country is called "{options.country}". --country also takes a code, as in DE.')
+    return country.country_code if country else ""
 
 
 def _metres(text: str) -> float:

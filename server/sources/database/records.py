@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from server.catalog.records import Address, Record
-from server.common.errors import Refusal
 from server.enrich import categories
 from server.enrich.geocoding import Geocoder, NotFound
 from server.enrich.surroundings import completed
-from server.enrich.towns import country_called, guessed_addresses
+from server.enrich.towns import guessed_addresses
 from server.geo.location import Location
 from server.language.usage import language_of
 from server.sources.database.cells import cells_of
@@ -26,13 +25,13 @@ from server.sources.files.tables import CHUNK_ROWS, Cells, Row, Table
 from server.sources.files.witnesses import Witnesses
 from server.sources.job import Job
 from server.sources.osm.tags import url_of
+from server.sources.vicinity import country_code_of
 
 LONGEST_NAME, LONGEST_TAG = 200, 500
 SHORTEST_WITH_A_LANGUAGE = 100
 # A place's prominence is weighed against distance, and a central table must not make its rows as famous as cities.
 PLACE_SHARE = 0.4
 NOT_LOCATED = "not located"
-_GEOCODABLE = {"address", "postcode", "town"}
 _GIVEN_NAMES = {"firstname", "givenname", "forename", "vorname", "prenom", "voornaam", "etunimi", "fornamn"}
 _FAMILY_NAMES = {"lastname", "familyname", "surname", "nachname", "nom", "achternaam", "sukunimi", "efternamn"}
 _HEADINGS = {"headline", "heading", "subject", "caption", "question", "summary"}
@@ -48,12 +47,7 @@ class Maker:
         self._in_bulk = len(sample) == CHUNK_ROWS
         self.located = Counter[str]()  # by how
         options, rows = plan.options, self._rows(sample)
-        country = options.country and country_called(options.country)
-        if options.country and not country:
-            raise Refusal(f'--country does not know "{options.country}". Give a code, as in DE.')
-        self._geocoder = Geocoder(
-            job.source, country.country_code if country else "", job.vicinity and job.vicinity.centre
-        )
+        self._geocoder = Geocoder(job.source, country_code_of(options), job.vicinity and job.vicinity.centre)
         names = tuple(dict.fromkeys((*plan.picked.columns, *(name for row in rows for name in row.cells))))
         table = Table(self._label, iter(()), names)
         self._roles = roles = layout.roles_of(table, rows, options)
@@ -78,7 +72,7 @@ class Maker:
     def chosen(self) -> Iterator[str]:
         if self._naming:
             yield "name " + " and ".join(f'"{column}"' for column in self._naming)
-        is_located = bool(self._roles.keys() & {*layout.LOCATING, *_GEOCODABLE})
+        is_located = bool(self._roles.keys() & {*layout.LOCATING, *layout.GEOCODABLE})
         for role, column in self._roles.items():
             if (role == "url" and not self._plan.link) or (is_located and role not in ("name", "url", "text")):
                 yield f'{layout.LABELS.get(role, role)} "{column}"'

@@ -12,7 +12,8 @@ from server.enrich.towns import country_called, towns_called
 from server.geo.location import Location
 from server.outbound.policy import checked_url
 from server.search.coordinates import position_in
-from server.sources.options import Options, interval_in
+from server.sources.options import Options, count_in, interval_in
+from server.sources.vicinity import country_code_of
 
 USUALLY_KEPT_SECONDS = 30 * 86_400
 USUAL_BUDGET, LARGEST_BUDGET = 50, 10_000
@@ -54,17 +55,11 @@ def seconds_kept(options: Options) -> int:
 
 
 def budget_of(options: Options) -> int:
-    text = options.budget or str(USUAL_BUDGET)
-    if not (text.isdecimal() and 0 < int(text[:9]) <= LARGEST_BUDGET):
-        raise Refusal(f"--budget takes a number of sites from 1 to {LARGEST_BUDGET:,}.")
-    return int(text)
+    return count_in(options.budget, LARGEST_BUDGET, "budget") if options.budget else USUAL_BUDGET
 
 
 def home_of(options: Options) -> Home:
-    country = country_called(options.country) if options.country else None
-    if options.country and country is None:
-        raise Refusal(f'No country is called "{options.country}".')
-    code = country.country_code if country else ""
+    code = country_code_of(options)
     return _home_called(options.home, code) if options.home else Home(code)
 
 

@@ -18,6 +18,7 @@ DESCRIBING = (
     *("name", "category", "symbol", "brand", "operator", "text", "hours"),
 )
 LOCATING = ("lat", "lon", "position")
+GEOCODABLE = frozenset({"address", "postcode", "town"})
 LABELS = {"lat": "latitude or Y", "lon": "longitude or X", "number": "house number", "symbol": "second category"}
 VALUES_EXAMINED = 200
 LEAST_SHARE_DISTINCT = 0.9

@@ -12,7 +12,7 @@ from server.common.errors import Refusal
 from server.enrich import categories
 from server.enrich.geocoding import Geocoder, NotFound
 from server.enrich.surroundings import completed
-from server.enrich.towns import country_called, guessed_addresses
+from server.enrich.towns import guessed_addresses
 from server.geo.geodesic import distance
 from server.geo.location import Location
 from server.language.ontology import ontology
@@ -24,10 +24,10 @@ from server.sources.files.tables import CHUNK_ROWS, Row, Table
 from server.sources.files.witnesses import Witnesses
 from server.sources.job import Job
 from server.sources.names import name_from
+from server.sources.vicinity import country_code_of
 
 SAME_SPOT_METRES = 10
 _A_COORDINATE = re.compile(r"-?\d+[.,]\d{3,}")
-_GEOCODABLE = {"address", "postcode", "town"}
 
 
 class NothingToLocate(Refusal):
@@ -77,11 +77,7 @@ class Reading:
         self._glimpses: list[_Glimpse] = []
         self._geocoded = Counter[str]()
         self._has_coordinates = False
-        country = self._options.country and country_called(self._options.country)
-        if self._options.country and not country:
-            raise Refusal(f'--country does not know "{self._options.country}". Give a code, as in DE.')
-        centre = job.vicinity and job.vicinity.centre
-        self._geocoder = Geocoder(job.source, country.country_code if country else "", centre)
+        self._geocoder = Geocoder(job.source, country_code_of(job.options), job.vicinity and job.vicinity.centre)
         self._kinds_of_all = categories.kinds_asked_for(self._options.category) if self._options.category else ()
 
     def records(self) -> Iterator[Record]:
@@ -117,7 +113,9 @@ class Reading:
         roles = layout.roles_of(table, sound, self._options)
         names = table.columns or tuple(dict.fromkeys(column for row in sample for column in row.cells))
         has_header_for_positions = not sample and columns.roles_named(names, self._options) > 0
-        if not (table.has_geometry or roles.keys() & {*layout.LOCATING, *_GEOCODABLE} or has_header_for_positions):
+        if not (
+            table.has_geometry or roles.keys() & {*layout.LOCATING, *layout.GEOCODABLE} or has_header_for_positions
+        ):
             raise NothingToLocate(_why_nothing_is_located(names))
         if not sample:
             return
@@ -131,15 +129,10 @@ class Reading:
             self._options,
             lambda rows: Witnesses([address_in(row.cells) for row in rows], self._geocoder),
         )
-        has_coordinates = locator.has_positions or not roles.keys().isdisjoint(layout.LOCATING)
-        self._has_coordinates |= has_coordinates
-        is_declined = columns.NO_COLUMN in {
-            getattr(self._options, f"{role}_column").lower() for role in layout.LOCATING
-        }
-        if not (has_coordinates or is_declined):
-            if sum(bool(_A_COORDINATE.fullmatch(name)) for name in names) > 1:  # beside a cell such as "Town Hall"
-                raise NothingToLocate(_why_nothing_is_located(names))
-            leftovers.check(sound, names, roles)
+        if locator.has_positions or not roles.keys().isdisjoint(layout.LOCATING):
+            self._has_coordinates = True
+        else:
+            self._check_for_missed_coordinates(sound, names, roles)
         glimpse = _Glimpse(
             table.name,
             len(sample) if len(sample) < CHUNK_ROWS else table.length,
@@ -162,10 +155,17 @@ class Reading:
                 yield maker.record(row.cells, locations, completed(stated, guessed), label)
             self._job.progress.advance(len(rows))
 
+    def _check_for_missed_coordinates(self, rows: Sequence[Row], names: Sequence[str], roles: layout.Roles) -> None:
+        if columns.NO_COLUMN in {getattr(self._options, f"{role}_column").lower() for role in layout.LOCATING}:
+            return
+        if sum(bool(_A_COORDINATE.fullmatch(name)) for name in names) > 1:  # beside a cell such as "Town Hall"
+            raise NothingToLocate(_why_nothing_is_located(names))
+        leftovers.check(rows, names, roles)
+
     def _placed(
         self, table: Table, rows: Sequence[Row], locator: Locator, maker: RecordMaker, roles: layout.Roles
     ) -> Iterator[tuple[Row, tuple[Location, ...], Address]]:
-        is_geocodable = bool(roles.keys() & _GEOCODABLE)
+        is_geocodable = bool(roles.keys() & layout.GEOCODABLE)
         for row, located in zip(rows, locator.locations(rows), strict=True):
             located, address, shown = row.fault or located, maker.stated_address(row.cells), ""
             if isinstance(located, str):
