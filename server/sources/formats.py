@@ -2,9 +2,12 @@
 
 import bz2
 import gzip
+import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -12,13 +15,13 @@ from server.common.errors import Refusal
 
 HEAD_BYTES = 65_536
 OSM = frozenset({"osm.pbf", "osm", "osm.bz2", "osm.gz", "o5m", "opl"})
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, gzip.BadGzipFile)
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, gzip.BadGzipFile)
 
 _MAGIC = {
     b"PK\x03\x04": "zip",
     b"PK\x05\x06": "zip",
     b"\x1f\x8b": "gz",
-    b"BZh9": "bz2",
+    **{b"BZh%d" % level: "bz2" for level in range(1, 10)},
     b"PAR1": "parquet",
     b"SQLite format 3": "gpkg",
     b"\x00\x00\x27\x0a": "shp",
@@ -40,16 +43,25 @@ def format_of(path: Path) -> str:
     """A word such as "gpkg", "sheet", "json" or "text". For XML it is the root element, as in "kml" and "rss"."""
     with path.open("rb") as file:
         found = format_of_head(file.read(HEAD_BYTES))
-    try:
+    with refusing_damage():
         if found == "zip":
             with zipfile.ZipFile(path) as archive:
                 return "zip" if _SHEET_MEMBERS.isdisjoint(archive.namelist()) else "sheet"
         if found in ("gz", "bz2"):
             with decompressed(path, found) as inner:
                 return f"osm.{found}" if format_of_head(inner.read(HEAD_BYTES)) == "osm" else found
-    except (*DAMAGE, OSError) as error:
-        raise Refusal("It is an archive that is damaged or cut short.") from error
     return found
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Around the reading of an archive."""
+    try:
+        yield
+    except (*DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # the disk's own. bz2 reports damage as one without a number
+            raise
+        raise Refusal("It is an archive that is damaged or cut short.") from error
 
 
 def decompressed(path: Path, compression: str) -> IO[bytes]:

@@ -11,7 +11,7 @@ from server.common.errors import Refusal
 from server.sources.feeds.dialects import LIMITS, Dialect, dialect_of
 from server.sources.feeds.items import Document
 from server.sources.feeds.readers import calendars, cap, cap_json, incidents, json_feed, opml, programmes, syndication
-from server.sources.formats import DAMAGE, HEAD_BYTES
+from server.sources.formats import HEAD_BYTES, refusing_damage
 
 _OF_TEXT = {
     "syndication": syndication.read,
@@ -47,10 +47,8 @@ def decoded(body: bytes, encoding: str = "") -> str:
 
 def _unpacked(body: bytes) -> bytes:
     if body.startswith(b"\x1f\x8b"):
-        try:
+        with refusing_damage():
             body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(LIMITS.most_bytes + 1)
-        except DAMAGE as error:
-            raise Refusal("It is an archive that is damaged or cut short.") from error
     if len(body) > LIMITS.most_bytes:
         raise Refusal(f"It is larger than a feed's limit of {LIMITS.most_bytes // 1_000_000} MB.")
     return body

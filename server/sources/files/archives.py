@@ -22,7 +22,7 @@ _ENCRYPTED = 0x1
 def opened(path: Path) -> Iterator[zipfile.ZipFile]:
     """The stated sizes can be trusted, as zipfile reads no further than they say."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with formats.refusing_damage(), zipfile.ZipFile(path) as archive:
             members = archive.infolist()
             if len(members) > MOST_MEMBERS:
                 raise Refusal(f"It is an archive of more than {MOST_MEMBERS:,} files.")
@@ -30,8 +30,6 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
                 raise Refusal("It is an archive with a password. Unpack it first.")
             _check_size(sum(member.file_size for member in members), path)
             yield archive
-    except formats.DAMAGE as error:
-        raise Refusal("It is an archive that is damaged or cut short.") from error
     except NotImplementedError as error:
         raise Refusal("It is an archive with an unusual compression. Unpack it first.") from error
 
@@ -61,13 +59,10 @@ def unpack(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo], folder: Pat
 
 
 def decompress(path: Path, compression: str, target: Path) -> Path:
-    try:
-        with formats.decompressed(path, compression) as packed, target.open("wb") as file:
-            while piece := packed.read(_PIECE_BYTES):
-                _check_size(file.tell() + len(piece), path)
-                file.write(piece)
-    except formats.DAMAGE as error:
-        raise Refusal("It is an archive that is damaged or cut short.") from error
+    with formats.refusing_damage(), formats.decompressed(path, compression) as packed, target.open("wb") as file:
+        while piece := packed.read(_PIECE_BYTES):
+            _check_size(file.tell() + len(piece), path)
+            file.write(piece)
     return target
 
 
