@@ -14,7 +14,7 @@ from server.geo.cells import Cell
 from server.maps.grid import MAX_ZOOM, MIN_ZOOM
 from server.maps.sea import sea_within
 from server.maps.tiling import MapFeature, write_tiles
-from server.sources.osm.files import header_of
+from server.sources.osm.files import stated_box
 from server.sources.osm.reader import OsmObject, Reader
 from server.sources.osm.tags import Tags
 
@@ -96,10 +96,8 @@ def _features(extract: Path, folder: Path, progress: Progress) -> Iterator[MapFe
 
     # The world map's coast is kilometres off at this scale, so the extract brings its own ground and sea.
     region = shapely.union_all([shapely.box(*cell.box) for cell in sorted(inhabited)])
-    stated = header_of(extract).box()
-    if stated.valid():
-        corners = (stated.bottom_left.lon, stated.bottom_left.lat, stated.top_right.lon, stated.top_right.lat)
-        region = region.intersection(shapely.box(*corners))
+    if stated := stated_box(extract):
+        region = region.intersection(shapely.box(*stated))
     region = shapely.MultiPolygon([part for part in shapely.get_parts(region) if part.area > 0])
     yield from (MapFeature("ground", MIN_ZOOM, part) for part in region.geoms)
     yield from (MapFeature("sea", MIN_ZOOM, part) for part in sea_within(region, coastlines))

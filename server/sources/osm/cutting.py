@@ -1,39 +1,32 @@
 """Cuts the part around a town out of an extract, so that only that part is read, drawn and kept."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import osmium
 from osmium.osm import NODE, RELATION, WAY
 
+from server.common.errors import Refusal
 from server.common.progress import Progress
 from server.geo.box import Box
-from server.sources.osm.files import header_of
-from server.sources.osm.reader import AREA_RELATIONS, SITE_RELATIONS, Unreadable
+from server.sources.osm.files import refusing_damage, stated_box
+from server.sources.osm.reader import AREA_RELATIONS, SITE_RELATIONS
 from server.sources.vicinity import Vicinity
 
 _RELATIONS = {*AREA_RELATIONS, *SITE_RELATIONS, "associatedStreet"}
 _REPORT_EVERY = 100_000
 
 
-def stated_box(extract: Path) -> Box | None:
-    with _reading():
-        box = header_of(extract).box()
-    return Box(box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat) if box.valid() else None
-
-
 def cut(extract: Path, target: Path, vicinity: Vicinity, progress: Progress) -> Path:
     """Keeps every way and area that has a node in the circle's box, whole."""
     box, inside, kept = Box.around(vicinity.centre, vicinity.metres), osmium.IdTracker(), osmium.IdTracker()
-    with _reading():
+    with refusing_damage():
         progress.start("Cutting out the area")
         for count, node in enumerate(osmium.FileProcessor(extract, NODE), 1):
             position = node.location  # type: ignore[union-attr]
             lat = position.lat_without_check()
             if box.south <= lat <= box.north and box.contains((position.lon_without_check(), lat)):
                 if node.id < 0:
-                    raise Unreadable("it has an editor's negative ids, with which --around does not work")
+                    raise Refusal("It has an editor's negative ids, with which --around does not work.")
                 inside.add_node(node.id)
                 kept.add_node(node.id)
             if not count % _REPORT_EVERY:
@@ -59,11 +52,3 @@ def _header(box: Box, stated: Box | None) -> osmium.io.Header:
     if box.west < box.east:
         header.add_box(osmium.osm.Box(*box))
     return header
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, ValueError) as error:  # libosmium's errors
-        raise Unreadable(f"it is damaged, cut short or not OpenStreetMap data ({error})") from error

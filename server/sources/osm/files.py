@@ -2,11 +2,16 @@
 
 import bz2
 import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import osmium
 from defusedxml.ElementTree import iterparse
+
+from server.common.errors import Refusal
+from server.geo.box import Box
 
 
 def deleted_in_editor(path: Path) -> set[str]:
@@ -26,3 +31,18 @@ def deleted_in_editor(path: Path) -> set[str]:
 def header_of(path: Path) -> osmium.io.Header:
     with osmium.io.Reader(path, osmium.osm.NOTHING) as reader:
         return reader.header()
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Around libosmium's reading."""
+    try:
+        yield
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        raise Refusal(f"It is damaged, cut short or not OpenStreetMap data ({error}).") from error
+
+
+def stated_box(path: Path) -> Box | None:
+    with refusing_damage():
+        box = header_of(path).box()
+    return Box(box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat) if box.valid() else None

@@ -13,8 +13,8 @@ from server.sources.defining import Wishes
 from server.sources.job import Job
 from server.sources.osm import cutting
 from server.sources.osm.drawing import MapDrawing
+from server.sources.osm.files import stated_box
 from server.sources.osm.importer import Importer
-from server.sources.osm.reader import Unreadable
 from server.sources.report import Report
 from server.sources.vicinity import vicinity_of
 from server.sources.workspace import kept_name, kept_names
@@ -31,17 +31,14 @@ def load(path: Path, name: str = "", visibility: str = "", progress: Progress = 
 def run(job: Job) -> None:
     if job.format not in formats.OSM:
         raise Refusal("It is empty." if job.format == "empty" else "It is not OpenStreetMap data.")
-    try:
-        extract = _extract(job)
-        with nullcontext() if job.mode.dry else MapDrawing(extract, job.folder / "map") as drawing:
-            _read(job, extract)
-            job.commit()
-            job.report.counts = dict.fromkeys(KINDS, 0) | job.report.counts
-            if drawing:
-                _keep(extract, job.source)
-                files().keep(tiles_name(job.source.pk), drawing.tiles(job.progress))
-    except Unreadable as reason:
-        raise Refusal(f"{str(reason)[0].upper()}{str(reason)[1:]}.") from reason
+    extract = _extract(job)
+    with nullcontext() if job.mode.dry else MapDrawing(extract, job.folder / "map") as drawing:
+        _read(job, extract)
+        job.commit()
+        job.report.counts = dict.fromkeys(KINDS, 0) | job.report.counts
+        if drawing:
+            _keep(extract, job.source)
+            files().keep(tiles_name(job.source.pk), drawing.tiles(job.progress))
 
 
 def _extract(job: Job) -> Path:
@@ -55,7 +52,7 @@ def _extract(job: Job) -> Path:
         shutil.copyfile(job.path, whole)
     if job.vicinity is None:
         return whole
-    job.vicinity = vicinity_of(job.options, cutting.stated_box(whole))
+    job.vicinity = vicinity_of(job.options, stated_box(whole))
     assert job.vicinity
     return cutting.cut(whole, job.folder / "cut.osm.pbf", job.vicinity, job.progress)
 

@@ -20,7 +20,7 @@ from server.common.errors import Refusal
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
 from server.geo.box import Point
-from server.sources.osm.files import deleted_in_editor, header_of
+from server.sources.osm.files import deleted_in_editor, header_of, refusing_damage
 from server.sources.osm.tags import Tags, is_area
 
 Run = list[tuple[float, float]]  # the positions of consecutive nodes that are all in the file
@@ -39,10 +39,6 @@ class OsmObject(NamedTuple):
     tags: Tags
     geometry: Point | shapely.Geometry
     whole: bool = True  # False where the file lacks some of its nodes or members
-
-
-class Unreadable(Refusal):
-    pass
 
 
 class Reader:
@@ -65,17 +61,15 @@ class Reader:
 
     def _objects(self) -> Iterator[OsmObject]:
         with closing(self._scratch):
-            try:
+            with refusing_damage():
                 if header_of(self._path).has_multiple_object_versions:
-                    raise Unreadable("it holds changes or history, not a map")
+                    raise Refusal("It holds changes or history, not a map.")
                 self._remember_relations()  # reads to the end, and so finds a damaged file first
                 self._deleted = deleted_in_editor(self._path)
                 locator = osmium.NodeLocationsForWays(self._positions)
                 locator.ignore_errors()
                 yield from self._nodes(locator)
                 yield from self._ways(locator)
-            except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:  # libosmium's errors
-                raise Unreadable(f"it is damaged, cut short or not OpenStreetMap data ({error})") from error
             yield from self._relations()
 
     def _read(self, entities: Any, *filters: Any) -> Iterator[Any]:
@@ -86,7 +80,7 @@ class Reader:
 
     def _remember_relations(self) -> None:
         for relation in self._read(RELATION):
-            tags = _tags(relation)
+            tags = dict(relation.tags)
             members = [(member.type, member.ref, member.role) for member in relation.members]
             if tags.get("type") == "associatedStreet" and "name" in tags:
                 kinds = {"n": "node", "w": "way", "r": "relation"}
@@ -101,7 +95,7 @@ class Reader:
     def _nodes(self, locator: osmium.NodeLocationsForWays) -> Iterator[OsmObject]:
         for node in self._read(NODE, locator, osmium.filter.EmptyTagFilter()):
             self._progress.advance()
-            tags = _tags(node)
+            tags = dict(node.tags)
             if not self._is_wanted(tags):
                 continue
             if (position := node.location).valid():
@@ -112,7 +106,7 @@ class Reader:
     def _ways(self, locator: osmium.NodeLocationsForWays) -> Iterator[OsmObject]:
         for way in self._read(WAY, locator):
             self._progress.advance()
-            tags = _tags(way)
+            tags = dict(way.tags)
             wanted, member = bool(tags) and self._is_wanted(tags), self._member_ways.get(abs(way.id))
             if not wanted and not member:
                 continue
@@ -184,10 +178,6 @@ class Reader:
 
     def _position_table(self, name: str) -> osmium.index.LocationTable:
         return osmium.index.create_map(f"sparse_file_array,{self._folder / name}")
-
-
-def _tags(item: Any) -> Tags:
-    return dict(item.tags)
 
 
 def _way_geometry(runs: list[Run], area: bool) -> Point | shapely.Geometry:
