@@ -10,7 +10,7 @@ import msgspec
 from server.accounts.viewers import Viewer
 from server.catalog.models import Source
 from server.catalog.records import Entry, decode
-from server.common.sql import Row, indexable, rows, rows_among
+from server.common.sql import Row, indexable, pages_of, rows, rows_among
 from server.geo.box import Box, Point
 
 _decode_numbers = msgspec.json.Decoder(list[float]).decode
@@ -102,11 +102,8 @@ def entry_by_own_id(source: int, own_id: str) -> Entry | None:
 
 
 def all_entries(page_size: int, after: int = 0) -> Iterator[list[Entry]]:
-    last = after
-    query = "SELECT id, source, record FROM catalog_resource WHERE id > %s ORDER BY id LIMIT %s"
-    while page := rows(query, last, page_size):
-        yield _entries(page)
-        last = page[-1][0]
+    query = "SELECT id, source, record FROM catalog_resource WHERE id > %s ORDER BY id"
+    return map(_entries, pages_of(query, after=after, size=page_size))
 
 
 def _entries(found: list[Row]) -> list[Entry]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from server.catalog import writing
 from server.catalog.models import Source
 from server.catalog.records import Record, decode, encode
-from server.common.locks import writing as transaction
+from server.common import locks
 from server.common.progress import SILENT, Progress
 from server.common.scratch import scratch_database
 from server.common.sql import indexable
@@ -94,7 +94,7 @@ class Staging:
                 vanished = [own_id for own_id in own_ids if not self.has(own_id)]
                 outcome["removed"] += len(writing.remove(source, vanished))
         source.box, source.centre, source.loaded_at = self.box(), self.centre() if is_a_home else None, timezone.now()
-        with transaction():
+        with locks.writing():
             source.save(update_fields=["counts", "box", "centre", "loaded_at"])
         return outcome
 

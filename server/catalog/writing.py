@@ -9,7 +9,7 @@ from server.catalog.models import Change, Consumer, Source
 from server.catalog.records import Record, decode, encode
 from server.common.locks import writing
 from server.common.progress import SILENT, Progress
-from server.common.sql import Row, execute_for_each, indexable, insert, rows, rows_among
+from server.common.sql import Row, execute_for_each, indexable, insert, pages_of, rows, rows_among
 from server.common.wakeups import wake
 
 BATCH_SIZE = 1_000
@@ -66,11 +66,8 @@ def remove_source(source: Source, progress: Progress = SILENT) -> None:
 
 def own_ids_of(source: Source) -> Iterator[list[str]]:
     """In batches, between which the source may be written to."""
-    last = ""
-    query = "SELECT own_id FROM catalog_resource WHERE source = %s AND own_id > %s ORDER BY own_id LIMIT %s"
-    while batch := [own_id for (own_id,) in rows(query, source.pk, last, BATCH_SIZE)]:
-        yield batch
-        last = batch[-1]
+    query = "SELECT own_id FROM catalog_resource WHERE source = %s AND own_id > %s ORDER BY own_id"
+    return ([own_id for (own_id,) in page] for page in pages_of(query, source.pk, after="", size=BATCH_SIZE))
 
 
 def _find(source: Source, own_ids: Sequence[str], columns: str) -> dict[str, Row]:

@@ -1,7 +1,7 @@
 """Plain SQL for the paths where the ORM would cost more than the query."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -32,6 +32,13 @@ def _rows_among(query: str, values: Sequence[Any], parameters: Sequence[Any]) ->
     if settings.DATABASE_URL:  # psycopg is slow to read a query with many placeholders
         return rows(query.replace("IN ({})", "= ANY(%s)"), *parameters, list(values))
     return rows(query.format(_placeholders(len(values))), *parameters, *values)
+
+
+def pages_of(query: str, *parameters: Any, after: object, size: int) -> Iterator[list[Row]]:
+    """For a query that selects a key first, and ends with `key > %s ORDER BY key`. Others may write between pages."""
+    while page := rows(f"{query} LIMIT %s", *parameters, after, size):
+        yield page
+        after = page[-1][0]
 
 
 def execute_for_each(statement: str, parameters: Sequence[Sequence[Any]]) -> None:

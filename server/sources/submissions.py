@@ -15,8 +15,8 @@ from server.accounts.viewers import Viewer, Visibility
 from server.catalog import reading, writing
 from server.catalog.models import Origin, Source, Submission
 from server.catalog.records import Record
+from server.common import locks
 from server.common.errors import Refusal
-from server.common.locks import writing as transaction
 from server.enrich.categories import kinds_called
 from server.enrich.surroundings import guessed_address
 from server.geo.box import Point
@@ -62,7 +62,7 @@ def accept(submission: Submission) -> None:
     """A place is searchable at once. An address is left to the processes that refresh sources."""
     is_inside = bool(submission.url) and leads_to_private_host(submission.url)
     record = _record(submission.pk, Place(**submission.place)) if submission.place else None
-    with transaction():
+    with locks.writing():
         if record:
             submission.source = _source_of_places()
             writing.put(submission.source, [writing.Encoded.of(record)])
@@ -91,7 +91,7 @@ def remove(submission: Submission) -> None:
     same = (
         Submission.objects.filter(url=submission.url) if submission.url else Submission.objects.filter(pk=submission.pk)
     )
-    with transaction():
+    with locks.writing():
         same.update(verdict=REMOVED, source=None)
     remove_orphans()
 
@@ -99,14 +99,14 @@ def remove(submission: Submission) -> None:
 def withdraw(submission: Submission) -> None:
     if submission.verdict == REMOVED:
         raise Refusal("The operator has removed it already.")
-    with transaction():
+    with locks.writing():
         submission.delete()
     remove_orphans()
 
 
 def remove_orphans() -> None:
     """Whatever no submission stands for any more, as after an account is deleted. It is hidden at once."""
-    with transaction():
+    with locks.writing():
         orphans = Source.objects.filter(origin=Origin.SUBMISSION, submission=None).exclude(name=SUBMITTED)
         schedule.ask(Source.objects.filter(pk__in=list(orphans.values_list("pk", flat=True))), schedule.Request.REMOVE)
         removed = []
@@ -143,7 +143,7 @@ def in_words(submission: Submission) -> str:
 
 
 def _submit(user: Caller, **what: object) -> tuple[Submission, bool]:
-    with transaction():
+    with locks.writing():
         own = Submission.objects.filter(user=user.user)
         if earlier := own.filter(**what).first():
             return earlier, False

@@ -4,6 +4,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 from django.db.models import F
@@ -13,7 +14,7 @@ from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry, Record, decode
 from server.common.batches import batches
 from server.common.locks import writing
-from server.common.sql import Row, rows
+from server.common.sql import Row, pages_of
 from server.community import offer, resources
 from server.community.copies import parcels
 from server.community.copies.parcels import MOST_IN_A_PARCEL, PARCEL_BYTES, Item, Label
@@ -88,14 +89,8 @@ def _parcels_of(source: Source) -> Iterator[tuple[Label, bytes]]:
 
 
 def _rows_of(source: Source) -> Iterator[Row]:
-    last = ""
-    query = (
-        "SELECT own_id, id, record, changed_at FROM catalog_resource WHERE source = %s AND own_id > %s"
-        " ORDER BY own_id LIMIT %s"
-    )
-    while page := rows(query, source.pk, last, _READ_AT_ONCE):
-        yield from page
-        last = page[-1][0]
+    query = "SELECT own_id, id, record, changed_at FROM catalog_resource WHERE source = %s AND own_id > %s"
+    return chain.from_iterable(pages_of(f"{query} ORDER BY own_id", source.pk, after="", size=_READ_AT_ONCE))
 
 
 def _cell_of(record: Record) -> Cell:

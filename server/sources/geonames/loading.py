@@ -6,9 +6,9 @@ from contextlib import closing
 from server.catalog import reading, writing
 from server.catalog.models import Source
 from server.catalog.records import Record
+from server.common import locks
 from server.common.batches import batches
 from server.common.errors import Refusal
-from server.common.locks import writing as transaction
 from server.enrich.towns import guessed_addresses
 from server.geo.box import Point
 from server.index import indexer
@@ -81,7 +81,7 @@ def _load_names(job: Job, layout: Layout) -> None:
     if job.mode.dry:
         return
     files().keep(references.file_name(job.source.pk), draft)
-    with transaction():
+    with locks.writing():
         Source.objects.filter(pk=job.source.pk).update(counts=counts)
     for source in Source.objects.filter(type="geonames").exclude(box=None):
         with workspace(source.name, waiting=job.progress):

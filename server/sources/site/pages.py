@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
 import msgspec
 
 from server.catalog.models import Source
 from server.catalog.records import Record
-from server.common.sql import insert, rows, rows_among
+from server.common.sql import insert, pages_of, rows_among
 from server.outbound.download import UNKNOWN, Version
 
 BATCH_SIZE = 1_000
@@ -100,8 +101,5 @@ class Pages(dict[str, Page]):
                 yield self[key], _decode_contents(zlib.decompress(packed))
 
     def _column(self, name: str) -> Iterator[tuple[str, bytes]]:
-        last = ""
-        query = f"SELECT key, {name} FROM catalog_crawledpage WHERE source = %s AND key > %s ORDER BY key LIMIT %s"
-        while batch := rows(query, self._source, last, BATCH_SIZE):
-            yield from batch
-            last = batch[-1][0]
+        query = f"SELECT key, {name} FROM catalog_crawledpage WHERE source = %s AND key > %s ORDER BY key"
+        return chain.from_iterable(pages_of(query, self._source, after="", size=BATCH_SIZE))
