@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from django.conf import settings
 from django.db import Error, connection, transaction
+from django.db.models import QuerySet
 
 from server.common.sql import rows, rows_among
 
@@ -56,6 +57,13 @@ def writing(*, alongside: bool = False) -> Iterator[None]:
     else:  # SQLite's own waiting is unfair, so a bulk load would starve every other writer
         with _fair_folder_lock("catalogue"), transaction.atomic():
             yield
+
+
+def delete_any(found: "QuerySet[Any]") -> None:
+    """For a chore that seldom finds anything, and should not then wait for the write lock."""
+    if found.exists():
+        with writing():
+            found.delete()
 
 
 def lock_rows(table: str, ids: Iterable[int]) -> None:

@@ -107,7 +107,7 @@ def _as_caller_of(id: str) -> identity.Node:
     if not settings.COMMUNITY:
         raise Failed("The community is off.")
     node = identity.own()
-    if id and not peers.is_welcome(peers.rule_for(id), node):
+    if id and not peers.deals_with(id, node):
         raise Failed("The operator does not allow it.")
     return node
 

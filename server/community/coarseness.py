@@ -11,8 +11,3 @@ _POLAR_LEVELS = ((84.375, 7), (78.75, 10), (67.5, 11))
 def coarse_cell(point: Point) -> Cell:
     latitude = abs(Cell.at(point, FINEST_LEVEL).box.centre.lat)
     return Cell.at(point, next((level for start, level in _POLAR_LEVELS if latitude > start), FINEST_LEVEL))
-
-
-def is_a_cell(cell: Cell) -> bool:
-    """Of one that a peer names."""
-    return 0 <= cell.level <= FINEST_LEVEL and 0 <= cell.x < 1 << cell.level and 0 <= cell.y < 1 << cell.level

@@ -79,4 +79,4 @@ def _cells_of(source: Source) -> set[Cell]:
 
 
 def _cells_over(box: Box, across: int) -> set[Cell]:
-    return {tree.at_most(cell, tree.FINEST_LEVEL) for cell in cover(box, across)}
+    return {cell.at_most(tree.FINEST_LEVEL) for cell in cover(box, across)}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from django.db.models import F, Q, QuerySet
 
 from server.common.errors import Refusal, TooOften
-from server.common.locks import writing
+from server.common.locks import delete_any, writing
 from server.community import identity, tallies
 from server.community.messages import Sender
 from server.community.models.peers import CHOSEN, Peer, Rule
@@ -35,6 +35,10 @@ def reachable(id: str) -> Peer | None:
 
 def is_welcome(rule: str | None, node: identity.Node) -> bool:
     return rule in CHOSEN if node.only_allowed else rule != Rule.BLOCKED
+
+
+def deals_with(id: str, node: identity.Node) -> bool:
+    return is_welcome(rule_for(id), node)
 
 
 def rule_for(id: str) -> str | None:
@@ -121,9 +125,7 @@ def note_failure(peer: Peer, error: str) -> None:
 def forget_the_long_gone() -> None:
     only_called = Q(address="") & ~Q(called_at__gt=time.time() - FORGOTTEN_CALLER_SECONDS)
     gone = Peer.objects.filter(Q(failures__gte=FORGOTTEN_AFTER_FAILURES) | only_called, rule=Rule.NONE)
-    if gone.exists():
-        with writing():
-            gone.delete()
+    delete_any(gone)
 
 
 def _add(peer: Peer) -> None:

@@ -53,6 +53,18 @@ class Cell(NamedTuple):
     def ancestor(self, level: int) -> "Cell":
         return Cell(level, self.x >> self.level - level, self.y >> self.level - level)
 
+    def at_most(self, level: int) -> "Cell":
+        """Itself, or its ancestor if it is finer than that."""
+        return self.ancestor(min(level, self.level))
+
+    def lineage(self) -> list["Cell"]:
+        """All that hold it, from the root down, and itself last."""
+        return [self.ancestor(level) for level in range(self.level + 1)]
+
+    def exists(self, finest_level: int) -> bool:
+        """Of one that comes from outside."""
+        return 0 <= self.level <= finest_level and 0 <= self.x < 1 << self.level and 0 <= self.y < 1 << self.level
+
     def children(self) -> list["Cell"]:
         return [Cell(self.level + 1, 2 * self.x + dx, 2 * self.y + dy) for dy in (0, 1) for dx in (0, 1)]
 

@@ -12,7 +12,7 @@ class Extent:
         for cell, since in cells:
             self.cells[cell] = min(since, self.cells.get(cell, since))
         for cell, since in self.cells.items():
-            for holder in lineage(cell):
+            for holder in cell.lineage():
                 self._within[holder] = min(since, self._within.get(holder, since))
 
     @classmethod
@@ -21,13 +21,8 @@ class Extent:
 
     def since(self, cell: Cell) -> float | None:
         """None unless some of the cell is wanted."""
-        moments = (self._within.get(cell), *map(self.cells.get, lineage(cell)))
+        moments = (self._within.get(cell), *map(self.cells.get, cell.lineage()))
         return min((each for each in moments if each is not None), default=None)
 
     def touches(self, cell: Cell) -> bool:
-        return cell in self._within or any(each in self.cells for each in lineage(cell))
-
-
-def lineage(cell: Cell) -> list[Cell]:
-    """The cell and all that hold it."""
-    return [cell.ancestor(level) for level in range(cell.level + 1)]
+        return cell in self._within or any(each in self.cells for each in cell.lineage())

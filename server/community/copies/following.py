@@ -138,4 +138,4 @@ def _around(spot: Cell, radius: float) -> set[Cell]:
 
 
 def _cells(box: Box, level: int) -> set[Cell]:
-    return {tree.at_most(cell, level) for cell in cover(box)}
+    return {cell.at_most(level) for cell in cover(box)}

@@ -10,7 +10,7 @@ from django.conf import settings
 from server.common.locks import writing
 from server.community import identity, offer, peers
 from server.community.copies import parcels
-from server.community.copies.extent import Extent, lineage
+from server.community.copies.extent import Extent
 from server.community.copies.parcels import Label
 from server.community.directory.reading import Cover
 from server.community.models import Original
@@ -34,13 +34,13 @@ def choose(own_id: str, prospects: Mapping[str, Prospect], quota: int) -> dict[s
         for label in prospect.labels:
             weights[node, label.cell] += label.weight
         filled = {label.cell for label in prospect.labels}
-        innermost = filled - {holder for cell in filled for holder in lineage(cell)[:-1]}
+        innermost = filled - {holder for cell in filled for holder in cell.lineage()[:-1]}
         ranks = sorted(_rank(own_id, node, cell, prospect) for cell in innermost)
         # Nodes take turns, so that one with many cells, or that claims to have, does not get the whole quota.
         ranked += [(*rank[:-2], turn, *rank[-2:], node) for turn, rank in enumerate(ranks)]
     chosen: dict[str, list[Cell]] = {node: [] for node in prospects}
     for *_, cell, node in sorted(ranked):
-        parts = [(node, each) for each in lineage(cell)]
+        parts = [(node, each) for each in cell.lineage()]
         if (weight := sum(weights.get(part, 0) for part in parts)) <= quota:
             quota -= weight
             chosen[node].append(cell)
@@ -103,7 +103,7 @@ def _consider(
     known = dict(Original.objects.values_list("pk", "mirrored"))
     held = {id for id, cells in known.items() if cells}
     ranked = sorted({*held, *listed} - {node.id}, key=lambda id: (id not in held, len(mirrors[id]), _lot(node.id, id)))
-    chosen = list(islice((id for id in ranked if peers.is_welcome(peers.rule_for(id), node)), MOST_NODES))
+    chosen = list(islice((id for id in ranked if peers.deals_with(id, node)), MOST_NODES))
     if new := [Original(id, is_considered=True) for id in chosen if id not in known]:
         with writing():
             Original.objects.bulk_create(new, ignore_conflicts=True)

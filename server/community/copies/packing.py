@@ -18,7 +18,7 @@ from server.common.sql import Row, pages_of
 from server.community import offer, resources
 from server.community.copies import parcels
 from server.community.copies.parcels import MOST_IN_A_PARCEL, PARCEL_BYTES, Item, Label
-from server.community.directory.tree import FINEST_LEVEL, at_most
+from server.community.directory.tree import FINEST_LEVEL
 from server.community.models import Packing, Parcel
 from server.geo.box import Box
 from server.geo.cells import Cell, cover
@@ -96,4 +96,4 @@ def _rows_of(source: Source) -> Iterator[Row]:
 def _cell_of(record: Record) -> Cell:
     if len(record.locations) == 1 and record.locations[0].wkb is None:
         return Cell.at(record.locations[0].point, FINEST_LEVEL)
-    return at_most(cover(Box.enclosing(each.box for each in record.locations), across=1)[0], FINEST_LEVEL)
+    return cover(Box.enclosing(each.box for each in record.locations), across=1)[0].at_most(FINEST_LEVEL)

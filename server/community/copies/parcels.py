@@ -36,8 +36,7 @@ class Label(msgspec.Struct, frozen=True, array_like=True):
     size: Annotated[int, msgspec.Meta(ge=1, le=PARCEL_BYTES)]  # unpacked
 
     def __post_init__(self) -> None:
-        level, x, y = self.cell
-        if not (0 <= level <= FINEST_LEVEL and 0 <= x < 1 << level and 0 <= y < 1 << level):
+        if not self.cell.exists(FINEST_LEVEL):
             raise ValueError("There is no such cell.")
 
     @property

@@ -31,7 +31,7 @@ def manifest(peer: Peer, wanted: ManifestWanted) -> SignedManifest:
     if wanted.of == node.id:
         return _own_manifest(node, wanted)
     mirrored = Original.objects.filter(pk=wanted.of).exclude(mirrored=[]).defer("manifest").first()
-    if not mirrored or offer.is_withheld(node) or not peers.is_welcome(peers.rule_for(wanted.of), node):
+    if not mirrored or offer.is_withheld(node) or not peers.deals_with(wanted.of, node):
         raise Refusal("This node does not mirror that one.")
     return SignedManifest(b"" if mirrored.version == wanted.known else bytes(mirrored.manifest))
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import F, QuerySet, Sum
 
 from server.common.errors import Refusal
-from server.common.locks import writing
+from server.common.locks import delete_any, writing
 from server.common.times import DAY
 from server.community.crawling import errands
 from server.community.crawling.errands import DOWNLOAD_SECONDS, PAGE_BYTES, Errand, Fetched
@@ -29,9 +29,7 @@ _hands = threading.BoundedSemaphore(3)  # of a web process's few threads
 def announce() -> None:
     """For as long as the day's quota lasts."""
     publishing.publish("crawling", {errands.VOLUNTEERS: True} if _has_quota() else {})
-    if (old := Errands.objects.filter(day__lt=_today() - 1)).exists():
-        with writing():
-            old.delete()
+    delete_any(Errands.objects.filter(day__lt=_today() - 1))
 
 
 def fetch(peer: Peer, errand: Errand) -> Fetched:

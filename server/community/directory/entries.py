@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from server.common.locks import writing
+from server.common.locks import delete_any, writing
 from server.community import messages, peers
 from server.community.directory import tree
 from server.community.messages import CLOCK_SECONDS, Id, Untimely
@@ -75,10 +75,7 @@ def keep(found: Iterable[Opened]) -> None:
 
 
 def forget_expired() -> None:
-    expired = Entry.objects.filter(issued__lt=time.time() - LIFE_SECONDS)
-    if expired.exists():
-        with writing():
-            expired.delete()
+    delete_any(Entry.objects.filter(issued__lt=time.time() - LIFE_SECONDS))
 
 
 def _has_room(key: str, owner: Peer) -> bool:

@@ -43,16 +43,15 @@ _refreshes: OrderedDict[str, _Refresh] = OrderedDict()  # by key. Only `running.
 
 
 def covering(area: Box | Sequence[Cell], seconds: float = 0.5) -> Covers:
-    """Other nodes, up or down. It waits only for a bucket that is not at hand, and then `seconds` at most."""
+    """Other nodes, up or down. It waits only for a bucket that is not at hand, and then `seconds` at most.
+
+    If buckets are left out, the first cells win.
+    """
     cells = cover(area, across=4) if isinstance(area, Box) else area
-    return in_ranges([cell.key_range for cell in cells], seconds)
-
-
-def in_ranges(ranges: Sequence[tree.KeyRange], seconds: float = 0.5, most_buckets: int = tree.MOST_BUCKETS) -> Covers:
-    """The same for ranges of z-curve keys, each without its end. If buckets are left out, the first ranges win."""
+    ranges = [cell.key_range for cell in cells]
     found, is_complete = entries.under(ROOT_KEY), True
     if len(found) >= tree.FULL:
-        found, is_complete = running.start(_walk(ranges, time.monotonic() + seconds, most_buckets)).result()
+        found, is_complete = running.start(_walk(ranges, time.monotonic() + seconds)).result()
     covers: dict[tuple[str, str], Cover] = {}
     for entry in found:
         for part in _parts(bytes(entry.value)):
@@ -73,10 +72,10 @@ def published(topic: str, shape: type[T], seconds: float = 5, max_age: float = F
     return found
 
 
-async def _walk(ranges: Sequence[tree.KeyRange], deadline: float, most_buckets: int) -> tuple[list[Entry], bool]:
-    found = await tree.walk(ranges, lambda topic: _read(topic, deadline), most_buckets)
+async def _walk(ranges: Sequence[tree.KeyRange], deadline: float) -> tuple[list[Entry], bool]:
+    found = await tree.walk(ranges, lambda topic: _read(topic, deadline))
     if is_late := time.monotonic() >= deadline:  # so that the next reader finds the buckets that this one did not reach
-        running.start(tree.walk(ranges, lambda topic: _read(topic, deadline + FRESH_SECONDS), most_buckets))
+        running.start(tree.walk(ranges, lambda topic: _read(topic, deadline + FRESH_SECONDS)))
     return found, not is_late
 
 

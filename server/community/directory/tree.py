@@ -31,9 +31,7 @@ class Part(msgspec.Struct, frozen=True, array_like=True):
     cells: Annotated[tuple[Cell, ...], msgspec.Meta(max_length=MOST_CELLS)]
 
     def __post_init__(self) -> None:
-        if not all(
-            0 <= level <= FINEST_LEVEL and 0 <= x < 2**level and 0 <= y < 2**level for level, x, y in self.cells
-        ):
+        if not all(cell.exists(FINEST_LEVEL) for cell in self.cells):
             raise ValueError("There is no such cell.")
 
 
@@ -87,15 +85,11 @@ def coarsened(cells: Iterable[Cell], most: int = MOST_CELLS) -> list[Cell]:
     """At most so many cells that hold all of these, none inside another, along the curve."""
     kept = set(cells)
     for level in range(FINEST_LEVEL, -1, -1):
-        kept = {at_most(cell, level) for cell in kept}
+        kept = {cell.at_most(level) for cell in kept}
         kept = {cell for cell in kept if not any(cell.ancestor(above) in kept for above in range(cell.level))}
         if len(kept) <= most:
             break
     return sorted(kept, key=lambda cell: cell.key)
-
-
-def at_most(cell: Cell, level: int) -> Cell:
-    return cell.ancestor(min(level, cell.level))
 
 
 def _touches(cell: Cell, ranges: Sequence[KeyRange]) -> bool:

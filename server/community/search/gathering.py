@@ -166,7 +166,7 @@ def _holders(origin: str, peer: Peer | None) -> Holders:
 def _unwelcome(origins: set[str]) -> set[str]:
     """A mirror brings neither this node's own resources back, nor those of one that it does not deal with."""
     node = identity.own() if origins else None
-    return {id for id in origins if node and (id == node.id or not peers.is_welcome(peers.rule_for(id), node))}
+    return {id for id in origins if node and (id == node.id or not peers.deals_with(id, node))}
 
 
 def node_of(peer: Peer) -> Node:

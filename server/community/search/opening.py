@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 import msgspec
 
 from server.common.errors import Refusal
-from server.common.locks import writing
+from server.common.locks import delete_any, writing
 from server.community import calling, peers, running
 from server.community.bridges.engines import engines
 from server.community.models import Peer, Shown
@@ -36,9 +36,7 @@ def keep(shown: Iterable[Delivered]) -> None:
 
 
 def forget_expired() -> None:
-    if (expired := Shown.objects.filter(expires__lt=time.time())).exists():
-        with writing():
-            expired.delete()
+    delete_any(Shown.objects.filter(expires__lt=time.time()))
 
 
 def find(public_id: str) -> Future[Delivered | None]:

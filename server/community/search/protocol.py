@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from server.catalog.records import KINDS
 from server.catalog.records import Kind as ResourceKind
-from server.community.coarseness import is_a_cell
+from server.community.coarseness import FINEST_LEVEL
 from server.community.messages import IdOrEmpty, Kind
 from server.community.resources import Key, Resource
 from server.geo.box import Box
@@ -42,7 +42,7 @@ class Question(msgspec.Struct, frozen=True, omit_defaults=True):
     of: IdOrEmpty = ""  # the node whose mirrored resources are wanted, in place of the answerer's own
 
     def __post_init__(self) -> None:
-        if not is_a_cell(self.cell) or sum(map(len, self.subjects)) > MAX_WORDS:
+        if not self.cell.exists(FINEST_LEVEL) or sum(map(len, self.subjects)) > MAX_WORDS:
             raise ValueError("No search asks that.")
 
     @property
