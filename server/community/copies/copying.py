@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -10,37 +9,27 @@ import msgspec
 from django.conf import settings
 
 from server.catalog.models import Source
-from server.common.batches import batches
 from server.common.errors import Refusal
 from server.common.locks import writing
 from server.community import calling, identity, peers
-from server.community.copies import keeping, parcels
+from server.community.copies import fetching, keeping, parcels
 from server.community.copies.extent import Extent
 from server.community.copies.following import Interest
-from server.community.copies.parcels import Label, Manifest, ManifestWanted, ParcelsWanted, Shelf
+from server.community.copies.parcels import Label, Manifest, ManifestWanted
+from server.community.copies.wants import MOST_COPIES, Key, Want, Wants
 from server.community.directory import publishing
 from server.community.messages import CLOCK_SECONDS
 from server.community.models import Copy, Original, Parcel, Peer
 from server.community.models.peers import Rule
-from server.community.signing import id_of
 from server.sources.removal import remove
 
-MESSAGE_SECONDS = 20
 TURN_SECONDS = 3  # after which a long copy looks for new events before it goes on
 RETRY_SECONDS = 60
 MOST_FOLLOWED = 20_000  # events of one node, by weight
-MOST_COPIES = 100  # sources of one node, as every search reads the list of sources
 MOST_MIRRORS_ASKED = 3
 EVICTED_AT_ONCE = 50
 LOSS_REMEMBERED_SECONDS = 30 * 86_400
 AWAY = "Its node does not answer. The copy is kept."
-
-
-class Want(NamedTuple):
-    shelf: Shelf
-    label: Label
-    is_followed: bool
-    to_mirror: bool
 
 
 class Held(NamedTuple):
@@ -49,8 +38,8 @@ class Held(NamedTuple):
     is_mirrored: bool
     is_outdated: bool
 
-
-Key = tuple[str, str]  # a source's name there, and a parcel's digest
+    def meets(self, want: Want) -> bool:
+        return not self.is_outdated and self.is_mirrored == want.to_mirror
 
 
 class Copying:
@@ -60,8 +49,6 @@ class Copying:
         self._original, self._interest = original, interest
         rule = peers.rule_for(original.pk)
         self._is_welcome, self._is_allowed = peers.is_welcome(rule, identity.own()), rule == Rule.ALLOWED
-        self._followed = interest.extent if original.is_followed else Extent()
-        self._mirrored = Extent.of(original.mirrored)
         self._peer = peer if (peer := peers.reachable(original.pk)) and peer.is_up else None
         self._mirrors = [each for each in mirrors if each.is_up][:MOST_MIRRORS_ASKED]
         self._copies = Source.objects.filter(copy__original=original)
@@ -117,7 +104,7 @@ class Copying:
         wanted = ManifestWanted(original.pk, not original.is_considered, original.version)
         asked_at = time.time()
         try:
-            reply = calling.ask(peer, parcels.MANIFEST, wanted, MESSAGE_SECONDS)
+            reply = calling.ask(peer, parcels.MANIFEST, wanted, fetching.MESSAGE_SECONDS)
             answered_at, manifest = time.time(), parcels.opened(original.pk, reply.signed)
         except Refusal:
             return False
@@ -129,64 +116,54 @@ class Copying:
             self._save(manifest=reply.signed, version=manifest.version, name=name)
         return True
 
+    @property
+    def _voice(self) -> keeping.Voice:
+        return keeping.Voice(str(self._original), self._is_allowed)
+
     def _settle(self, manifest: Manifest) -> bool:
-        wants, voice = self._wants(manifest), keeping.Voice(str(self._original), self._is_allowed)
-        self._remove_copies(keep={name for name, _ in wants}, listed={shelf.name for shelf in manifest.shelves})
-        self._set_aside(wants, voice)
-        shelves = {want.shelf.name: want.shelf for want in wants.values()}
-        sources = {name: keeping.copy_of(self._original, shelf) for name, shelf in shelves.items()}
+        """Returns whether nothing is lacking."""
+        original = self._original
+        followed = self._interest.extent if original.is_followed else Extent()
+        wants = Wants(manifest, followed, Extent.of(original.mirrored), MOST_FOLLOWED)
+        self._remove_copies(keep=set(wants.shelves), listed={shelf.name for shelf in manifest.shelves})
+        self._set_aside(wants)
+        sources = {name: keeping.copy_of(original, shelf) for name, shelf in wants.shelves.items()}
         held = self._held()
-        lacking = {
-            key: want
-            for key, want in wants.items()
-            if key not in held or held[key].is_outdated or held[key].is_mirrored != want.to_mirror
-        }
+        lacking = {key: want for key, want in wants.items() if key not in held or not held[key].meets(want)}
         for want, body in self._bodies(sorted(lacking.values(), key=lambda each: not each.label.are_events), held):
-            if self._put(sources[want.shelf.name], want, body, voice):
-                del lacking[want.shelf.name, want.label.digest]
+            if self._put(sources[want.shelf.name], want, body):
+                del lacking[want.key]
                 self._has_advanced = True
+
+        whole = wants.shelves.keys() - {name for name, _ in lacking}
+        events_lack = {want.shelf.name for want in lacking.values() if want.label.are_events}
         # Only now, or an event that has moved to another parcel would be removed, and then be news again.
-        whole = shelves.keys() - {name for name, _ in lacking}
-        events_lack = {name for (name, _), want in lacking.items() if want.label.are_events}
         keeping.drop(
             [
                 each.id
-                for key, each in self._held().items()
-                if key not in wants and (key[0] not in events_lack if each.label.are_events else key[0] in whole)
+                for (name, digest), each in held.items()
+                if (name, digest) not in wants and (name not in events_lack if each.label.are_events else name in whole)
             ]
         )
         for name in whole:
-            keeping.note_whole(sources[name], self._summary(shelves[name], wants))
-        in_hand = {each.label.cell for each in self._held().values() if each.is_mirrored}
-        publishing.insert(in_hand & self._mirrored.cells.keys(), of=self._original.pk)
+            heading = f'A copy of "{name}" of the node {original} ({original.pk}).'
+            keeping.note_whole(sources[name], "\n".join([heading, *wants.summary(wants.shelves[name])]))
+        in_hand = {each.label.cell for each in self._held(is_mirrored=True).values()}
+        publishing.insert(in_hand & wants.mirrored.cells.keys(), of=original.pk)
         return not lacking
 
-    def _wants(self, manifest: Manifest) -> dict[Key, Want]:
-        wants, names, room = dict[Key, Want](), set[str](), MOST_FOLLOWED
-        for shelf in manifest.shelves:
-            for label in shelf.labels if len(names) < MOST_COPIES else ():
-                is_followed = self._is_followed(label) and label.weight <= room
-                room -= label.weight * is_followed
-                if (to_mirror := self._mirrored.touches(label.cell)) or is_followed:
-                    wants[shelf.name, label.digest] = Want(shelf, label, is_followed, to_mirror)
-                    names.add(shelf.name)
-        return wants
-
-    def _is_followed(self, label: Label) -> bool:
-        return label.are_events and self._followed.touches(label.cell)
-
-    def _held(self) -> dict[Key, Held]:
+    def _held(self, **conditions: bool) -> dict[Key, Held]:
         fields = ("source__copy__name", "digest", "pk", "label", "is_mirrored", "is_outdated")
         return {
             (name, digest): Held(id, msgspec.json.decode(label, type=Label), *flags)
-            for name, digest, id, label, *flags in self._parcels.values_list(*fields)
+            for name, digest, id, label, *flags in self._parcels.filter(**conditions).values_list(*fields)
         }
 
-    def _set_aside(self, wants: dict[Key, Want], voice: keeping.Voice) -> None:
+    def _set_aside(self, wants: Wants) -> None:
         """What is no longer wanted goes at once. What has been superseded serves until its successor is here."""
-        wording = parcels.digest_of(voice)
+        wording = parcels.digest_of(self._voice)
         is_reworded, held = wording != self._original.wording, self._held()
-        followed = {key: each for key, each in held.items() if self._is_followed(each.label)}
+        followed = {key: each for key, each in held.items() if wants.concerns_subscribers(each.label)}
         # A node that keeps changing, and never hands over the rest, must not pile up parcels here.
         if parcels.weight_of(each.label for key, each in followed.items() if key not in wants) > MOST_FOLLOWED:
             followed = {key: each for key, each in followed.items() if key in wants}
@@ -203,7 +180,7 @@ class Copying:
             [
                 each.id
                 for key, each in held.items()
-                if key not in followed and not (each.is_mirrored and self._mirrored.touches(each.label.cell))
+                if key not in followed and not (each.is_mirrored and wants.mirrored.touches(each.label.cell))
             ]
         )
         self._make_room(0)
@@ -216,35 +193,15 @@ class Copying:
             keeping.drop(oldest)
 
     def _bodies(self, wants: list[Want], held: dict[Key, Held]) -> Iterator[tuple[Want, bytes]]:
-        """As many as can be had in one turn."""
-        missing, deadline = [], time.monotonic() + TURN_SECONDS
+        """As many as can be had in one turn. Those that are here already are only to be filed anew."""
+        deadline = time.monotonic() + TURN_SECONDS
         for want in wants:
-            if found := held.get((want.shelf.name, want.label.digest)):
-                yield from (
-                    (want, bytes(body)) for body in self._parcels.filter(pk=found.id).values_list("body", flat=True)
-                )
-            else:
-                missing.append(want)
-        for batch in batches(missing, parcels.PARCELS_AT_ONCE):
-            rest = batch
-            for peer in self._suppliers:
-                while rest and (arrived := self._fetch(peer, rest)):
-                    yield from arrived
-                    rest = [want for want in rest if all(want is not each for each, _ in arrived)]
-                    if time.monotonic() > deadline:
-                        return
-            if rest:
-                return
+            if found := held.get(want.key):
+                for body in self._parcels.filter(pk=found.id).values_list("body", flat=True):
+                    yield want, bytes(body)
+        yield from fetching.bodies([want for want in wants if want.key not in held], self._suppliers, deadline)
 
-    def _fetch(self, peer: Peer, wants: list[Want]) -> list[tuple[Want, bytes]]:
-        with suppress(Refusal):
-            request = ParcelsWanted([want.label.digest for want in wants])
-            bodies = {id_of(body): body for body in calling.ask(peer, parcels.PARCELS, request, MESSAGE_SECONDS).bodies}
-            found = ((want, bodies.get(want.label.digest, b"")) for want in wants)
-            return [(want, body) for want, body in found if parcels.is_as_labelled(want.label, body)]
-        return []
-
-    def _put(self, source: Source, want: Want, body: bytes, voice: keeping.Voice) -> bool:
+    def _put(self, source: Source, want: Want, body: bytes) -> bool:
         if want.to_mirror:
             self._make_room(want.label.weight)
         since = self._interest.extent.since(want.label.cell)
@@ -253,24 +210,11 @@ class Copying:
             source,
             want.label,
             body,
-            voice,
+            self._voice,
             since + self._clock_lead,
             to_mirror=want.to_mirror,
             is_followed=want.is_followed,
         )
-
-    def _summary(self, shelf: Shelf, wants: dict[Key, Want]) -> str:
-        own = [want for want in wants.values() if want.shelf is shelf]
-        mirrored = sum(want.label.count for want in own if want.to_mirror)
-        followed = sum(want.label.count for want in own if want.is_followed)
-        missed = sum(label.count for label in shelf.labels if self._is_followed(label)) - followed
-        lines = [
-            f'A copy of "{shelf.name}" of the node {self._original} ({self._original.pk}).',
-            f"Mirrored: {mirrored:,} of {sum(label.count for label in shelf.labels):,}." * bool(mirrored),
-            f"Events followed for subscribers: {followed:,}." * bool(followed),
-            f"Events beyond the limit of {MOST_FOLLOWED:,} for one node: {missed:,}." * bool(missed),
-        ]
-        return "\n".join(filter(None, lines))
 
     def _remove_copies(self, keep: set[str], listed: set[str]) -> None:
         original, now = self._original, time.time()
