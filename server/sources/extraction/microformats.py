@@ -44,6 +44,8 @@ _NOT_PLACES = ("article", "website", "blog", "product", "video", "music", "book"
 
 def microformats_in(root: Element, url: str) -> Iterator[Thing]:
     """The parser is slow, so it is given only the cards and events that say where or when."""
+    if not _has_microformats(root):
+        return
     from extruct import MicroformatExtractor
 
     left = MOST_ELEMENTS
@@ -89,7 +91,7 @@ def open_graph_in(root: Element) -> Iterator[Thing]:
         yield place
 
 
-def has_microformats(root: Element) -> bool:
+def _has_microformats(root: Element) -> bool:
     classes = " ".join(root.xpath("//@class", smart_strings=False))
     return "adr" in classes or "vevent" in classes or "h-event" in classes or "h-card" in classes or "vcard" in classes
 

@@ -1,4 +1,4 @@
-"""The places and events that a page states in schema.org's terms, as JSON-LD, microdata or RDFa."""
+"""The places and events that a page states in schema.org's terms, in whichever syntax."""
 
 import html
 import re
@@ -8,18 +8,17 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
-from lxml import etree
-
 from server.enrich.categories import kinds_called
 from server.enrich.towns import country_called
 from server.geo.location import Location
 from server.language.tokens import words
-from server.sources.extraction import microformats, patterns, postcodes, streets
+from server.sources.extraction import patterns, postcodes, streets
 from server.sources.extraction.finding import MOST_PLACES, Find
 from server.sources.extraction.hours import opening_hours
 from server.sources.extraction.microformats import Thing
 from server.sources.extraction.names import LONGEST_NAME
 from server.sources.extraction.patterns import Written
+from server.sources.extraction.syntaxes import things_on
 from server.sources.extraction.vocabulary import any_of
 from server.sources.feeds.items import MALFORMED, Item
 from server.sources.feeds.readers import shapes
@@ -29,7 +28,6 @@ from server.sources.feeds.readers.markup import Element, one_line, plain_text, w
 LONGEST_DESCRIPTION = 2_000
 MOST_THINGS, DEEPEST = 20_000, 12
 MOST_EVENTS = 500  # on one page
-MOST_MARKED_ELEMENTS, MOST_ELEMENTS_READ = 5_000, 60_000  # beyond which microdata and RDFa would take minutes
 _EVENT = re.compile(r"\w*Event|Festival|Hackathon|CourseInstance|EventSeries")
 _NO_EVENTS = frozenset({"PublicationEvent", "BroadcastEvent", "OnDemandEvent", "DeliveryEvent"})
 _NO_PLACES = frozenset({"Person", "Patient", "JobPosting", "Offer", "Order", "VirtualLocation", "DefinedRegion"})
@@ -37,8 +35,6 @@ _AREAS = frozenset({"City", "Country", "State", "AdministrativeArea"})
 _VAGUE = frozenset({"Place", "LocalBusiness", "Organization", "Corporation", "Thing", "Store", "PostalAddress"})
 # What these lead to is spoken of, and is not the page's subject.
 _ASIDES = frozenset({"areaServed", "birthPlace", "deathPlace", "homeLocation", "foundingLocation", "contentLocation"})
-_WORTH_PARSING = re.compile(r"(?i)address|latitude|startDate")
-_RDFA_TYPES = "//@property[contains(., 'ddress') or contains(., 'startDate') or contains(., 'latitude')]"
 _DURATION = re.compile(r"P(?:(\d{1,3})D)?(?:T(?:(\d{1,3})H)?(?:(\d{1,4})M)?(?:\d+S)?)?")
 _LOOSE_TIME = re.compile(r"(\d{4}-\d\d?-\d\d?)T(\d\d?)-(\d\d)-\d\d-\d\d")
 _ONLINE = re.compile(rf"://|\b{any_of('online')}\b")
@@ -59,77 +55,13 @@ class Stated(NamedTuple):
 def stated_on(root: Element, url: str) -> Stated:
     """Many pages say the same in several syntaxes, and not equally well, so events come from the first that has any."""
     stated = Stated([], [])
-    for method, things in _syntaxes(root, url):
+    for method, things in things_on(root, url):
         reader = _Reader(things, url, method)
         places = list(islice(reader.places(), MOST_PLACES))
         is_a_list = len({each.name for each in places}) > 1
         stated.places.extend(each._replace(standing="list") if is_a_list else each for each in places)
         stated.events.extend(() if stated.events else islice(reader.events(), MOST_EVENTS))
     return stated
-
-
-def _syntaxes(root: Element, url: str) -> Iterator[tuple[str, list[Thing]]]:
-    for method, read in (
-        ("JSON-LD", _json_ld),
-        ("microdata", _microdata),
-        ("RDFa", _rdfa),
-        (
-            "microformats",
-            lambda root, url: microformats.microformats_in(root, url) if microformats.has_microformats(root) else (),
-        ),
-        ("Open Graph", lambda root, url: microformats.open_graph_in(root)),
-    ):
-        with suppress(*MALFORMED):
-            if things := list(read(root, url)):
-                yield method, things
-
-
-def _json_ld(root: Element, url: str) -> Iterator[Thing]:
-    scripts = [each for each in root.iter("script") if "ld+json" in each.get("type", "").lower()]
-    if any(_WORTH_PARSING.search(each.text or "") for each in scripts):
-        from extruct import JsonLdExtractor
-
-        for script in scripts:
-            alone = etree.Element("script", type="application/ld+json")
-            with suppress(*MALFORMED):  # one broken block harms no other
-                alone.text = re.sub(r"(/\*\s*)?(<!\[CDATA\[|\]\]>)(\s*\*/)?", "", script.text or "").strip().rstrip(";")
-                yield from JsonLdExtractor().extract_items(alone)
-
-
-def _microdata(root: Element, url: str) -> Iterator[Thing]:
-    names = root.xpath("//@itemprop", smart_strings=False)
-    if _WORTH_PARSING.search(" ".join(names)) and _is_affordable(root.xpath("//*[@itemprop or @itemscope]")):
-        from extruct import MicrodataExtractor
-        from extruct.utils import parse_html
-
-        document = parse_html(etree.tostring(root, method="html", encoding="utf-8"), "utf-8")
-        yield from map(_from_microdata, MicrodataExtractor().extract_items(document, url))
-
-
-def _from_microdata(item: Any) -> Any:
-    if isinstance(item, list):
-        return list(map(_from_microdata, item))
-    if not isinstance(item, dict):
-        return item
-    own = {"@type": item.get("type"), "@value": item.get("value")}
-    return own | {name: _from_microdata(value) for name, value in item.get("properties", {}).items()}
-
-
-def _rdfa(root: Element, url: str) -> Iterator[Thing]:
-    if (
-        root.xpath("boolean(//@typeof)")
-        and root.xpath(_RDFA_TYPES)
-        and _is_affordable([root, *root.xpath("//*[@property]")])
-    ):
-        from extruct import RDFaExtractor
-
-        yield from RDFaExtractor().extract(etree.tostring(root, method="html", encoding="utf-8"), base_url=url)
-
-
-def _is_affordable(marked: list[Element]) -> bool:
-    """The parsers go through all that is within each marked element, however they are nested."""
-    within = (element for each in marked for element in each.iter())
-    return len(marked) <= MOST_MARKED_ELEMENTS and next(islice(within, MOST_ELEMENTS_READ, None), None) is None
 
 
 class _Reader:
@@ -292,6 +224,7 @@ class _Reader:
         venue = next(filter(None, venues), None)
         is_online = "OnlineEvent" in self._text(thing, "eventAttendanceMode") or (venues and not venue)
         url = web_url(self._text(thing, "url"), self._url) or self._url
+        where = ", ".join(dict.fromkeys(filter(None, (venue.name, venue.written)))) if venue else ""
         item = Item(
             id="",
             title=name,
@@ -301,11 +234,7 @@ class _Reader:
             is_event=True,
             starts=starts,
             ends=ends if ends and ends > starts else None,
-            venue=url
-            if is_online
-            else ", ".join(dict.fromkeys(filter(None, (venue.name, venue.written))))
-            if venue
-            else "",
+            venue=url if is_online else where,
             cancelled=self._text(thing, "eventStatus").endswith(("Cancelled", "Postponed")),
         )
         return Happening(item, venue if venue and not is_online else NOWHERE, self._method)

@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from server.common.errors import Refusal
-from server.sources.files.columns import words_of
-from server.sources.files.numbers import Order
+from server.geo.box import Box
+from server.search.world import gazetteer
+from server.sources.files.columns import fit, words_of
+from server.sources.files.numbers import Order, Pair
 
+POSITIONS_EXAMINED = 100
+INHABITED_DEGREES = 0.1
 _WEST, _EAST = {"w", "west", "oeste", "ouest", "ovest"}, {"e", "east", "este", "est", "o", "ost"}
 _SOUTH, _NORTH = {"s", "south", "sur", "sud", "sul"}, {"n", "north", "norte", "nord"}
 
@@ -59,3 +63,36 @@ def in_headers(lon: str, lat: str, points: NDArray[Any]) -> Turn:
     if set(words_of(lon)) & set(words_of(lat)) & (_WEST | _SOUTH):  # "south_lat" and "south_lon" are of an entrance
         return AS_WRITTEN
     return Turn(False, sign(lon, _WEST, _EAST, points[:, 0]), sign(lat, _SOUTH, _NORTH, points[:, 1]))
+
+
+def order_in_a_header(header: str) -> Order | None:
+    """ "XY" is no sign: France's "coordonneesXY" are found in both orders."""
+    named = re.findall(
+        "lat|lon|lng", "".join(word for word in words_of(header) if not fit(word, "position") or word[0] == "l")
+    )
+    return None if len(set(named)) != 2 or "lat" not in named else "lat,lon" if named[0] == "lat" else "lon,lat"
+
+
+def order_that_fits(pairs: list[Pair]) -> Order | None:
+    """The one in which the positions exist or, failing that, the only one that puts most of them near a town."""
+    given = some_of(np.array([pair[:2] for pair in pairs]))
+    if not most(np.abs(given).max(axis=1) <= 180):
+        return "lon,lat"  # metres, in which the easting comes first unless the CRS's area objects
+    orders: dict[Order, NDArray[Any]] = {"lon,lat": given, "lat,lon": given[:, ::-1]}
+    possible = [order for order, points in orders.items() if np.mean(np.abs(points[:, 1]) <= 90) > 0.95]
+    if len(possible) > 1:
+        possible = [order for order in possible if most([_is_inhabited(*point) for point in orders[order].tolist()])]
+    return possible[0] if len(possible) == 1 else None
+
+
+def some_of(points: NDArray[Any]) -> NDArray[Any]:
+    return points[:: len(points) // POSITIONS_EXAMINED + 1]
+
+
+def most(truths: Any) -> bool:
+    return len(truths) > 0 and bool(np.mean(truths) >= 0.5)
+
+
+def _is_inhabited(lon: float, lat: float) -> bool:
+    around = Box(lon, lat, lon, lat).grown(INHABITED_DEGREES, INHABITED_DEGREES)
+    return any(gazetteer().towns_in(*half, limit=1) for half in around.halves())

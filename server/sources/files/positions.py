@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from server.common.errors import Refusal
 from server.geo.box import Box, Point
 from server.geo.location import Location
-from server.search.world import gazetteer
 from server.sources.files import axes, numbers
 from server.sources.files.axes import AS_WRITTEN, SWAPPED, WESTWARD, Turn
-from server.sources.files.columns import fit, words_of
+from server.sources.files.columns import words_of
 from server.sources.files.layout import Roles
 from server.sources.files.numbers import Order, Pair
 from server.sources.files.tables import Row, Table
@@ -30,8 +29,6 @@ UNREADABLE = "whose coordinates cannot be read"
 OUT_OF_RANGE = "whose position is not on Earth"
 AT_ZERO = "at 0, 0, which stands for no position"
 DECIMALS = 7  # a centimetre
-POSITIONS_EXAMINED = 100
-INHABITED_DEGREES = 0.1
 FURTHEST_NORTHING = 40_000_000  # room for an easting with its zone in front, if the axes are swapped
 AREA_OF_USE_MARGIN = (20, 5)  # countries stretch one UTM zone over several
 _EPSG_IN_A_HEADER = re.compile(r"epsg\D?(\d{4,5})", re.IGNORECASE)
@@ -155,7 +152,7 @@ class Locator:
         if not len(points):
             return crs
         example = f"{points[0, 0]:.10g}, {points[0, 1]:.10g}"
-        if crs.is_geographic and not _most(np.abs(points).max(axis=1) <= 360):
+        if crs.is_geographic and not axes.most(np.abs(points).max(axis=1) <= 360):
             self._check_decimal_marks(sample, points)
             says = f"are not the degrees of {crs.name}" if stated else "are not degrees, and it does not state its CRS"
             raise Refusal(
@@ -173,7 +170,7 @@ class Locator:
         """A spreadsheet set to another language takes the decimal point for one between thousands."""
         column = self._roles.get("lat", "")
         is_of_degrees = any(word.startswith(("lat", "breit", "breed", "wgs")) for word in words_of(column))
-        if (is_of_degrees and self._thousands) or (column and _most(np.abs(points[:, 1]) > FURTHEST_NORTHING)):
+        if (is_of_degrees and self._thousands) or (column and axes.most(np.abs(points[:, 1]) > FURTHEST_NORTHING)):
             raise Refusal(
                 f'In "{column}", {self._texts(sample, "lat")[0]} seems to be degrees that have lost their decimal mark,'
                 " as happens in a spreadsheet. Load the original file, or import its coordinates as text and save it"
@@ -182,7 +179,7 @@ class Locator:
 
     def _is_o_west(self, points: NDArray[Any], witnesses: Witnesses) -> bool:
         readings = {turn: self._placed(turn.of(points)) for turn in (AS_WRITTEN, WESTWARD)}
-        on_land = [turn for turn, placed in readings.items() if _most(list(map(is_on_land, placed)))]
+        on_land = [turn for turn, placed in readings.items() if axes.most(list(map(is_on_land, placed)))]
         chosen = witnesses.choice(readings) or (on_land[0] if len(on_land) == 1 else None)
         if chosen is None:
             raise Refusal(
@@ -225,8 +222,8 @@ class Locator:
         )
 
         def fits(candidates: NDArray[Any]) -> bool:
-            placed = shapely.get_coordinates(self._in_wgs84(shapely.points(_some(candidates))))
-            return _most([usable.contains(point) for point in placed.tolist()])
+            placed = shapely.get_coordinates(self._in_wgs84(shapely.points(axes.some_of(candidates))))
+            return axes.most([usable.contains(point) for point in placed.tolist()])
 
         if fits(points):
             return
@@ -236,7 +233,7 @@ class Locator:
         raise Refusal(f"Its coordinates lie far outside the area of {self._crs.name}. Give the right CRS with --crs.")
 
     def _check_x_is_east(self, points: NDArray[Any]) -> None:
-        if _order_that_fits([Pair(*point) for point in points.tolist()]) == "lat,lon":
+        if axes.order_that_fits([Pair(*point) for point in points.tolist()]) == "lat,lon":
             x, y = self._roles["lon"], self._roles["lat"]
             raise Refusal(
                 f'"{x}" is usually the longitude, but the positions are near towns only if it is the latitude.'
@@ -263,7 +260,7 @@ class Locator:
         every = list(filter(None, map(numbers.pair_in, self._texts(sample, "position"))))
         if not (pairs := [pair for pair in every if not pair.order]):
             return "lat,lon" if every or (not column and "lat" in self._roles) else "lon,lat"
-        order = asked or _order_in_a_header(column) or _order_that_fits(pairs)
+        order = asked or axes.order_in_a_header(column) or axes.order_that_fits(pairs)
         if order is None:
             raise Refusal(
                 f'In "{column}", either of {pairs[0].first:.10g} and {pairs[0].second:.10g} may be the latitude.'
@@ -283,39 +280,6 @@ def _middles(geometries: NDArray[Any]) -> tuple[list[int], NDArray[Any]]:
     points = (bounds[:, :2] + bounds[:, 2:]) / 2
     present = np.flatnonzero(np.isfinite(points).all(axis=1) & points.any(axis=1))
     return present.tolist(), points[present]
-
-
-def _order_in_a_header(header: str) -> Order | None:
-    """ "XY" is no sign: France's "coordonneesXY" are found in both orders."""
-    named = re.findall(
-        "lat|lon|lng", "".join(word for word in words_of(header) if not fit(word, "position") or word[0] == "l")
-    )
-    return None if len(set(named)) != 2 or "lat" not in named else "lat,lon" if named[0] == "lat" else "lon,lat"
-
-
-def _order_that_fits(pairs: list[Pair]) -> Order | None:
-    """The one in which the positions exist or, failing that, the only one that puts most of them near a town."""
-    given = _some(np.array([pair[:2] for pair in pairs]))
-    if not _most(np.abs(given).max(axis=1) <= 180):
-        return "lon,lat"  # metres, in which the easting comes first unless the CRS's area objects
-    orders: dict[Order, NDArray[Any]] = {"lon,lat": given, "lat,lon": given[:, ::-1]}
-    possible = [order for order, points in orders.items() if np.mean(np.abs(points[:, 1]) <= 90) > 0.95]
-    if len(possible) > 1:
-        possible = [order for order in possible if _most([_is_inhabited(*point) for point in orders[order].tolist()])]
-    return possible[0] if len(possible) == 1 else None
-
-
-def _is_inhabited(lon: float, lat: float) -> bool:
-    around = Box(lon, lat, lon, lat).grown(INHABITED_DEGREES, INHABITED_DEGREES)
-    return any(gazetteer().towns_in(*half, limit=1) for half in around.halves())
-
-
-def _some(points: NDArray[Any]) -> NDArray[Any]:
-    return points[:: len(points) // POSITIONS_EXAMINED + 1]
-
-
-def _most(truths: Any) -> bool:
-    return len(truths) > 0 and bool(np.mean(truths) >= 0.5)
 
 
 def _array(geometries: list[shapely.Geometry | None]) -> NDArray[Any]:
