@@ -1,4 +1,4 @@
-"""Every request that leaves the server goes through here."""
+"""Posts to addresses that users gave, and what every other request shares with that: the guard and its errors."""
 
 import socket
 from collections.abc import Iterator, Mapping
@@ -10,6 +10,7 @@ import aiohttp
 from server.common.errors import Refusal
 from server.outbound.policy import NotPublic, checked_url, is_listed, is_public
 
+USER_AGENT = "Hereabouts"
 TIMEOUT_SECONDS = 10  # for the whole exchange
 MAX_REPLY_BYTES = 16_384
 
@@ -81,7 +82,7 @@ def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
         timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
-        headers={"User-Agent": "Hereabouts"},
+        headers={"User-Agent": USER_AGENT},
     )
 
 

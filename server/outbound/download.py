@@ -17,7 +17,7 @@ import aiohttp
 
 from server.common.errors import Refusal
 from server.common.progress import SILENT, Progress
-from server.outbound.client import Unreachable, failures_told, guarded_connector
+from server.outbound.client import USER_AGENT, Unreachable, failures_told, guarded_connector
 from server.outbound.policy import checked_url, is_allowed_anyway
 
 MOST_REDIRECTS = 8
@@ -189,7 +189,7 @@ class _Transfer:
             connector=aiohttp.TCPConnector() if is_exempt else guarded_connector(),
             timeout=aiohttp.ClientTimeout(connect=self.limits.silence, sock_read=self.limits.silence),
             # Ranges count the bytes as sent, so a compressed reply could not be resumed.
-            headers={"User-Agent": "Hereabouts", "Accept-Encoding": "identity" if self.limits.resumes else "gzip"},
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity" if self.limits.resumes else "gzip"},
         )
 
     async def _save(self, reply: aiohttp.ClientResponse, start: int, deadline: asyncio.Timeout) -> Version:

@@ -8,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from server.common.errors import Refusal
-from server.outbound.client import failures_told, guarded_connector
+from server.outbound.client import USER_AGENT, failures_told, guarded_connector
 from server.outbound.policy import checked_url, is_listed
 
 
@@ -21,7 +21,7 @@ class Glance(NamedTuple):
 
 def glance(url: str, headers: Mapping[str, str], most_bytes: int, seconds: float) -> Glance:
     with failures_told():
-        return asyncio.run(_get(url, {"User-Agent": "Hereabouts", **headers}, most_bytes, seconds))
+        return asyncio.run(_get(url, {"User-Agent": USER_AGENT, **headers}, most_bytes, seconds))
 
 
 async def _get(url: str, headers: dict[str, str], most_bytes: int, seconds: float) -> Glance:

@@ -7,7 +7,7 @@ from typing import Any
 import aiohttp
 
 from server.outbound import zones
-from server.outbound.client import Unreachable, failures_told
+from server.outbound.client import USER_AGENT, Unreachable, failures_told
 
 KEPT_SECONDS = 4  # uvicorn closes an idle connection after five
 
@@ -41,7 +41,7 @@ def _session(zone: str) -> aiohttp.ClientSession:
         timeout=aiohttp.ClientTimeout(),
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
-        headers={"User-Agent": "Hereabouts", "Accept-Encoding": "identity"},
+        headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity"},
     )
 
 

@@ -58,7 +58,7 @@ def with_postcodes(text: str) -> Iterator[list[Locality]]:
             yield sorted(readings, key=lambda each: not each.is_sure)
 
 
-def without_a_postcode(text: str, parts: list[Part]) -> Locality | None:
+def without_a_postcode(parts: list[Part]) -> Locality | None:
     """A town in the first of these parts, and the region or country that may follow it."""
     first, following = parts[0], parts[1:2]
     name = re.split(r"(?<=\w{3})\.(?: |$)", first.text)[0]

@@ -105,11 +105,11 @@ def taken_as_an_address(text: str) -> Written:
     parts = list(takewhile(lambda part: not _NO_MORE_ADDRESS.match(part.text), parts_of(text, 0, len(text))))
     text = text[: parts[-1].end] if parts else ""
     stated = (readings[0] for readings in localities.with_postcodes(text) if readings[0].start or readings[0].is_sure)
-    named = [each for first in range(len(parts)) if (each := localities.without_a_postcode(text, parts[first:]))]
+    named = [each for first in range(len(parts)) if (each := localities.without_a_postcode(parts[first:]))]
     likely = [each for each in named if each.is_sure] or [each for each in reversed(named) if each.start][:1]
     locality = next(stated, None) or next(iter(likely), Locality(len(text), len(text)))
     parts = list(dropwhile(lambda part: _is_no_street(part.text), parts_of(text, 0, locality.start)))
-    return _written(text, parts, streets.read(parts[0].text).start if parts else 0, locality)
+    return _written(parts, streets.read(parts[0].text).start if parts else 0, locality)
 
 
 def is_borne_out(text: str, street: Written) -> bool:
@@ -152,7 +152,7 @@ def _ending_in(text: str, locality: Locality, floor: int, is_a_heading: IsAHeadi
         first, skipped, best = position, start, max(best, sign)
         if skipped:
             break
-    found = _written(text, parts[first:], skipped, locality)
+    found = _written(parts[first:], skipped, locality)
     has_a_phone = bool(_PHONE.search(text, locality.end, locality.end + PHONE_REACH))
     return found if _is_enough(best, found, locality, has_a_phone) else None
 
@@ -236,7 +236,7 @@ def _starting_with(text: str, locality: Locality) -> Written | None:
         return None
     for part in parts_of(text, locality.end, min(locality.end + LONGEST_STREET, len(text)))[:1]:
         if streets.read(part.text).sign in (Sign.STREET, Sign.NUMBERED):
-            return _written(text, [part], 0, locality)._replace(start=locality.start, end=part.end)
+            return _written([part], 0, locality)._replace(start=locality.start, end=part.end)
     return None
 
 
@@ -276,7 +276,7 @@ def _from_its_street(
     joint = _BEFORE_A_TOWN.match(text, street_end)
     following = parts_of(text, joint.end() if joint else street_end, min(street_end + LONGEST_STREET, end))[:MOST_PARTS]
     for position, each in enumerate(following[:4]):
-        locality = localities.without_a_postcode(text, following[position:])
+        locality = localities.without_a_postcode(following[position:])
         is_a_street = reading.sign == Sign.STREET and not any(
             streets.read(other.text).sign == Sign.WORDS for other in following[:position]
         )
@@ -285,20 +285,16 @@ def _from_its_street(
         if streets.read(each.text).sign not in (Sign.WORDS, Sign.BUILDING, Sign.UNIT, Sign.BOX, Sign.UNNUMBERED):
             break
     if reading.sign == Sign.STREET and _SAYS_WHERE.search(part.text, 0, reading.start):
-        return _written(
-            text,
-            [Part(text[part.start : street_end], part.start, street_end)],
-            reading.start,
-            Locality(street_end, street_end),
-        )
+        street = Part(text[part.start : street_end], part.start, street_end)
+        return _written([street], reading.start, Locality(street_end, street_end))
     if reading.sign != Sign.STREET or reading.start or text[street_end : part.end].strip(". "):
         return None
     units = [each for each in following[:1] if streets.read(each.text).sign == Sign.UNIT]
     last = units[0].end if units else part.end
-    return _written(text, [part, *units], 0, Locality(last, last))
+    return _written([part, *units], 0, Locality(last, last))
 
 
-def _written(text: str, parts: list[Part], skipped: int, locality: Locality) -> Written:
+def _written(parts: list[Part], skipped: int, locality: Locality) -> Written:
     where = locality.town, locality.region, locality.postcode, locality.country_code
     if not parts:
         return Written(locality.start, locality.end, "", "", *where)

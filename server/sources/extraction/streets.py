@@ -88,6 +88,7 @@ _BOX_AT_THE_END = re.compile(
 )
 _LANDMARK = re.compile(rf"(?i:near|opp|opposite|behind|off|next to|corner of|cnr)\b\.?:? ?{CAPITAL}")
 _STREET_WORDS = listed("after", "french", "before", "endings", "last_words") | {"box", "postfach", "postbus"}
+_ALSO_ENGLISH = frozenset({"via", "place", "route", "square", "passage", "r", "os", "al", "ch", "str", "loc"})
 _ENDINGS = tuple(listed("endings"))
 _BUILDINGS, _COUNTED, _PARTICLES = (
     listed("buildings", "british_buildings", "premises"),
@@ -212,19 +213,7 @@ def _last(form: re.Pattern[str], text: str) -> re.Match[str] | None:
 def _is_plausible(found: re.Match[str]) -> bool:
     """The words that come before a street's name are English ones too: "via the bus 2", "Place Order 1"."""
     first, *others = _WORD.findall(found[0])
-    is_an_english_word = first.lower() in (
-        "via",
-        "place",
-        "route",
-        "square",
-        "passage",
-        "r",
-        "os",
-        "al",
-        "ch",
-        "str",
-        "loc",
-    )
+    is_an_english_word = first.lower() in _ALSO_ENGLISH
     names = [word for word in others if word.lower() not in _PARTICLES and len(word) > 2]
     if not names or (is_an_english_word and names[-1].lower() in _COUNTED):
         return False
