@@ -6,7 +6,6 @@ from django.core.management.base import CommandParser
 
 from server.common.errors import Refusal
 from server.config.management.base import HereaboutsCommand
-from server.config.management.sources import printable_refusals
 from server.sources.site import signing
 from server.sources.site.messages import Credentials
 
@@ -24,7 +23,6 @@ class Command(HereaboutsCommand):
         sign_in.add_argument("--form", default="", metavar="URL", help="the page to sign in on (default: Basic)")
         actions.add_parser("sign-out", help="forget the credentials and all that was read").add_argument("name")
 
-    @printable_refusals()
     def handle(self, *args: Any, **options: Any) -> None:
         name = signing.site_named(options["name"]).name
         if options["action"] == "sign-out":

@@ -8,7 +8,7 @@ from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.common.times import minute
 from server.config.management.base import HereaboutsCommand
-from server.config.management.sources import add_wishes, printable_refusals, told, wishes_in
+from server.config.management.sources import add_wishes, told, wishes_in
 from server.config.terminal import print_table, printable, warn
 from server.index import indexer
 from server.sources import addresses, catalogues, defining, running
@@ -49,7 +49,6 @@ class Command(HereaboutsCommand):
         find.add_argument("catalogue", metavar="URL", help="a CKAN portal, or a DCAT catalogue")
         find.add_argument("words", nargs="+", metavar="WORD")
 
-    @printable_refusals()
     def handle(self, *args: Any, **options: Any) -> None:
         getattr(self, f"_{options['action']}")(options)
 

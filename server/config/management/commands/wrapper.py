@@ -7,7 +7,6 @@ from server.catalog.models import Wrapper
 from server.catalog.records import Record
 from server.common.errors import Refusal
 from server.config.management.base import HereaboutsCommand
-from server.config.management.sources import printable_refusals
 from server.config.terminal import print_table
 from server.sources.extraction import teaching
 from server.sources.files.records import GEOCODED
@@ -32,14 +31,13 @@ class Command(HereaboutsCommand):
         actions.add_parser("remove", help="forget a wrapper").add_argument("id", type=int, metavar="ID")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with printable_refusals():
-            if options["action"] == "teach":
-                self._teach(options)
-            elif options["action"] == "remove":
-                teaching.remove(options["id"])
-                self.say(f"Removed wrapper {options['id']}. Its places go at the site's next run.")
-            else:
-                self._list()
+        if options["action"] == "teach":
+            self._teach(options)
+        elif options["action"] == "remove":
+            teaching.remove(options["id"])
+            self.say(f"Removed wrapper {options['id']}. Its places go at the site's next run.")
+        else:
+            self._list()
 
     def _teach(self, options: dict[str, Any]) -> None:
         given = {field: options[field] for field in FIELDS if options[field]}
