@@ -21,7 +21,8 @@ def open_data_folder(folder: Path) -> None:
         (folder / "locks").mkdir(exist_ok=True)
         fcntl.flock(_mark_of_use(folder), fcntl.LOCK_SH)  # waits for a restore that is under way
     except OSError as error:
-        raise Refusal(f"The data folder {folder} cannot be used: {error.strerror}. HEREABOUTS_DATA sets it.") from error
+        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise Refusal(f"The data folder {folder} cannot be used: {reason}. HEREABOUTS_DATA sets it.") from error
 
 
 @cache

@@ -1,5 +1,6 @@
 """The `HEREABOUTS_*` variables, each declared once. docs/running.md describes them."""
 
+import difflib
 import os
 import re
 from pathlib import Path
@@ -12,6 +13,9 @@ from server.common.errors import Refusal
 
 PREFIX = "HEREABOUTS_"
 GEOFABRIK_URL = "https://download.geofabrik.de"
+SLIP = 0.85  # so alike, a name is a setting's. Less alike, it may be one that Kubernetes makes of a service's name
+
+names: set[str] = set()  # of all the settings, once they have been read
 
 
 class Environment(NamedTuple):
@@ -44,16 +48,16 @@ class Environment(NamedTuple):
 
 
 def read_environment() -> Environment:
-    return Environment(
+    environment = Environment(
         data=Path(_text("DATA") or platformdirs.user_data_dir("hereabouts")).expanduser().resolve(),
-        url=_checked_url("URL", _text("URL")).rstrip("/"),
+        url=_public_url(),
         map_style=_checked_url("MAP_STYLE", _text("MAP_STYLE")),
         map_hosts=[_checked_url("MAP_HOSTS", host) for host in _list("MAP_HOSTS")],
         workers=_count("WORKERS", default=min(os.cpu_count() or 1, 2)),
         open_sign_up=_switch("SIGN_UP", default=False),
         require_sign_in=_switch("REQUIRE_SIGN_IN", default=False),
         rate_limits=_switch("RATE_LIMIT", default=True),
-        private_hosts=[host.lower() for host in _list("PRIVATE_HOSTS")],
+        private_hosts=_private_hosts(),
         push_contact=_push_contact(),
         encoder=_encoder(),
         geofabrik_url=_checked_url("GEOFABRIK_URL", _text("GEOFABRIK_URL") or GEOFABRIK_URL).rstrip("/"),
@@ -75,6 +79,15 @@ def read_environment() -> Environment:
         crawl_quota=_count("CRAWL_QUOTA", default=0, least=0),
         bridges=[_checked_url("BRIDGES", url) for url in _list("BRIDGES")],
     )
+    for unknown in unknown_names():
+        for meant in difflib.get_close_matches(unknown.upper().removeprefix(PREFIX), names, cutoff=SLIP):
+            raise Refusal(f"There is no setting {unknown}. Did you mean {PREFIX}{meant}?")
+    return environment
+
+
+def unknown_names() -> list[str]:
+    given = {name for name in os.environ if name.upper().startswith(PREFIX)}
+    return sorted(given - {PREFIX + name for name in names})
 
 
 def origin_of(url: str) -> str:
@@ -83,6 +96,7 @@ def origin_of(url: str) -> str:
 
 
 def _text(name: str) -> str:
+    names.add(name)
     return os.environ.get(PREFIX + name, "").strip()
 
 
@@ -95,6 +109,19 @@ def _switch(name: str, default: bool) -> bool:
     if text not in ("", "on", "off"):
         raise Refusal(f"{PREFIX}{name} must be on or off.")
     return text == "on" if text else default
+
+
+def _public_url() -> str:
+    url = _checked_url("URL", _text("URL")).rstrip("/")
+    if url and url != origin_of(url):
+        raise Refusal(f"{PREFIX}URL must end with the host or its port, as Hereabouts cannot be served under a path.")
+    return url
+
+
+def _private_hosts() -> list[str]:
+    if "://" in _text("PRIVATE_HOSTS"):
+        raise Refusal(f"{PREFIX}PRIVATE_HOSTS takes hosts without a scheme, as in ntfy.lan,10.0.0.5:8080.")
+    return [host.lower() for host in _list("PRIVATE_HOSTS")]
 
 
 def _encoder() -> str:
@@ -115,9 +142,17 @@ def _push_contact() -> str:
 
 def _checked_url(name: str, url: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
     starts = tuple(f"{scheme}://" for scheme in schemes)
-    if url and not (url.startswith(starts) and (urlsplit(url).hostname or "postgres" in schemes)):
+    if url and not (url.startswith(starts) and ("postgres" in schemes or _has_a_host(url))):
         raise Refusal(f"{PREFIX}{name} must be an address that starts with {' or '.join(starts)}.")
     return url
+
+
+def _has_a_host(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:  # as for a port that is no number
+        return False
 
 
 def _part_url(name: str, url: str, schemes: tuple[str, ...]) -> str:

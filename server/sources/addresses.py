@@ -49,7 +49,10 @@ def checked_address(text: str) -> str:
 
 def _checked_file(path: Path) -> Path:
     if not path.is_file():
-        raise Refusal(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {shown(str(path))}.")
+        if path.is_dir():
+            raise Refusal(f"{path} is a folder, not a file.")
+        prefixes = f" A web address starts with https:// or http://, and a region is {GEOFABRIK}NAME."
+        raise Refusal(f"There is no file {shown(str(path))}.{'' if path.is_absolute() else prefixes}")
     # Told without opening it: closing a SQLite file drops every lock that the process has on it.
     ours = [settings.EMBEDDED_DATABASE["NAME"], *(settings.DATA_FOLDER / "index").glob("*")]
     if any(each.exists() and path.samefile(each) for each in ours):

@@ -13,7 +13,7 @@ import pytest
 
 from server.common.sql import indexable
 from server.config.backups.contents import CATALOGUE
-from tests.support.folders import town, truth_in
+from tests.support.folders import downgrade, town, truth_in
 from tests.support.installation import Installation, wait_until
 from tests.support.parts import EMBEDDED
 from tests.support.people import circle, fix
@@ -75,7 +75,7 @@ def embedded(tmp_path_factory):
         installation.token, installation.van, installation.push_key = owner.token, van.token, owner.get("push-key")
         installation.office = server.search("posti")[0]["id"]
         installation.while_serving = on_a_cluster(installation).run("move", succeeds=False)
-    installation.run("migrate", "monitoring", "zero", "--skip-checks")
+    downgrade(installation, "monitoring", "zero")
     (installation.data / "uploads").mkdir(exist_ok=True)
     (installation.data / "uploads/1").write_bytes(bytes(range(256)) * 20_000)
     with closing(sqlite3.connect(installation.data / CATALOGUE)) as file, file:
@@ -165,7 +165,7 @@ def test_a_failure_halfway_changes_nothing(embedded, moved, tmp_path):
 
 
 def test_an_upgrade_is_backed_up_and_that_backup_replaces_a_later_releases_data(moved):
-    moved.run("migrate", "monitoring", "zero", "--skip-checks")
+    downgrade(moved, "monitoring", "zero")
     moved.run("user", "add", "newcomer")
     (archive,) = (moved.data / "backups").iterdir()
     with closing(sqlite3.connect(catalogue_in(archive))) as file:

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 
 from server.config.backups import contents
-from tests.support.folders import town, truth_in
+from tests.support.folders import downgrade, town, truth_in
 from tests.support.installation import Installation
 from tests.support.people import circle, fix
 
@@ -121,6 +121,7 @@ def test_an_unusable_archive_harms_nothing(original, installation, tmp_path):
 
 
 def test_backup_replaces_only_an_earlier_backup(installation, tmp_path):
+    installation.run("user", "add", "owner")
     (letter := tmp_path / "letter.txt").write_text("Dear all")
     for target in (letter, tmp_path, tmp_path / "missing/backup.zip", installation.data / "catalogue.sqlite"):
         installation.run("backup", target, succeeds=False)
@@ -132,7 +133,7 @@ def test_backup_replaces_only_an_earlier_backup(installation, tmp_path):
 def test_an_upgrade_takes_a_backup_first_or_does_not_happen(installation, tmp_path):
     installation.run("load", town(tmp_path))
     assert not (installation.data / "backups").exists()
-    installation.run("migrate", "catalog", "0001", "--skip-checks")
+    downgrade(installation, "catalog", "0001")
     (installation.data / "backups").write_text("in the way")
     assert "was not upgraded" in installation.run("search", "posti", succeeds=False).stderr
     (installation.data / "backups").unlink()

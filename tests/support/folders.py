@@ -9,6 +9,11 @@ def town(folder):
     return osm_file(folder / "town.osm", office, node(2, 0, 0), node(3, 2, 2), way(1, [2, 3], highway="primary"))
 
 
+def downgrade(installation, app, migration):
+    code = f"from django.core.management import call_command; call_command('migrate', {app!r}, {migration!r})"
+    installation.run("shell", "--no-imports", "--command", code)
+
+
 def truth_in(folder):
     kept = (contents.CATALOGUE, *contents.KEPT)
     files = (path for path in folder.rglob("*") if path.is_file() and path.relative_to(folder).parts[0] in kept)

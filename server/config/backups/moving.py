@@ -19,8 +19,6 @@ def move(progress: Progress, *, force: bool) -> Replaced:
             "Say where to move to, with HEREABOUTS_DATABASE_URL, HEREABOUTS_REDIS_URL and HEREABOUTS_OPENSEARCH_URL."
         )
     catalogue = data_folder() / CATALOGUE
-    if not catalogue.is_file():
-        raise Refusal(f"{data_folder()} holds no embedded installation. HEREABOUTS_DATA names the folder to move.")
     try:
         with sole_use(data_folder()), in_postgres.sole_use(force=force), scratch_folder() as scratch:
             applied, known = sqlite_files.applied_to(catalogue), sqlite_files.known_migrations()

@@ -27,6 +27,8 @@ class Unusable(Refusal):
 
 
 def unpack(path: Path, folder: Path, progress: Progress) -> Manifest:
+    if path.is_dir():
+        raise Refusal(f"{path} is a folder, not a file that `hereabouts backup` wrote.")
     if not path.is_file():
         raise Refusal(f"There is no file {path}.")
     try:
