@@ -152,7 +152,7 @@ def forget_expired() -> None:
 def _usable(secret: str, *purposes: Purpose) -> Link:
     link = Link.objects.filter(digest=tokens.digest_of(secret), purpose__in=purposes, expires__gt=time.time()).first()
     if link is None:
-        raise Refusal("This link has been used or has expired. Ask for a new one.")
+        raise Refusal("This link has been used or has expired, or was not copied exactly. Ask for a new one.")
     return link
 
 

@@ -17,6 +17,7 @@ from server.common.errors import Refusal
 from server.common.outages import Attempts
 from server.common.wakeups import Listener
 from server.outbound.client import Client, Reply, Unreachable
+from server.outbound.download import seconds_to_wait
 
 MOST_AT_ONCE = 2_000
 MOST_PER_HOST = 200
@@ -95,6 +96,5 @@ def outcome_of(message: Message, reply: Reply) -> Outcome:
     error = f"It answered {reply.status}."
     if message.type == ChannelType.PUSH and reply.status in (404, 410):
         return Outcome(error, gone=True)
-    wait = reply.headers.get("Retry-After", "")
     retry = reply.status >= 500 or reply.status in WORTH_RETRYING
-    return Outcome(error, retry, retry_after=int(wait[:9]) if wait.isdecimal() else 0)
+    return Outcome(error, retry, retry_after=seconds_to_wait(reply.headers.get("Retry-After", "")))

@@ -1,10 +1,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 NICENESS = 5
-LONGEST_STOP_SECONDS = 10
 
 
 def end_with_parent() -> None:
@@ -23,12 +25,20 @@ def give_way() -> None:
     os.nice(max(NICENESS - os.nice(0), 0))
 
 
-def stop_as_if_interrupted() -> None:
-    """Makes SIGTERM do what Ctrl-C does, so that a run tidies up and is not taken for a crash."""
+@contextmanager
+def interrupted_by_sigterm() -> Iterator[None]:
+    """As by Ctrl-C, so that a run tidies up and is not taken for a crash."""
 
-    def stop(*_: object) -> None:
+    def interrupt(*_: object) -> None:
         signal.signal(signal.SIGTERM, lambda *_: None)  # a service manager tells a child, and then its parent does
-        signal.alarm(LONGEST_STOP_SECONDS)  # which ends the process
-        raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.alarm(1)  # as libosmium may swallow it
+        if not isinstance(sys.exception(), KeyboardInterrupt):
+            raise KeyboardInterrupt
 
-    signal.signal(signal.SIGTERM, stop)
+    usual = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGTERM, usual)

@@ -11,7 +11,7 @@ from multiprocessing.process import BaseProcess
 import django
 
 from server.common.outages import Attempts
-from server.common.processes import give_way, stop_as_if_interrupted
+from server.common.processes import give_way, interrupted_by_sigterm
 from server.config.processes import settle_in
 
 MOST_PROCESSES, MOST_FOR_WARNINGS = 3, 2
@@ -56,8 +56,7 @@ def _refresh(urgent_only: bool) -> None:
     give_way()
     settle_in()
     django.setup()
-    with suppress(KeyboardInterrupt):
-        stop_as_if_interrupted()
+    with suppress(KeyboardInterrupt), interrupted_by_sigterm():
         _run_until_idle(urgent_only)
 
 

@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from server.common.errors import Refusal, UnusableDatabase
 from server.common.outages import explained
 from server.common.printable import printable
-from server.common.processes import give_way, stop_as_if_interrupted
+from server.common.processes import give_way, interrupted_by_sigterm
 from server.config.preparation import prepare
 from server.config.terminal import TerminalProgress
 
@@ -27,10 +27,10 @@ class HereaboutsCommand(BaseCommand):
 
     def run_from_argv(self, argv: list[str]) -> None:
         """Only when the command has the process to itself."""
-        stop_as_if_interrupted()
         if self.is_long_work:
             give_way()
-        super().run_from_argv(argv)
+        with interrupted_by_sigterm():
+            super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> None:
         self.progress = TerminalProgress()

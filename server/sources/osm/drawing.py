@@ -17,7 +17,7 @@ class MapDrawing:
     def __init__(self, extract: Path, folder: Path) -> None:
         context = multiprocessing.get_context("spawn")
         self._tiles = folder / "tiles.mbtiles"
-        self._done = context.Value("q", 0)
+        self._done = context.RawValue("q", 0)
         self._process = context.Process(target=_draw, args=(extract, self._tiles, folder, self._done), daemon=True)
         folder.mkdir()
 

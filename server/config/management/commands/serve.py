@@ -1,3 +1,4 @@
+import errno
 import http.client
 import io
 import multiprocessing
@@ -152,7 +153,9 @@ def _free_port(host: str, port: int) -> int:
             return int(listener.getsockname()[1])
     except (OSError, OverflowError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")
-        raise Refusal(f"Cannot listen on {host}, port {port}: {reason}. --host and --port choose another.") from error
+        twice = " Is Hereabouts running already?" if getattr(error, "errno", 0) == errno.EADDRINUSE else ""
+        advice = f"{twice} --host and --port choose another."
+        raise Refusal(f"Cannot listen on {host}, port {port}: {reason}.{advice}") from error
 
 
 def _answers(endpoint: Endpoint) -> bool:
