@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 
 import msgspec
-from django.contrib.admin.models import LogEntry
+from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.http import FileResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -28,6 +28,7 @@ from server.sources import events
 from server.tracking import files, history, sharing
 
 ALERTS_AT_ONCE = 1_000
+ACTIONS = {ADDITION: "added", CHANGE: "changed", DELETION: "removed"}
 
 
 class AccountExport(UserView):
@@ -66,7 +67,11 @@ def _contents(caller: Caller) -> Iterator[tuple[str, Iterable[str | bytes]]]:
             for each in Demand.objects.filter(user=user)
         ],
         "admin-actions.json": [
-            {"time": each.action_time, "action": each.get_action_flag_display(), "source": each.object_repr}
+            {
+                "time": each.action_time,
+                "action": ACTIONS[each.action_flag],
+                "source": each.object_repr,
+            }
             for each in LogEntry.objects.filter(user=user)
         ],
         "events.geojson": {"type": "FeatureCollection", "features": published},
