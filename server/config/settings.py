@@ -122,7 +122,8 @@ EMBEDDED_DATABASE = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # What is acknowledged is on disk, and what is deleted is overwritten.
-        "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000",
+        "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000;"
+        " PRAGMA journal_size_limit=8000000",
     },
 }
 _postgresql = {"ENGINE": "server.common.postgres", "NAME": urlsplit(DATABASE_URL).path[1:] or "-", "URL": DATABASE_URL}
@@ -168,7 +169,8 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"discreet": {"()": "server.config.logs.formatter", "as_json": JSON_LOGS}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "filters": {"once": {"()": "server.config.logs.OncePerOutage"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet", "filters": ["once"]}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "server": {"level": "INFO"},

@@ -17,12 +17,14 @@ from server.catalog.models import Change, Consumer, Resource, Source
 from server.catalog.records import Entry, Record, Severity, decode
 from server.common import locks
 from server.common.errors import Refusal
+from server.common.times import moment
 from server.enrich.surroundings import guessed_address
 from server.geo.box import Box
 from server.geo.location import Location
 from server.index import indexer
 from server.language.categoriser import categorise
 from server.language.topics import TOPIC
+from server.monitoring import clock
 from server.sources.names import EVENTS
 
 USUAL_LENGTH = timedelta(days=1)
@@ -107,7 +109,7 @@ def remove_all_by(author: int) -> None:
 
 
 def forget_long_ended() -> None:
-    cutoff = timezone.now() - KEPT_AFTER_ENDING
+    cutoff = moment(clock.surely_past()) - KEPT_AFTER_ENDING
     for source in Source.objects.filter(name=EVENTS):
         records = map(decode, source.resources.values_list("record", flat=True).iterator())
         remove([record.source_id for record in records if record.ends and record.ends < cutoff])
