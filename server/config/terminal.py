@@ -12,8 +12,7 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
-from server.common.printable import CONTROLS
-from server.common.printable import printable as printable
+from server.common.printable import CONTROLS, printable
 from server.common.progress import Progress
 from server.config import logs
 

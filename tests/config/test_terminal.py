@@ -1,4 +1,4 @@
-from server.config.terminal import printable
+from server.common.printable import printable
 
 
 def test_joined_emoji_stay_whole_and_control_characters_go():

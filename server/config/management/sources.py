@@ -2,28 +2,17 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from server.accounts.viewers import Visibility
 from server.catalog.models import Source
-from server.common.errors import Refusal
-from server.config.terminal import printable
+from server.common.printable import printable
 from server.sources import options
 from server.sources.defining import Wishes
 from server.sources.report import Report
 from server.sources.types import TYPES
-
-
-@contextmanager
-def printable_refusals() -> Iterator[None]:
-    """They quote files and servers."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(printable(str(refusal))) from refusal
 
 
 def add_wishes(parser: CommandParser) -> None:

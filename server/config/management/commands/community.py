@@ -5,12 +5,13 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from server.common.errors import Refusal
+from server.common.printable import printable
 from server.common.times import minute
 from server.community import identity, membership, overview, peers
 from server.community.messages import LONGEST_NAME
 from server.community.models.peers import Peer, Rule
 from server.config.management.base import HereaboutsCommand
-from server.config.terminal import print_table, printable
+from server.config.terminal import print_table
 
 RULES = {
     "allow": (Rule.ALLOWED, "deal with a node even under only-allowed, and never forget it"),

@@ -1,9 +1,9 @@
 from typing import Any
 
 from server.common.errors import Refusal
+from server.common.printable import printable
 from server.config.checkup import check_all
 from server.config.management.base import HereaboutsCommand
-from server.config.terminal import printable
 
 
 class Command(HereaboutsCommand):

@@ -6,10 +6,11 @@ from django.core.management.base import CommandParser
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
+from server.common.printable import printable
 from server.common.times import minute
 from server.config.management.base import HereaboutsCommand
 from server.config.management.sources import add_wishes, told, wishes_in
-from server.config.terminal import print_table, printable, warn
+from server.config.terminal import print_table, warn
 from server.index import indexer
 from server.sources import addresses, catalogues, defining, running
 from server.sources.database.detection import DATABASE, is_known_as_a_database
@@ -21,6 +22,7 @@ from server.sources.staleness import problem_of, state_of
 
 class Command(HereaboutsCommand):
     help = "Adds, lists, runs, changes, finds and removes sources."
+    is_long_work = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
