@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.http.request import split_domain_port
+from django.middleware.gzip import GZipMiddleware
 
 from server.api.problems import problem
 from server.monitoring import latency
@@ -110,3 +111,9 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+class Compression(GZipMiddleware):
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        """Django would give a static file's 304 a body, and compress a range."""
+        return response if response.status_code in (206, 304) else super().process_response(request, response)

@@ -72,7 +72,7 @@ MIDDLEWARE = [
     "server.config.middleware.content_security_policy",
     "server.config.middleware.https_at_the_public_address",
     "django.middleware.security.SecurityMiddleware",
-    "django.middleware.gzip.GZipMiddleware",
+    "server.config.middleware.Compression",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "server.api.admin.gate.admin_gate",
