@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -41,6 +42,7 @@ def explained(error: BaseException | None) -> str | None:
 def is_out_of_space(error: BaseException) -> bool:
     return (
         (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
+        or (isinstance(error, RuntimeError) and os.strerror(errno.ENOSPC) in str(error))  # all that C++ passes on
         or getattr(error, "sqlstate", "") == _POSTGRESQL_DISK_FULL
         or sqlite_code(error) == sqlite3.SQLITE_FULL
         or (sqlite_code(error) in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN) and is_disk_full())
