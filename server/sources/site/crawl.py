@@ -73,7 +73,7 @@ class Crawler:
         frontier, self._heard = self._frontier, time.monotonic()
         self._take_requests()
         while True:
-            while len(frontier.under_way) < self._ahead and (page := frontier.take()):
+            while len(frontier.under_way) < self._ahead and (page := frontier.take(self._holdings.indexed)):
                 url = self._intake.next_urls.pop(page.key, page.url)
                 fetcher.ask(Task(page.key, url, page.version, page.form, page.is_a_sitemap))
             if not frontier.under_way:

@@ -23,14 +23,8 @@ KNOWN_PER_PAGE, LEAST_KNOWN, MOST_KNOWN = 5, 50_000, 2_000_000
 MOST_SITEMAPS = 2_000
 PAGES_FOR_A_DEMAND, COST_OF_A_BLIND_TRY = 40, 3
 _TRAP = "that seem to lead on without end"
-_UNREAD = {*IGNORED_EXTENSIONS, "txt", "csv", "gz", "tgz", "dot", "woff", "woff2"} - {
-    "pdf",
-    "docx",
-    "odt",
-    "xlsx",
-    "pptx",
-    "rss",
-}
+_READ = {"pdf", "docx", "odt", "xlsx", "pptx", "rss"}
+_UNREAD = {*IGNORED_EXTENSIONS, "txt", "csv", "gz", "tgz", "dot", "woff", "woff2"} - _READ
 _ACTS = re.compile(
     r"(log|sign)[-_ ]?(out|off)|abmelden|d[eé]connex|(^|[/=?&])(delete|remove|unsubscribe)(?!-\w+-)", re.I
 )
@@ -50,7 +44,6 @@ class Frontier:
     ) -> None:
         self.pages, self.scope, self.visit_ids, self.traps = pages, scope, visit_ids, Traps(pages)
         self.hunts: dict[int, Hunt] = {}
-        self.indexed = sum(page.state == "indexed" for page in pages.values())
         self.passed_over = Counter[str]()  # by reason
         self.under_way: set[str] = set()
         self._limit, self._is_signed_in = limit, is_signed_in
@@ -118,9 +111,9 @@ class Frontier:
             elif not page.state or page.form is not None or page.checked < link.modified <= time.time():
                 self.queue(page)
 
-    def take(self) -> Page | None:
-        """None if there is nothing, or if what is under way must come back first."""
-        page = self._next_of_the_first() or self._next_of_a_hunt() or self._next_in_turn()
+    def take(self, indexed: int) -> Page | None:
+        """None if there is nothing, or if what is under way must come back first. `indexed` counts the pages held."""
+        page = self._next_of_the_first() or self._next_of_a_hunt() or self._next_in_turn(indexed)
         if page:
             self._taken.add(page.key)
             self.under_way.add(page.key)
@@ -139,11 +132,11 @@ class Frontier:
                 return page
         return None
 
-    def _next_in_turn(self) -> Page | None:
-        if self.hunts or self.indexed < self._limit <= self.indexed + len(self.under_way):
+    def _next_in_turn(self, indexed: int) -> Page | None:
+        if self.hunts or indexed < self._limit <= indexed + len(self.under_way):
             return None
         for page in filter(self._is_worth_it, self._queue.take()):
-            if page.state or self.indexed < self._limit:
+            if page.state or indexed < self._limit:
                 return page
             self.passed_over[f"beyond the limit of {self._limit:,} pages, which --pages sets"] += 1
         return None

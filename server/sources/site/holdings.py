@@ -17,6 +17,7 @@ from server.sources.site.pages import Contents, Page, State
 class Holdings:
     def __init__(self, source: Source, frontier: Frontier) -> None:
         self._source, self._frontier, self._pages = source, frontier, frontier.pages
+        self.indexed = sum(page.state == "indexed" for page in self._pages.values())
         self.outcome, self.gains = Counter[str](), 0
         # Indexed pages that seem to have gone. They stay until it is seen that the site has not just broken.
         self.losses: dict[str, tuple[State, str, str]] = {}  # each with its new state, `same_as` and digest
@@ -67,7 +68,7 @@ class Holdings:
             self._records[page.key] = None
         self.losses.pop(page.key, None)
         page.state, page.same_as, page.digest = state, same_as, digest
-        self._frontier.indexed += is_indexed - was_indexed
+        self.indexed += is_indexed - was_indexed
         self.gains += is_indexed - was_indexed
         if is_indexed:
             self._originals[digest] = page.key

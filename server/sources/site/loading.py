@@ -80,7 +80,7 @@ class _Run:
         crawler.save()
         if is_broken:
             self._hold()
-        if state.is_finished and not self._frontier.indexed and not job.source.loaded_at:
+        if state.is_finished and not self._holdings.indexed and not job.source.loaded_at:
             raise Refusal(self._why_nothing())
         # Until a source has been settled once, what it brings is not news.
         if not state.is_settled and (state.is_finished or job.source.loaded_at):
@@ -141,12 +141,12 @@ class _Run:
     def _has_lost_most(self) -> bool:
         """Pages that only moved have been gained under their new addresses."""
         gains = max(self._holdings.gains, 0)
-        lost, had = len(self._holdings.losses) - gains, self._frontier.indexed - gains
+        lost, had = len(self._holdings.losses) - gains, self._holdings.indexed - gains
         return not self._job.mode.force and lost > FEW_LOSSES and had - lost < LEAST_SHARE_KEPT * had
 
     def _hold(self) -> None:
         held = WouldRemoveMost(
-            f"{len(self._holdings.losses):,} of its {self._frontier.indexed:,} pages seem to have gone, and were kept."
+            f"{len(self._holdings.losses):,} of its {self._holdings.indexed:,} pages seem to have gone, and were kept."
             f" If that is right, accept it in the admin, or with"
             f" `hereabouts source run --force {shlex.quote(self._job.source.name)}`."
         )
