@@ -17,7 +17,7 @@ from server.catalog.records import Entry
 from server.common.errors import Refusal
 from server.enrich.loaded_names import LoadedNames, extent_radius
 from server.geo.box import Point
-from server.geo.geodesic import circle_around, distance
+from server.geo.geodesic import circle_polygon, distance
 from server.geo.location import Location
 from server.language.place_words import lexicon_for
 from server.search.references import LEAST_TOWN_METRES, TOWN_REACHES
@@ -188,7 +188,7 @@ def _as_area(referent: Referent, loaded: dict[int, Entry]) -> tuple[Location, ..
 
 
 def _circle(centre: Referent, metres: float) -> tuple[Location, ...]:
-    return Location.of(circle_around(Point(centre.lon, centre.lat), metres, CIRCLE_STEP_DEGREES), round(metres))
+    return Location.of(circle_polygon(Point(centre.lon, centre.lat), metres, CIRCLE_STEP_DEGREES), round(metres))
 
 
 def _shapes(entry: Entry, radius: float) -> tuple[Location, ...]:

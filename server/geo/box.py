@@ -75,6 +75,11 @@ class Box(NamedTuple):
             return Box(-180, south, 180, north)
         return Box(wrap_longitude(self.west - lon_margin), south, wrap_longitude(self.east + lon_margin), north)
 
+    def widened(self, metres: float) -> "Box":
+        """It holds every point within so many metres of this one."""
+        poleward = Box.around(self.centre._replace(lat=max(-self.south, self.north)), metres)
+        return self.grown(poleward.width / 2, math.degrees(metres / MIN_EARTH_RADIUS))
+
     def contains(self, point: tuple[float, float]) -> bool:
         lon, lat = point
         return self.south <= lat <= self.north and ((lon - self.west) % 360 <= self.width or abs(lat) == 90)

@@ -21,7 +21,7 @@ def distance(origin: Point, target: tuple[float, float]) -> float:
     return metres
 
 
-def circle_around(centre: Point, metres: float, step_degrees: int) -> shapely.Polygon:
+def circle_polygon(centre: Point, metres: float, step_degrees: int) -> shapely.Polygon:
     return shapely.Polygon([WGS84.fwd(*centre, bearing, metres)[:2] for bearing in range(0, 360, step_degrees)])
 
 

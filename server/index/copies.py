@@ -10,6 +10,7 @@ from server.catalog.records import Record
 from server.geo.box import Point
 from server.geo.geodesic import distance
 from server.geo.location import Location
+from server.index.likeness import gap_between
 from server.index.prose import is_a_warning, is_timeless, site_of
 from server.language.duplicates import SHORTEST_STORY, Fingerprint, are_near_duplicates, fingerprint
 from server.language.tokens import words, words_of_prose
@@ -133,5 +134,4 @@ def _coincide(here: Location, there: Location) -> bool:
         ours, theirs = here.box, there.box
         corners = ((ours[:2], theirs[:2]), (ours[2:], theirs[2:]))
         return all(distance(Point(*a), Point(*b)) <= SAME_AREA_SHARE * ours.radius for a, b in corners)
-    gap = min(here.distance_from(there.point), there.distance_from(here.point))
-    return gap <= SAME_SPOT_METRES + max(here.precision, there.precision)
+    return gap_between(here, there) <= SAME_SPOT_METRES + max(here.precision, there.precision)

@@ -107,7 +107,7 @@ def likeness(one: Traits, other: Traits) -> float | None:
         return None
     if first.source_id == second.source_id and first.name == second.name and _is_an_osm_id(first.source_id):
         return SAME_OBJECT
-    metres = min(_gap(here, there) for here in first.locations for there in second.locations)
+    metres = min(gap_between(here, there) for here in first.locations for there in second.locations)
     if metres > FARTHEST_METRES[first.kind]:
         return None
     if first.kind != "place":  # their clues are whole names
@@ -274,7 +274,7 @@ def _by_address(first: Record, second: Record) -> tuple[float, float]:
     return (FARTHEST_METRES["place"], SAME_ADDRESS) if numbers[0] & numbers[1] else (SAME_DOOR_METRES, 0)
 
 
-def _gap(here: Location, there: Location) -> float:
+def gap_between(here: Location, there: Location) -> float:
     if here.wkb is None and there.wkb is None:
         return distance(here.point, there.point)
     return min(here.distance_from(there.point), there.distance_from(here.point))

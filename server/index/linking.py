@@ -89,10 +89,4 @@ def _spot_of(entry: Entry) -> Spot:
 
 def _box_around(spots: list[Spot], reach: float) -> Box:
     _, lons, lats, radii = zip(*spots, strict=True)
-    return widened(Box(min(lons), min(lats), max(lons), max(lats)), reach + max(radii))
-
-
-def widened(box: Box, metres: float) -> Box:
-    """It holds every point within so many metres of the box."""
-    poleward = Box.around(box.centre._replace(lat=max(-box.south, box.north)), metres)
-    return box.grown(poleward.width / 2, np.degrees(metres / MIN_EARTH_RADIUS).item())
+    return Box(min(lons), min(lats), max(lons), max(lats)).widened(reach + max(radii))

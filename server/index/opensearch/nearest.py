@@ -15,7 +15,6 @@ from server.geo.box import MAX_EARTH_RADIUS, MIN_EARTH_RADIUS, Box
 from server.geo.cells import ROOT, Cell
 from server.geo.geodesic import HALF_MERIDIAN, distance, distance_range
 from server.index.interface import Candidate, Scope
-from server.index.linking import widened
 from server.index.opensearch.client import Json
 from server.index.opensearch.reader import LARGEST_PAGE, Hit, Reader, Search, all_of
 
@@ -39,7 +38,7 @@ class Layer(NamedTuple):
     radius: float
 
     def touching(self, box: Box) -> Json:
-        return self.centred_in(widened(box, self.radius))
+        return self.centred_in(box.widened(self.radius))
 
     def centred_in(self, box: Box) -> Json:
         west, south, east, north = box.grown(1e-6, 1e-6)
@@ -58,7 +57,7 @@ class _Region(NamedTuple):
 
 
 def touches(box: Box, lon: float, lat: float, radius: float) -> bool:
-    return box.intersects(widened(Box(lon, lat, lon, lat), radius)) if radius else box.contains((lon, lat))
+    return box.intersects(Box(lon, lat, lon, lat).widened(radius)) if radius else box.contains((lon, lat))
 
 
 class Outwards:

@@ -8,7 +8,6 @@ from server.geo.box import Box, Point
 from server.geo.cells import Cell
 from server.index import keys
 from server.index.interface import BEFORE_ALL, Candidate, Scope, Spot
-from server.index.linking import widened
 from server.index.opensearch.client import Json
 from server.index.opensearch.documents import RADII, ShelfName
 from server.index.opensearch.nearest import Layer, Outwards, circles_in, touches
@@ -29,7 +28,7 @@ class OpenSearchShelf:
         """Along the z-curve, as in the embedded index, so that a sample of them is the same in both."""
         if limit <= 0 or not (layers := self._layers()):
             return []
-        around, near = any_of(*(layer.touching(box) for layer in layers)), widened(box, 0.01)
+        around, near = any_of(*(layer.touching(box) for layer in layers)), box.widened(0.01)
         hits = self._hits(clauses, Search(around, fields=["circles"], size=min(limit + 20, LARGEST_PAGE)))
         spots = (
             Spot(hit.sort[0], *each) for hit in hits for each in circles_in(hit["circles"]) if touches(near, *each)

@@ -7,7 +7,7 @@ from server.catalog.models import Source
 from server.common.errors import Refusal
 from server.sources import addresses
 from server.sources.extraction.placeless import check_placeless
-from server.sources.options import Options
+from server.sources.options import Options, count_in
 from server.sources.site.scope import Scope
 
 USUAL_PAGES, MOST_PAGES = 200_000, 1_000_000
@@ -37,7 +37,4 @@ def check_stays_closed(source: Source) -> None:
 
 
 def page_limit(options: Options) -> int:
-    text = options.pages or str(USUAL_PAGES)
-    if not (text.isdecimal() and 0 < int(text[:9]) <= MOST_PAGES):
-        raise Refusal(f"--pages takes a number from 1 to {MOST_PAGES}.")
-    return int(text)
+    return count_in(options.pages, MOST_PAGES, "pages") if options.pages else USUAL_PAGES

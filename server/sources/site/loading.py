@@ -8,7 +8,7 @@ from server.catalog.models import Crawl, Source
 from server.catalog.writing import own_ids_of
 from server.common.errors import Refusal
 from server.common.locks import writing
-from server.common.times import minute
+from server.common.times import DAY, HOUR, minute
 from server.index import indexer
 from server.outbound.download import UNKNOWN, Declined
 from server.search.world import gazetteer
@@ -176,5 +176,5 @@ class _Run:
         if not self._state.is_finished:
             schedule.ask(Source.objects.filter(pk=source.pk), schedule.Request.DUE)
         dues = (pace.due_at(page) for page in self._pages.values() if page.checked and page.form is None)
-        hours = (min(dues, default=0) - time.time()) // pace.HOUR + 1
-        schedule.adapt(source, int(min(max(hours, 1) * pace.HOUR, pace.DAY)), urgent=False)
+        hours = (min(dues, default=0) - time.time()) // HOUR + 1
+        schedule.adapt(source, int(min(max(hours, 1) * HOUR, DAY)), urgent=False)

@@ -1,8 +1,8 @@
 """How often a page is looked at again."""
 
+from server.common.times import DAY, HOUR
 from server.sources.site.pages import Page
 
-HOUR, DAY = 3_600, 86_400
 SHORTEST, FIRST, LONGEST = HOUR, DAY, 14 * DAY
 QUICKER, SLOWER = 0.5, 1.5
 EARLY_SHARE = 0.9  # one that is nearly due goes with this run, rather than call for another

@@ -8,7 +8,7 @@ import shapely
 from shapely.geometry import shape
 
 from server.geo.box import Point
-from server.geo.geodesic import circle_around
+from server.geo.geodesic import circle_polygon
 from server.geo.location import Location
 
 CIRCLE_STEP_DEGREES = 6
@@ -54,7 +54,7 @@ def box(corners: Sequence[Position]) -> shapely.Geometry:
 def circle(centre: shapely.Point, metres: float) -> shapely.Geometry:
     if not 0 <= metres <= LARGEST_RADIUS_METRES:
         raise ValueError("The radius is impossible.")
-    return circle_around(Point(centre.x, centre.y), metres, CIRCLE_STEP_DEGREES) if metres else centre
+    return circle_polygon(Point(centre.x, centre.y), metres, CIRCLE_STEP_DEGREES) if metres else centre
 
 
 def from_geojson(geometry: Any) -> tuple[Location, ...]:
