@@ -7,6 +7,7 @@ from operator import attrgetter
 import msgspec
 
 from server.alerts import outbox, receipts
+from server.alerts.bodies import body_of
 from server.alerts.findings import Finding
 from server.alerts.models import Alert
 from server.alerts.occurrences import one_for_each_series
@@ -41,7 +42,7 @@ def raise_alerts(findings: Iterable[Finding], now: float) -> None:
         burst_count += sum(map(_may_flood, found))
         numbered = list(enumerate(sorted(found, key=attrgetter("time")), start=last_number + 1))
         for number, finding in numbered:
-            body = msgspec.json.encode(finding.as_json(number, now)).decode()
+            body = msgspec.json.encode(body_of(finding, number, now)).decode()
             alerts.append((user, number, finding.device and finding.device.id, finding.time, body, False))
         parcels[user] = [_parcel(number, finding, now, burst_count > FLOOD_MATCHES) for number, finding in numbered]
         updated.append((user, numbered[-1][0], burst_start, burst_count))

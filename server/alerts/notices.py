@@ -1,7 +1,6 @@
 """Alerts about the server itself. They go to every administrator, who need not subscribe."""
 
 import time
-from typing import Any
 
 from server.accounts.models import User
 from server.alerts.definitions import Definition, Target
@@ -12,14 +11,11 @@ from server.common.locks import writing
 
 
 def notify_operators(title: str, text: str) -> None:
-    class Notice(Finding):
-        def as_json(self, number: int, now: float) -> dict[str, Any]:
-            return super().as_json(number, now) | {"subscription": None, "on": "source"}
-
-        def _words(self, area: str) -> tuple[str, str]:
-            return title, text
 
     now, unsubscribed = time.time(), Definition(Target("match"))
     with writing():
         operators = User.objects.filter(admin=True).values_list("id", flat=True)
-        raise_alerts([Notice(Armed(0, operator, unsubscribed, 0, 0, ()), now) for operator in operators], now)
+        raise_alerts(
+            [Finding(Armed(0, operator, unsubscribed, 0, 0, ()), now, notice=(title, text)) for operator in operators],
+            now,
+        )
