@@ -64,8 +64,8 @@ def refusing_damage() -> Iterator[None]:
         raise Refusal("It is an archive that is damaged or cut short.") from error
 
 
-def decompressed(path: Path, compression: str) -> IO[bytes]:
-    return gzip.open(path) if compression == "gz" else bz2.open(path)  # type: ignore[return-value]
+def decompressed(file: Path | IO[bytes], compression: str) -> IO[bytes]:
+    return gzip.open(file) if compression == "gz" else bz2.open(file)  # type: ignore[return-value]
 
 
 def format_of_head(head: bytes) -> str:

@@ -28,7 +28,7 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
                 raise Refusal(f"It is an archive of more than {MOST_MEMBERS:,} files.")
             if any(member.flag_bits & _ENCRYPTED for member in members):
                 raise Refusal("It is an archive with a password. Unpack it first.")
-            _check_size(sum(member.file_size for member in members), path)
+            _check_size(sum(member.file_size for member in members), path.stat().st_size)
             yield archive
     except NotImplementedError as error:
         raise Refusal("It is an archive with an unusual compression. Unpack it first.") from error
@@ -59,9 +59,15 @@ def unpack(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo], folder: Pat
 
 
 def decompress(path: Path, compression: str, target: Path) -> Path:
-    with formats.refusing_damage(), formats.decompressed(path, compression) as packed, target.open("wb") as file:
+    """A bomb is told by what has been read of it so far, and not only once it has filled gigabytes."""
+    with (
+        formats.refusing_damage(),
+        path.open("rb") as raw,
+        formats.decompressed(raw, compression) as packed,
+        target.open("wb") as file,
+    ):
         while piece := packed.read(_PIECE_BYTES):
-            _check_size(file.tell() + len(piece), path)
+            _check_size(file.tell() + len(piece), raw.tell())
             file.write(piece)
     return target
 
@@ -70,8 +76,8 @@ def _path_of(member: zipfile.ZipInfo) -> PurePosixPath:
     return PurePosixPath(member.filename.replace("\\", "/"))
 
 
-def _check_size(unpacked: int, archive: Path) -> None:
-    if unpacked > min(max(HIGHEST_RATIO * archive.stat().st_size, ALWAYS_ALLOWED_BYTES), MOST_BYTES):
+def _check_size(unpacked: int, packed: int) -> None:
+    if unpacked > min(max(HIGHEST_RATIO * packed, ALWAYS_ALLOWED_BYTES), MOST_BYTES):
         raise Refusal(
             f"It unpacks to more than {HIGHEST_RATIO} times its size, or to more than {MOST_BYTES // 10**9} GB."
             " If you trust it, unpack it first."

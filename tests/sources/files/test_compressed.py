@@ -1,4 +1,6 @@
 import bz2
+import gzip
+import random
 
 import pytest
 
@@ -21,3 +23,11 @@ def test_damage_beyond_the_first_block_is_refused(tmp_path):
     assert formats.format_of(path) == "bz2"
     with pytest.raises(Refusal, match="damaged"):
         archives.decompress(path, "bz2", tmp_path / "unpacked")
+
+
+def test_a_bomb_is_refused_before_the_rest_of_it_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 1_000_000)
+    (path := tmp_path / "bomb").write_bytes(gzip.compress(bytes(100_000_000) + random.randbytes(1_000_000)))
+    with pytest.raises(Refusal, match="times its size"):
+        archives.decompress(path, "gz", tmp_path / "unpacked")
+    assert (tmp_path / "unpacked").stat().st_size < 50_000_000
