@@ -7,6 +7,7 @@ import tempfile
 import django
 from hypothesis import HealthCheck, settings
 
+from tests.support.forking import fork_instead_of_spawning
 from tests.support.parts import UNDER_TEST
 
 for variable in [name for name in os.environ if name.startswith("HEREABOUTS_")]:
@@ -18,6 +19,7 @@ os.environ["HEREABOUTS_ENCODER"] = (
 os.environ |= UNDER_TEST.for_an_installation()
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
 django.setup()
+fork_instead_of_spawning()
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)

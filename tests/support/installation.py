@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
+from tests.support.forking import run_command
 from tests.support.parts import EMBEDDED, UNDER_TEST
 
 COMMAND = Path(sys.executable).with_name("hereabouts")
@@ -39,27 +40,26 @@ def is_listening(port):
 
 
 class Installation:
-    def __init__(self, data, command=COMMAND, parts=UNDER_TEST):
-        self.data, self.command = data, command
+    def __init__(self, data, parts=UNDER_TEST):
+        self.data = data
         self.environment = {**os.environ, "HEREABOUTS_DATA": str(data), **parts.for_an_installation()}
 
     def on_another_machine(self, folder):
         """The same installation, with a data folder of its own within `folder`."""
         folder.mkdir(exist_ok=True)
-        other = Installation(folder / "data", self.command, EMBEDDED)
+        other = Installation(folder / "data", EMBEDDED)
         other.environment = {**self.environment, "HEREABOUTS_DATA": str(other.data)}
         return other
 
     def start(self, *arguments, **options):
-        command = [self.command, *map(str, arguments)]
+        command = [COMMAND, *map(str, arguments)]
         return subprocess.Popen(command, env=self.environment, cwd=self.data.parent, text=True, **options)
 
     def run(self, *arguments, succeeds=True):
-        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        stdout, stderr = process.communicate(timeout=120)
-        assert (process.returncode == 0) == succeeds, stderr
-        assert "Traceback" not in stderr
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        ended = run_command(list(map(str, arguments)), self.environment, self.data.parent, timeout=120)
+        assert (ended.returncode == 0) == succeeds, ended.stderr
+        assert "Traceback" not in ended.stderr
+        return ended
 
     @contextmanager
     def serve(self, *arguments, port=0):
