@@ -56,7 +56,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: $(BUILD_INPUTS) | $(BIN)/python
-	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt
+	@echo "Installing into .venv. The first time, this takes a few minutes."
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet -r requirements.txt
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt requirements-cluster.txt .venv/installed

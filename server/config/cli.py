@@ -49,9 +49,9 @@ def main() -> None:
     # argparse would take a position south of the equator for an option, unless it has a space in it.
     arguments = [f" {argument}" if _NEGATIVE_COORDINATES.fullmatch(argument) else argument for argument in arguments]
     try:
-        from django.core.management import execute_from_command_line
+        from server.config.dispatch import run
 
-        execute_from_command_line(["hereabouts", *arguments])
+        run(arguments)
     except Refusal as refusal:
         from server.config import logs
 
