@@ -1,1 +1,1 @@
-"""Folding, tokens and the ontology of kinds of place."""
+"""Words and what they mean: tokens, the phrasebook, kinds of place, WordNet, the encoder and the topics of texts."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import datetime
 
+from server.common.times import DAY
 from server.index.current import current_index
 from server.index.prose import PROSE_KINDS
 from server.index.terms import Clause, facet_term, kind_term
@@ -16,7 +17,6 @@ from server.search.ranking import ABOUT_KINDS
 from server.search.references import Reference
 from server.search.text_ways import SHORTEST_QUESTION, filter_clause, text_ways
 
-DAY_SECONDS = 86_400
 # Few texts have every word of a question this long, and those that do need not be the best.
 LONG_QUESTION, ENOUGH_ANSWERS = 5, 10
 
@@ -42,7 +42,7 @@ def with_texts(
         ranked=query.ranked if query.ways else not is_by_distance,
         text_ways=ways,
         text_filter=filter_clause(asked, request.filters, lists_feeds=request.kinds == {"feed"}),
-        published_since=-math.inf if fresh is None else at.timestamp() - fresh * DAY_SECONDS,
+        published_since=-math.inf if fresh is None else at.timestamp() - fresh * DAY,
         text_radius=_reach(asked, reference) if is_near and is_placed else None,
         nearness=is_placed * (text_weights.ASKED_FOR_NEARNESS if is_near else 1.0),
         in_line=() if is_by_distance else _among_places(query),

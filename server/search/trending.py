@@ -9,6 +9,7 @@ from typing import NamedTuple
 from server.accounts.viewers import Viewer
 from server.catalog import reading as catalog
 from server.catalog.records import Record
+from server.common.times import DAY
 from server.geo.box import Box
 from server.index.current import current_index
 from server.index.interface import Bounds
@@ -21,7 +22,6 @@ from server.search.listings import Listings
 from server.search.matching import is_on_site, nearest_location
 from server.search.query import Query, Request
 
-DAY = 86_400
 RECENT_DAYS = (3, 7)  # a quiet area needs longer to show anything
 ENOUGH_RECENT = 10
 BACKGROUND_DAYS = 60
