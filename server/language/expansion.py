@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from server.language import wordnet
@@ -43,6 +44,7 @@ SETTLED_FIT = 0.9  # a stage that reaches this leaves nothing open for the next
 LEAST_FIT = 0.4
 MOST_KINDS = 12
 MOST_WORDS = 8
+SHORTEST_HEAP = 3
 
 DESCRIPTIONS_COMPARED = 40
 LEAST_SIMILARITY = 0.45
@@ -69,9 +71,13 @@ def expand(
     *,
     last_stage: Stage = Stage.ENCODER,
     guess: bool = False,
+    opening: Sequence[str] = (),
 ) -> Expansion:
-    """With `guess`, for when that found nothing, it goes through every stage and takes looser fits."""
-    content = [word for word in words if word not in phrasebook().filler]
+    """With `guess`, for when that found nothing, it goes through every stage and takes looser fits.
+
+    `opening` is what was said before the words, which may show their language.
+    """
+    content = phrasebook().content(words)
     whole, core = " ".join(words), " ".join(content)
     kinds = named(whole, languages) or named(core, languages)
     if kinds and not guess:
@@ -93,7 +99,9 @@ def expand(
     found, stage = _fits(whole, languages) or _fits(core, languages), Stage.ONTOLOGY
     is_english = bool(wordnet.lemmas_of(core)) or all(map(wordnet.lemmas_of, content))
     may_translate = _is_open(found) or (guess and not is_english)
-    if may_translate and (english := _false_friend(words) if is_english else _as_english(words, content, guess)):
+    if may_translate and (
+        english := _false_friend(words, opening) if is_english else _as_english(words, content, guess)
+    ):
         whole = core = english
         found, is_english = _merged({} if is_english else found, _fits(english, languages)), True
     senses = _senses_of(core) if guess or _is_open(found) else []
@@ -106,7 +114,8 @@ def expand(
     wants_encoder = (guess or (is_english and _is_open(found))) and last_stage >= Stage.ENCODER
     if wants_encoder and (encoder := get_encoder()):
         scores = _through_encoder(encoder, whole, senses, found)
-        if (best := _best(scores)) >= (LEAST_SIMILARITY if is_english else LEAST_SIMILARITY_OF_UNKNOWN_WORDS):
+        is_clear = is_english and not _is_a_heap(words, opening, whole)
+        if (best := _best(scores)) >= (LEAST_SIMILARITY if is_clear else LEAST_SIMILARITY_OF_UNKNOWN_WORDS):
             slope = LOOSE_FIT_PER_SIMILARITY if guess else FIT_PER_SIMILARITY
             fits = {kind: SETTLED_FIT - slope * (best - score) for kind, score in scores.items() if score >= LOOSEST}
             found, stage = _merged(found, fits) if guess else fits, Stage.ENCODER
@@ -120,6 +129,24 @@ def is_a_landform(word: str, text: Sequence[str]) -> bool:
         return False
     chosen = [wordnet.synset(sense.synset) for sense in _nouns(word, context)[:1]]
     return any(each.topic == "noun.object" and not each.signature.isdisjoint(map(stem, context)) for each in chosen)
+
+
+def _is_a_heap(words: Sequence[str], opening: Sequence[str], english: str) -> bool:
+    """Of words with nothing to tie them, one is always like some kind: "purple monkey dishwasher", "Starbucks"."""
+    content = phrasebook().content(words)
+    if english.split() not in (content, list(words)):
+        return english.replace(" ", "") == "".join(content) and not _is_a_term([english])
+    is_tied = opening or any(map(_is_a_tie, words)) or any(map(_is_a_term, (words, *pairwise(words))))
+    return len(words) >= SHORTEST_HEAP and not is_tied
+
+
+def _is_a_tie(word: str) -> bool:
+    book = phrasebook()
+    return word in book.filler or word in book.idle or any(sense.pos == "r" for sense in wordnet.senses(word))
+
+
+def _is_a_term(words: Sequence[str]) -> bool:
+    return bool(wordnet.lemmas_of(text := " ".join(words)) or meanings(text))
 
 
 def _stand_ins(fits: dict[str, float]) -> dict[str, float]:
@@ -138,9 +165,9 @@ def _kept(fits: dict[str, float], stage: Stage) -> Expansion:
     return Expansion(kinds=kinds, stage=stage if kinds else None)
 
 
-def _false_friend(words: Sequence[str]) -> str:
+def _false_friend(words: Sequence[str], opening: Sequence[str]) -> str:
     """In English, what only looks like it: "où manger" is not about a feeding trough."""
-    looks_foreign = any(word in phrasebook().foreign_filler and not wordnet.lemmas_of(word) for word in words)
+    looks_foreign = not all(map(wordnet.lemmas_of, phrasebook().foreign_filler.intersection((*opening, *words))))
     return in_english(words, phrasebook().filler, most_unknown=0) if looks_foreign else ""
 
 

@@ -14,7 +14,6 @@ FOLDER = Path(__file__).parent / "words"
 SHORTEST_STEM = 3
 TIME = r"(?:\d{1,2}(?:[:.h]\d\d)? ?(?:[ap]\.?m\.?|h|uhr|horas|oclock)?|noon|midnight)"
 _UNIT = r"(?:min(?:ute)?s?(?: walk)?|km|kilomet\w+|m|met(?:er|re|ro|ri)\w*|mi|miles?|ft|feet|yards?|yd)"
-DISTANCE = rf"(?:(?:\d*[.,])?\d+ ?{_UNIT}(?::n)?)"
 DURATION = r"(?:\d{1,3} ?(?:min\w*|h|hours?|hrs?|heures?|horas?|ore|stunden?))"
 # How the word for each unit starts, and its hours.
 HOURS_IN = {
@@ -24,11 +23,22 @@ HOURS_IN = {
     "mo|mes|kuuk": 30 * 24,
 }
 NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10, "few": 3, "couple of": 2}
+AMOUNTS = {"half a": 0.5, "a": 1, "one": 1, **NUMBERS, "fifteen": 15, "twenty": 20}  # as they are dictated
+_SPOKEN_UNIT = r"(?:minutes?(?: walk)?|km|kilomet\w+|miles?)"
+DISTANCE = rf"(?:(?:\d*[.,])?\d+ ?{_UNIT}(?::n)?|\b(?:{'|'.join(AMOUNTS)}) {_SPOKEN_UNIT})"
 _SPAN_UNIT = (
     r"h|hrs?|hours?|stunden|heures|horas|ore|tuntia|chas(?:a|ov)|days?|tagen?|jours|dias|giorni|paivaa|dn(?:ya|ey)"
     r"|weeks?|wochen|semaines|semanas|settimane|viikkoa|nedeli?|months?|monaten?|mois|meses|mesi|kuukautta"
 )
 SPAN = rf"(?:(?:\d{{1,3}}|{'|'.join(NUMBERS)}) ?(?:{_SPAN_UNIT})|hour|day|week|month)"
+_BLANKS = {
+    "time": TIME,
+    "distance": DISTANCE,
+    "duration": DURATION,
+    "span": SPAN,
+    "number": r"[a-z]?\d{1,4}(?:st|nd|rd|th|er|e|[a-z])?\.?",
+    "what": "(.+)",
+}
 
 
 class Phrasebook:
@@ -62,6 +72,9 @@ class Phrasebook:
     def choice(self, key: str) -> str:
         """The same, but also as part of a word."""
         return _choice(self.listed(key))
+
+    def content(self, text: Iterable[str]) -> list[str]:
+        return [word for word in text if word not in self.filler]
 
     def completed(self, text: str) -> str:
         """Finishes a condition whose last word is half typed: "pharmacy open n", "wheelchair acc"."""
@@ -107,8 +120,7 @@ def _pattern(entries: Iterable[str]) -> str:
 def _choice(entries: Iterable[str]) -> str:
     def expression(entry: str) -> str:
         text = "[ -]".join(re.escape(piece) for piece in re.split(r"[ -]", fold(entry)))
-        text = text.replace(r"\{span\}", SPAN)
-        return text.replace(r"\{time\}", TIME).replace(r"\{distance\}", DISTANCE).replace(r"\{duration\}", DURATION)
+        return re.sub(r"\\{(\w+)\\}", lambda blank: _BLANKS[blank[1]], text)
 
     return "|".join(map(expression, sorted(set(entries), key=lambda entry: (-len(entry), entry))))
 

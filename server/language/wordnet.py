@@ -59,12 +59,17 @@ def _irregular() -> dict[str, list[str]]:
     return {form: lemmas.split("|") for form, lemmas in found}
 
 
+def is_in_use(word: str) -> bool:
+    """Whether WordNet's corpus has it, as it has every everyday word."""
+    return any(sense.uses for lemma in lemmas_of(word) for sense in senses(lemma))
+
+
 def parts_of_compound(word: str) -> tuple[str, ...]:
     """Two everyday words that were run together, or else the word alone."""
     if not lemmas_of(word):
         for split in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
             parts = word[:split], word[split:]
-            if all(any(sense.uses for lemma in lemmas_of(part) for sense in senses(lemma)) for part in parts):
+            if all(map(is_in_use, parts)):
                 return parts
     return (word,)
 

@@ -80,7 +80,7 @@ def is_good(attempt: Attempt) -> bool:
     if not query.ways:
         return attempt.first is not None
     if not attempt.places.ranked:
-        return not query.ranked
+        return not query.ranked and (query.asked.order != "nearest" or attempt.first is not None)
     # That a famous place far away comes first does not make a nearer one any worse.
     return any(map(_is_good_enough, attempt.places.ranked))
 

@@ -4,13 +4,16 @@ import re
 from functools import cache
 from typing import Any, get_args
 
-from server.language.phrasebook import DISTANCE, HOURS_IN, NUMBERS, SPAN, TIME, phrasebook
+from server.language import wordnet
+from server.language.ontology import WIDESPREAD, named, ontology
+from server.language.phrasebook import AMOUNTS, DISTANCE, HOURS_IN, NUMBERS, SPAN, TIME, phrasebook
 from server.language.tokens import phrase, words
-from server.search.interpretation import Date, Genre, When
+from server.search.interpretation import Date, Genre, When, Words
 
 ALTERNATIVE = "\n"  # stands for OR
 LATE_MINUTE, EVENING_MINUTE = 22 * 60, 18 * 60
 WALKED_METRES_PER_MINUTE = 80
+WALKABLE_METRES = 1_000
 METRES_PER_UNIT = {"k": 1_000, "min": WALKED_METRES_PER_MINUTE, "mi": 1_609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 FIRST_MORNING_HOUR = 5
 RECENT_MINUTES = 14 * 24 * 60
@@ -20,20 +23,28 @@ _CLOCKS = ("until", "after", "before", "at")
 _DAYS = ("next_weekend", "next_week", "weekend", "week", "month", "tomorrow", "today")
 _PAST_DAYS = ("last_weekend", "last_week", "last_month", "yesterday")
 _GENRES = ("feeds", *(genre for genre in get_args(Genre) if genre != "feeds"))  # "news feeds" holds "news"
-_OTHERS = ("here", "nearest", "best", "within", "open", "now", "always", "late", "later", "tonight", "events", "but")
+_OTHERS = (
+    "here", "nearest", "best", "within", "walkable", "bare distance", "open", "now", "always", "late", "later",
+    "tonight", "events", "but", "without", "not",
+)  # fmt: skip
 
 
 @cache
 def expression(key: str) -> re.Pattern[str]:
     book = phrasebook()
     on, day = book.pattern("before_a_day"), r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
+    unwanted = rf"(?:{book.pattern('articles')} )?(?P<word>{'|'.join(book.needs.values())}|[a-z]\S*)"
     composed = {
         "weekday": rf"(?:{on} )?\b(?P<name>{book.choice('weekdays')})s?\b",
         # Without its preposition, a date is likelier a street's name.
         "day and month": rf"{on} (?:the )?{day} (?:of |de )?(?P<month>{book.pattern('months')})",
         "month and day": rf"{on} (?P<month>{book.pattern('months')}) {day}\b(?!:)",
         "holiday": rf"{on} (?P<name>{'|'.join(sorted(book.dates, key=len, reverse=True))})\b",
-        "unwanted": rf"(?<=\S) {book.pattern('but')} (?:{book.pattern('articles')} )?(?P<word>[a-z]\S*)",
+        "unwanted": rf"(?<=\S) {book.pattern('but')} {unwanted}",
+        "denied": rf"(?<=\S) (?:{book.pattern('without')}|(?P<not>{book.pattern('not')})) {unwanted}",
+        "bare distance": rf"\b{DISTANCE}\W*$",
+        "flat": rf"(\d[^,]*?)[, ]+(?:{book.pattern('flats')}|#\w+)",
+        "label": rf"(?:^|(?<=[, ]))(?:{book.choice('address_labels')})(?:(?<=\.)|(?= \d))",
         "any need": rf"{_NEED}\s*(?:{ALTERNATIVE}|{book.pattern('either')})\s*{_NEED}",
     }
     return re.compile(composed.get(key) or book.needs.get(key) or book.pattern(key))
@@ -66,37 +77,80 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
         return folded, {}
     text, conditions = _Text(folded), dict[str, Any]()
     # Longer phrases go first: "le plus proche" holds "proche", and "heute Abend" holds "heute".
-    here = text.find("here")
-    onward = here and expression("near").match(text.left, here.start())  # "in der Nähe vom Bahnhof"
-    if here and not (onward and onward.end() > here.end()):
-        text.take("here")
-        conditions["here"] = True
-    if past := _take_past(text):
-        conditions["when"] = past
-    if within := text.take("within", " near "):
-        conditions["within"] = _metres(within[0])
-    if not past and (when := _take_time(text)):
-        conditions["when"] = when
+    conditions["here"] = _take_here(text)
+    past = _take_past(text)
+    within = _take_distance(text)
+    conditions["when"] = past or _take_time(text)
     for order in ("nearest", "best", "latest"):
         if text.take(order):
             conditions["order"] = order
     if text.take("recently"):  # after "most recent"
-        conditions.setdefault("when", When(relation="past", minute=RECENT_MINUTES))
-    if text.take("events"):
-        conditions["only_events"] = True
-    elif genre := next((genre for genre in _GENRES if text.take(genre)), None):
-        conditions["genre"] = genre
-    if needs := frozenset(need for need in phrasebook().needs if text.take(need, _NEED)):
-        conditions["needs"] = needs
-        while text.take("any need", _NEED):
-            conditions["any_need"] = True
-    if unwanted := text.take("unwanted"):
-        conditions["excluded"] = (words(unwanted["word"]),)
-    return text.left.replace(_NEED, " "), conditions
+        conditions["when"] = conditions["when"] or When(relation="past", minute=RECENT_MINUTES)
+    conditions["only_events"] = bool(text.take("events"))
+    conditions["genre"] = not conditions["only_events"] and next(filter(text.take, _GENRES), None)
+    conditions["excluded"] = tuple(filter(None, [_take_unwanted(text)]))
+    conditions["needs"] = frozenset(need for need in phrasebook().needs if text.take(need, _NEED))
+    while text.take("any need", _NEED):
+        conditions["any_need"] = True
+    stated = {name: value for name, value in conditions.items() if value}
+    if within is not None or (within := _take_bare_distance(text)) is not None:
+        stated["within"] = within
+    return text.left.replace(_NEED, " "), stated
+
+
+def _take_here(text: _Text) -> bool:
+    here = text.find("here")
+    onward = here and expression("near").match(text.left, here.start())  # "in der Nähe vom Bahnhof"
+    return bool(here and not (onward and onward.end() > here.end()) and text.take("here"))
+
+
+def _take_distance(text: _Text) -> float | None:
+    if within := text.take("within", " near "):
+        return _metres(within[0])
+    return WALKABLE_METRES if text.take("walkable", " near ") else None
+
+
+def _take_bare_distance(text: _Text) -> float | None:
+    """As in "cafe 200 m". "Parking 30 min" is how long, and "half marathon 21 km" is not how far to look."""
+    found = text.find("bare distance")
+    if not found or re.search(r"min(?:ute)?s?\W*$", found[0]) or not _kind_before(found):
+        return None
+    text.take("bare distance")
+    return _metres(found[0])
 
 
 def needs_called(text: str) -> list[str]:
     return [need for need in phrasebook().needs if expression(need).fullmatch(text)]
+
+
+def names_a_kind(text: Words) -> frozenset[str]:
+    return named(" ".join(text), WIDESPREAD) or named(" ".join(phrasebook().content(text)), WIDESPREAD)
+
+
+def before_any_place(text: str) -> Words:
+    return words(expression("inside").split(expression("near").split(text)[0])[0])
+
+
+def _kind_before(found: re.Match[str]) -> Words:
+    """The name of an everyday one, if that is what the text starts with."""
+    subject = before_any_place(found.string[: found.start()])
+    is_everyday = any(kind in ontology().common or kind.startswith("cuisine/") for kind in names_a_kind(subject))
+    return subject if is_everyday else ()
+
+
+def _take_unwanted(text: _Text) -> Words:
+    """As in "restaurant without pizza" and "cafe not Starbucks", but not "school not closing" or "bar no Porto"."""
+    if found := text.take("unwanted"):
+        return words(found["word"])
+    if not ((found := text.find("denied")) and (kind := _kind_before(found))):
+        return ()
+    word = words(found["word"])
+    unwanted = next((each for each in (word, (kind[-1], *word)) if named(" ".join(each), WIDESPREAD)), ())
+    if needs_called(found["word"]) or (found["not"] and not any(map(wordnet.is_in_use, word))):
+        unwanted = unwanted or word
+    if unwanted:
+        text.take("denied")
+    return unwanted
 
 
 def _take_past(text: _Text) -> When | None:
@@ -155,10 +209,10 @@ def _take_day(text: _Text) -> When:
 
 def _metres(text: str) -> float:
     amount = re.search(DISTANCE, text)
-    number, unit = re.findall(r"([\d.,]+) ?([a-z]+)", amount[0] if amount else "")[0]
+    number, unit = re.findall(rf"([\d.,]+|{'|'.join(AMOUNTS)}) ?([a-z]+)", amount[0] if amount else "")[0]
     factor = next(factor for start, factor in METRES_PER_UNIT.items() if unit.startswith(start))
     is_thousands = factor <= 1 and re.fullmatch(r"\d+[.,]\d{3}", number)  # "1,000 m", but "1,500 km"
-    return float(re.sub("[.,]", "" if is_thousands else ".", number)) * factor
+    return (AMOUNTS.get(number) or float(re.sub("[.,]", "" if is_thousands else ".", number))) * factor
 
 
 def _minute(text: str, relation: str, is_evening: bool) -> int | None:

@@ -18,7 +18,7 @@ from server.search import weights
 from server.search.interpretation import Words
 from server.search.query import Way, Word
 from server.search.ranking import ABOUT_KINDS, points_for_a_start
-from server.search.ways import any_of, expanded_ways, expansion_of, whole_names, word_of, words_way
+from server.search.ways import any_of, every_word_way, expanded_ways, expansion_of, whole_names, word_of, words_way
 
 SHORTEST_WITH_ONE_SLIP, SHORTEST_WITH_TWO_SLIPS = 4, 8
 SHORTEST_UNSPACED_WITH_A_SLIP = 3
@@ -46,8 +46,7 @@ def is_one_real_word(words: Words) -> bool:
 
 
 def _is_rare(word: str) -> bool:
-    is_used = any(sense.uses for lemma in wordnet.lemmas_of(word) for sense in wordnet.senses(lemma))
-    return len(word) >= SHORTEST_RARE_WORD_CORRECTED and not is_used and not meanings(word)
+    return len(word) >= SHORTEST_RARE_WORD_CORRECTED and not wordnet.is_in_use(word) and not meanings(word)
 
 
 def corrected_ways(words: Words, languages: frozenset[str], index: Vocabulary, transliterated: bool) -> Iterator[Way]:
@@ -112,20 +111,26 @@ def _with_a_word_less(words: Words, languages: frozenset[str]) -> Iterator[Way]:
         if 5 * len("".join(remainder)) >= 2 * len("".join(words)) and not is_one_real_word(remainder)
         for term, cost in whole_names(remainder).items()
     }
-    if len(words) > 3 and words[-3].isdigit() and len(words[-2]) == 1 and words[-1].isdigit():
-        for left_out in (2, 1):  # a flat and its stairway, as in "Kalevankatu 3 A 5"
-            house = whole_names(words[:-left_out]).items()
-            qualities |= {term: weights.WHOLE_NAME - weights.FLAT_COST * left_out - cost for term, cost in house}
+    for left_out in range(_words_of_a_flat(words), 0, -1):
+        house = whole_names(words[:-left_out]).items()
+        qualities |= {term: weights.WHOLE_NAME - weights.FLAT_COST * left_out - cost for term, cost in house}
     if qualities:
         yield any_of("spare word", qualities)
     if street := _without_house_number(words):
-        way = words_way([word_of(street, position, languages) for position in range(len(street))], "street")
+        way = every_word_way(street, languages, "street")
         yield way._replace(clause=(*way.clause, frozenset({kind_term("street")})), cost=weights.UNKNOWN_NUMBER_COST)
     if len(words) > 2 and words[0].isdigit() and any(map(str.isdigit, words[1:])):  # "5 12th Street"
         start = 2 if words[1].isdigit() and any(map(str.isdigit, words[2:])) else 1
         names = {term: weights.WHOLE_NAME - cost for term, cost in whole_names(words[start:]).items()}
         way = any_of("street", names)
         yield way._replace(clause=(*way.clause, frozenset({kind_term("street")})), cost=weights.UNKNOWN_NUMBER_COST)
+
+
+def _words_of_a_flat(words: Words) -> int:
+    """How many there are: a stairway and perhaps a number, as in "Kalevankatu 3 A 5"."""
+    if len(words) > 3 and words[-3].isdigit() and len(words[-2]) == 1 and words[-1].isdigit():
+        return 2
+    return int(len(words) > 2 and words[-2].isdigit() and len(words[-1]) == 1 and not words[0].isdigit())
 
 
 def _without_house_number(words: Words) -> Words:

@@ -3,6 +3,7 @@
 import calendar
 from typing import Literal, NamedTuple
 
+from server.catalog.records import Kind
 from server.geo.box import Point
 
 Words = tuple[str, ...]
@@ -54,6 +55,20 @@ class Where(NamedTuple):
     relation: Literal["near", "inside", "named"]  # "named" is a town that trails the query without a preposition
     typed: Words = ()  # with its article, which a saved place's name may have
     point: Point | None = None  # pasted
+    guessed_kinds: frozenset[Kind] = frozenset()  # where no word says "near", only such a place will do
+    is_postposed: bool = False  # "aseman lähellä", where nothing shows how many words the place has
+
+    @property
+    def is_a_guess(self) -> bool:
+        return self.relation == "named" or bool(self.guessed_kinds)
+
+
+class Wrapping(NamedTuple):
+    """What was said around the subject. No place has it, but a text may: "library opening hours"."""
+
+    before: Words = ()
+    determiners: Words = ()  # which may be part of a name
+    after: Words = ()
 
 
 class Proximity(NamedTuple):
@@ -102,6 +117,7 @@ class Interpretation(NamedTuple):
     order: Literal["", "nearest", "best", "latest"] = ""
     here: bool = False  # "near me"
     position: Point | None = None  # pasted
+    wrapping: Wrapping | None = None
     literal: Words = ()  # where conditions were taken out, all the words, which may be a name after all
     typed: str = ""  # the whole text, in lower case
     transliterated: bool = False
@@ -115,6 +131,10 @@ class Interpretation(NamedTuple):
     def only_texts(self) -> bool:
         """No place is news, or was published yesterday."""
         return self.only_events or self.genre is not None or self.order == "latest" or self.looks_back
+
+    def as_said(self, subject: Words) -> Words:
+        around = self.wrapping
+        return (*around.before, *around.determiners, *subject, *around.after) if around and subject else subject
 
     @property
     def live_order(self) -> Live | None:

@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote_plus
 
 from server.common.errors import Refusal
 from server.language.phrasebook import phrasebook
 from server.language.tokens import fold
 from server.language.tokens import words as words_of
+from server.search import wrapping
 from server.search.conditions import ALTERNATIVE, expression, take_conditions
-from server.search.coordinates import position_in
-from server.search.interpretation import Interpretation, Proximity, Where, Words
+from server.search.coordinates import position_in, words_in_a_map_link
+from server.search.interpretation import Interpretation, Proximity, Where, Words, Wrapping
+from server.search.splitting import before_a_street, before_a_town
 from server.search.status_parsing import Reported, take_live_conditions
 
 MAX_CHARACTERS = 300
 MAX_WORDS = 40
 MAX_ALTERNATIVES = 6
-LONGEST_TOWN_IN_WORDS = 3
-TRAILING_TOWN_COST = 0.03
+GUESSED_PLACE_COST = 0.03
 USUAL_SLACK = 5
 
 _QUOTED = re.compile(r'(?<!\S)(-?)["“„«]([^"“”«»]+)["”“»](?:~(\d{1,2}))?')
@@ -27,7 +27,6 @@ _NEAR = re.compile(r"(\S+) NEAR(?:/(\d{1,2}))? (\S+)")
 _EXCLUDED = re.compile(r"(?:(?<!\S)-|(?<=\s)NOT )(?=[^\W\d])(\S+)")
 _OR = re.compile(r"(?<=\S) (?:OR|\|) (?=\S)")
 _ANY_OPERATOR = re.compile(r'["“„«|\0]|(?<!\S)-|NEAR|NOT|OR')
-_GEO_SEARCH = re.compile(r"geo:0,0\?q=(?![-+]?[\d.]+,[-+]?\d)([^&]+).*", re.IGNORECASE)
 _LAST_LATIN = "\u036f"
 
 
@@ -39,10 +38,10 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
         raise Refusal(f"A query can have at most {MAX_CHARACTERS} characters.")
     if not text:
         return (Interpretation(),)
-    if link := _GEO_SEARCH.fullmatch(text):
-        return parse(unquote_plus(link[1]), reported)
     if position := position_in(text):
         return (Interpretation(position=position),)
+    if sought := words_in_a_map_link(text):
+        return parse(sought, reported)
     if around := _around_a_position(text, reported):
         return (around,)
     literal = words_of(text)
@@ -51,22 +50,37 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     if not literal:
         return ()
     rest, operators = _take_operators(text)
-    rest, status = take_live_conditions(fold(rest), literal, reported)
-    rest, conditions = take_conditions(rest)
-    if status:
-        rest, conditions["status"] = _without_leading(phrasebook().filler, rest), status
-    if "genre" in conditions or conditions.get("order") == "latest":
-        rest = _without_leading(phrasebook().idle, rest)
+    rest, conditions = _take_all_but_the_place(rest, literal, reported)
     excluded = (*operators.get("excluded", ()), *conditions.get("excluded", ()))
     transliterated = not text.isascii() and any(letter > _LAST_LATIN and letter.isalpha() for letter in text)
     typed: dict[str, Any] = {"typed": text.casefold(), "transliterated": transliterated}
     stated: dict[str, Any] = operators | conditions | typed | {"excluded": excluded}
     base = Interpretation(**stated, literal=literal if conditions or operators else ())
-    found = [*_placed(base, rest, literal), *_with_subjects(base, rest, literal), *_with_trailing_town(base, rest)]
+    found = [*_placed(base, rest, literal), *_with_subjects(base, rest, literal), *_with_a_guessed_place(base, rest)]
     if not operators:
         whole = Interpretation((literal,), **typed)
         found = [*(each for each in found if each != whole), whole]
     return tuple(dict.fromkeys(found))
+
+
+def _take_all_but_the_place(text: str, literal: Words, reported: Reported) -> tuple[str, dict[str, Any]]:
+    """What is left, and the fields of an `Interpretation` that the rest sets."""
+    plain = wrapping.without_courtesies(folded := fold(text))
+    before, rest = wrapping.take_opening(plain)
+    rest, status = take_live_conditions(rest, literal, reported)
+    rest, conditions = take_conditions(rest)
+    if status:
+        rest, conditions["status"] = _without_leading(phrasebook().filler, rest), status
+    if "genre" in conditions or conditions.get("order") == "latest":
+        rest = _without_leading(phrasebook().idle, rest)
+    if ("when" in conditions or "order" in conditions) and not before:
+        before, rest = wrapping.take_verb(rest)
+    after, worded = wrapping.take_closing(rest)
+    worded = wrapping.without_emoji(worded, text) if ":" in worded else worded
+    if before or worded != rest or plain != folded or "here" in conditions or conditions.get("order") == "nearest":
+        determiners, rest = wrapping.take_determiners(worded)
+        conditions["wrapping"] = Wrapping(before, determiners, after)
+    return rest, conditions
 
 
 def _without_leading(filler: frozenset[str], text: str) -> str:
@@ -80,7 +94,7 @@ def _without_leading(filler: frozenset[str], text: str) -> str:
 
 def _around_a_position(text: str, reported: Reported) -> Interpretation | None:
     """As in "cafe near 60.17, 24.95"."""
-    for gap in re.finditer(r" (?=[-+(]?\d+[.,°]|geo:)", text):
+    for gap in re.finditer(r" (?=[-+(]?\d+[.,°]|geo:|https?://)", text):
         if point := position_in(text[gap.end() :]):
             head = text[: gap.start()]
             ends = (found[0] for found in expression("near").finditer(fold(head)) if fold(head).endswith(found[0]))
@@ -147,37 +161,25 @@ def _placed(base: Interpretation, text: str, literal: Words) -> Iterator[Interpr
     for relation in ("near", "inside"):
         for found in expression(relation).finditer(text):
             before, after = text[: found.start()], words_of(text[found.end() :])
-            if not after and relation == "near" and len(head := words_of(before)) > 1 and base.within is None:
-                before, after = " ".join(head[:-1]), head[-1:]  # "kahvila aseman lähellä"
+            is_postposed = not after
+            if is_postposed and relation == "near" and len(head := words_of(before)) > 1 and base.within is None:
+                length = 2 if head[-1].isdigit() and head[2:] else 1
+                before, after = " ".join(head[:-length]), head[-length:]  # "kahvila aseman lähellä"
             if after and after[0].isdigit() and before.rstrip()[-1:].isdigit():
                 continue  # "Kalevankatu 3 A 5"
             if after and (words_of(before) or relation == "near" or base.literal):
-                splits.append((found.start(), -len(found[0]), relation, before, after))
+                splits.append((found.start(), -len(found[0]), relation, before, after, is_postposed))
     head, last = words_of(text)[:-1], "".join(words_of(text)[-1:])
     for ending in book.inside_endings:
-        if head and last.endswith(ending) and len(last) > len(ending) + 3:
-            splits.append((len(text), 0, "inside", " ".join(head), (last.removesuffix(ending),)))
-    for _, _, relation, before, typed in sorted(splits)[:2]:
+        if head and last.endswith(ending) and len(last) > len(ending) + 3 and not expression("near").match(last):
+            splits.append((len(text), 0, "inside", " ".join(head), (last.removesuffix(ending),), False))
+    for _, _, relation, before, typed, is_postposed in sorted(splits)[:2]:
         words = typed[1:] if typed[0] in book.articles and typed[1:] else typed
-        placed = base._replace(where=Where(words, relation, typed), literal=literal)  # type: ignore[arg-type]
-        yield from _with_subjects(placed, before, literal)
+        where = Where(words, relation, typed, is_postposed=is_postposed)  # type: ignore[arg-type]
+        yield from _with_subjects(base._replace(where=where, literal=literal), before, literal)
 
 
-def _with_trailing_town(base: Interpretation, text: str) -> Iterator[Interpretation]:
-    """A town after a comma or as the last words. Postcodes go, as many places lack theirs."""
-    if ALTERNATIVE in text or base.within is not None:
-        return
-    head, _, tail = text.partition(",")
-    words = words_of(text)
-    splits = [(words_of(head), words_of(tail))]
-    splits += [(words[:-length], words[-length:]) for length in range(1, LONGEST_TOWN_IN_WORDS + 1)]
-    for subject, town in splits:
-        if len(subject) > 1 and _is_postcode(subject[-1]):
-            subject = subject[:-1]
-        town = tuple(word for word in town if not word.isdigit())
-        if subject and town and not phrasebook().filler.issuperset(subject):
-            yield base._replace(subjects=(subject,), where=Where(town, "named"), cost=TRAILING_TOWN_COST)
-
-
-def _is_postcode(word: str) -> bool:
-    return word.isdigit() and len(word) >= 4
+def _with_a_guessed_place(base: Interpretation, text: str) -> Iterator[Interpretation]:
+    if ALTERNATIVE not in text and base.within is None:
+        for subject, where in (*before_a_town(text), *before_a_street(text)):
+            yield base._replace(subjects=(subject,), where=where, cost=GUESSED_PLACE_COST)

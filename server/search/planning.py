@@ -24,6 +24,7 @@ from server.search.listings import Listing, Listings
 from server.search.matching import matches
 from server.search.preferences import Preferences
 from server.search.query import Match, Query, Request, Way
+from server.search.ranking import ABOUT_KINDS
 from server.search.references import Reference, resolve
 from server.search.remote import Remote
 from server.search.retrieval import Retrieval, clauses_for
@@ -33,9 +34,10 @@ from server.search.text_planning import is_only_for_texts, is_question, with_tex
 from server.search.text_readings import as_written
 from server.search.text_shortlist import TextSearch
 from server.search.vocabulary import interpret
-from server.search.ways import Subject, name_way, spellings, subject_of
+from server.search.ways import Subject, is_no_need, name_way, spellings, subject_of
 
 NOWHERE = Point(0.0, 0.0)
+MOST_TOWNS = 3
 _BATCH = 50
 _WITHOUT_CATEGORIES = frozenset({"locality", "street", "address"})
 _EVENTS: frozenset[Kind] = frozenset({"event"})
@@ -59,9 +61,9 @@ class Plan:
         self.request, self.sources, self._at = request, sources, at
         self.known = {world.GEONAMES.id: world.GEONAMES, **sources.by_id}
         text = phrasebook().completed(request.text) if request.unfinished else request.text
-        self.interpretations = interpret(text, listings)
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self.here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
+        self.interpretations = tuple(map(self._with_its_article, interpret(text, listings)))
         self._references: dict[int, Reference | None] = {}
         self._subjects: dict[int, list[Subject]] = {}
         self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
@@ -78,7 +80,7 @@ class Plan:
         last = len(self.interpretations) - 1
         first = self.interpretations[0]
         conditions = (first.where, first.when, first.order, first.only_texts, first.excluded, first.subjects[1:])
-        is_structured = any(conditions) or first.within is not None or bool(first.status)
+        is_structured = any(conditions) or first.within is not None or first.status or first.wrapping
         if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first):
             return last
         if first.genre and first.subjects and named(" ".join(first.literal), WIDESPREAD):
@@ -86,7 +88,7 @@ class Plan:
         return next(
             position
             for position, each in enumerate(self.interpretations)
-            if each.where is None or (each.where.relation != "named" and self.reference(position))
+            if each.where is None or (not each.where.is_a_guess and self.reference(position))
         )
 
     def matches(self, listing: Listing) -> Match | None:
@@ -148,9 +150,11 @@ class Plan:
         if is_confined and stated.words_are_known and not self._may_be_misread(asked):
             return stated  # finding nothing there or then is an answer, as the words are known
         best = stated
-        for reading in self._guesses():
+        for reading in self._guesses(stated):
             attempt = self.attempt(reading)
-            if asked.where and reading.interpretation != self.stated and not attempt.is_led_by_a_place:
+            where = asked.where or attempt.retrieval.query.asked.where
+            is_moved = reading.interpretation != self.stated and where and (asked.where or where.guessed_kinds)
+            if is_moved and not attempt.is_led_by_a_place:
                 continue  # "near" may be part of a name, but an article that merely has the town's name is not near it
             if best.best and best.best.score.manner == "encoder" and self._is_a_kind_in_a_town(reading):
                 best = attempt  # "hotel Berlin" is not answered by the hotels here, even if Berlin is not loaded
@@ -175,8 +179,9 @@ class Plan:
     def subjects(self, position: int) -> list[Subject]:
         if position not in self._subjects:
             literal, asked = not self._may_expand(position), self.interpretations[position]
+            opening = (*asked.wrapping.before, *asked.wrapping.determiners) if asked.wrapping else ()
             self._subjects[position] = [
-                subject_of(words, self._languages, literal=literal, may_encode=self._may_encode(words))
+                subject_of(words, self._languages, literal=literal, may_encode=self._may_encode(words), opening=opening)
                 for words in asked.subjects
             ]
         return self._subjects[position]
@@ -208,7 +213,8 @@ class Plan:
         if asked.quoted or (kinds and kinds <= _WITHOUT_CATEGORIES) or is_only_for_texts(self.request, asked):
             return False
         first = self.interpretations[0]
-        if not asked.literal and (first.needs or first.when or first.status or first.excluded or first.only_events):
+        conditions = (first.needs, first.when, first.status, first.excluded, first.only_events, first.wrapping)
+        if not asked.literal and any(conditions):
             return False
         if not asked.literal and first.only_texts and not named(" ".join(first.literal), WIDESPREAD):
             return False
@@ -221,7 +227,7 @@ class Plan:
 
     def _surely_has_a_place(self, position: int) -> bool:
         where = self.interpretations[position].where
-        if where is None or where.relation == "named":
+        if where is None or where.is_a_guess:
             return False
         if reference := self.reference(position):
             return reference.is_certain or all(subject.expansion.named for subject in self.subjects(position))
@@ -238,15 +244,18 @@ class Plan:
         """A little word such as "a" or "in" may belong to a misspelt name rather than lead to a place."""
         return asked.where is not None and asked.when is None and not self._may_be_a_kind(self.stated)
 
-    def _guesses(self) -> Iterator[Reading]:
-        trailing = [at for at, each in enumerate(self.interpretations) if each.where and each.where.relation == "named"]
+    def _guesses(self, stated: Attempt) -> Iterator[Reading]:
         has_where = self.interpretations[self.stated].where or any(map(self._surely_has_a_place, range(self.stated)))
-        towns = [] if has_where else [position for position in trailing if self.reference(position)][:2]
+        places = {} if has_where else {at: each.where for at, each in enumerate(self.interpretations) if each.where}
+        towns = [at for at, where in places.items() if where.relation == "named" and self.reference(at)][:MOST_TOWNS]
         yield from (Reading(position, self._mode(position)) for position in towns)
+        streets = [at for at, where in places.items() if where.guessed_kinds and self.reference(at)]
+        if stated.is_led_by_a_place or not stated.first:  # a text may be about "parking on Main Street"
+            yield from (Reading(position, self._mode(position)) for position in streets)
         yield Reading(self.stated, "forgiving")
         if self.stated != len(self.interpretations) - 1 and self.interpretations[-1].where is None:
             yield Reading(len(self.interpretations) - 1, "forgiving")
-        yield from (Reading(position, "forgiving") for position in towns[:1])
+        yield from (Reading(position, "forgiving") for position in (*towns[:2], *streets))
 
     def _find(self, words: Words, kinds: frozenset[Kind], may_guess: bool) -> Ranked | None:
         language, unfinished = self.request.language, self.request.unfinished and may_guess
@@ -269,9 +278,15 @@ class Plan:
         for words, subject in zip(asked.subjects, subjects, strict=True):
             # Among alternatives, each that names a kind means that kind.
             as_kind = reading.mode == "kind" or (len(subjects) > 1 and subject.as_kind)
-            ways += [subject.as_kind] if as_kind and subject.as_kind else subject.ways
+            if as_kind and subject.as_kind:
+                ways.append(subject.as_kind)
+            elif asked.order == "nearest" and is_no_need(words, subject) and self._is_something_called(words):
+                ways += (way for way in subject.ways if way.manner not in ABOUT_KINDS)  # no score puts it first
+            else:
+                ways += subject.ways
             if self.request.unfinished and asked.where is None:
-                ways += guesses.completing_ways(words, self._languages, current_index())
+                for begun in (words, asked.literal) if asked.wrapping else (words,):  # "Ciao! C" may start a name
+                    ways += guesses.completing_ways(begun, self._languages, current_index())
             if reading.mode == "forgiving":
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
                 if self.remote:
@@ -305,13 +320,24 @@ class Plan:
         asked = self.interpretations[position]
         return not asked.literal and asked.where is None and world.names_a_likely_town(asked.subjects[0], self.here)
 
+    def _with_its_article(self, asked: Interpretation) -> Interpretation:
+        """It stays in "where is The Body Shop" and "take me to El Paso"."""
+        around = asked.wrapping
+        if not (around and around.determiners and len(asked.subjects) == 1):
+            return asked
+        name = (around.determiners[-1], *asked.subjects[0])
+        if not self._is_something_called(name):
+            return asked
+        return asked._replace(subjects=(name,), wrapping=around._replace(determiners=around.determiners[:-1]))
+
     def _is_a_name(self, asked: Interpretation) -> bool:
         """As "Open Kitchen" or "Frankfurt am Main" is. A kiosk called "News" does not put an end to news."""
-        words = asked.literal
-        if (asked.genre and len(words) == 1) or is_only_for_texts(self.request, Interpretation()):
+        if (asked.genre and len(asked.literal) == 1) or is_only_for_texts(self.request, Interpretation()):
             return False
-        if self.remote and self.remote.has_a_place_called(asked.typed):
-            return True
+        is_remote = self.remote and self.remote.has_a_place_called(asked.typed)
+        return is_remote or self._is_something_called(asked.literal)
+
+    def _is_something_called(self, words: Words) -> bool:
         in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)
         whole = (*name_way(words).clause, _NAMED_THINGS | {kind_term("address")})
         query = Query(

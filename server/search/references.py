@@ -24,6 +24,7 @@ LEAST_TOWN_METRES = 3_000
 TOWN_REACHES = 2.5  # the gazetteer's reach is that of the densest town
 WELL_KNOWN = world.prominence_of_population(world.NAMESAKE_TOWN_POPULATION)
 LEAST_TEXT = {"near": 0.6, "inside": 0.85, "named": 0.9}
+LEAST_TEXT_OF_A_STREET = 0.93  # without any preposition, or "Bar Roma" would be any bar near Via Roma
 
 Finder = Callable[[Words, frozenset[Kind], bool], Ranked | None]  # the best result, with or without guessing
 
@@ -38,6 +39,8 @@ class Reference(NamedTuple):
 def resolve(where: Where, profile: Profile, find: Finder) -> Reference | None:
     if where.point:
         return Reference(f"{where.point.lat:g}, {where.point.lon:g}", where.point)
+    if where.guessed_kinds:
+        return _guessed(where, find)
     if where.relation != "named":
         if saved := _saved_place(where, profile):
             return Reference(saved.name, Point(saved.lon, saved.lat))
@@ -58,6 +61,17 @@ def resolve(where: Where, profile: Profile, find: Finder) -> Reference | None:
     return Reference(record.name or " ".join(where.words), best.match.location.point, _extent(best), is_certain)
 
 
+def _guessed(where: Where, find: Finder) -> Reference | None:
+    """Close by. The street stands in for a house that is not known."""
+    best = find(where.words, where.guessed_kinds, any(map(str.isdigit, where.words)))
+    if best is None or best.match.location is None or best.match.distance > weights.SAME_REGION_METRES:
+        return None
+    least = LEAST_TEXT["inside"] if "place" in where.guessed_kinds else LEAST_TEXT_OF_A_STREET
+    is_meant = best.score.manner == "street" or best.score.text >= least
+    name = best.match.entry.record.name or " ".join(where.words)
+    return Reference(name, best.match.location.point, is_certain=False) if is_meant else None
+
+
 def _saved_place(where: Where, profile: Profile) -> SavedPlace | None:
     """By its name, by another word for home or work, or with one slip."""
     saved = [(words(each.name), each) for each in profile.saved_places]
@@ -75,6 +89,8 @@ def _best_place(where: Where, find: Finder) -> Ranked | None:
     if phrasebook().filler.issuperset(where.words):  # "in Nice", but not "in a"
         town = find(where.words, towns, False) if where.relation != "named" and where.typed == where.words else None
         return town if town and words(town.match.entry.record.name) == where.words else None
+    if where.typed[1:] == where.words and (town := _town_with_an_article(where, find)):
+        return town
     if where.relation == "named":
         return find(where.words, towns, False)
     if where.relation == "inside":  # "toilets in Esplanade Park"
@@ -86,6 +102,14 @@ def _best_place(where: Where, find: Finder) -> Ranked | None:
     if may_be_a_noun and named(" ".join(where.words), WIDESPREAD):
         return find(where.words, places, False)  # "la gare" is the station, whatever some town is called
     return best
+
+
+def _town_with_an_article(where: Where, find: Finder) -> Ranked | None:
+    """As "Los Angeles" is. "La gare" is the station, whatever some village is called."""
+    if not world.towns_called("".join(where.typed)) or not (town := find(where.typed, frozenset({"locality"}), False)):
+        return None
+    is_near = town.match.distance <= weights.SAME_REGION_METRES and not named(" ".join(where.words), WIDESPREAD)
+    return town if is_near or town.match.entry.record.prominence >= WELL_KNOWN else None
 
 
 def _an_area(found: Ranked | None) -> Ranked | None:

@@ -133,8 +133,10 @@ def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: 
         yield Ranked(Match(entry, entry.record.locations[0], 0.0), Score(weights.WHOLE_NAME, 0, 0, 0, "name"))
     if query.asked.when or query.asked.needs or query.asked.status or (query.kinds and "locality" not in query.kinds):
         return
-    localities = [match for match in loaded if match.entry.record.kind == "locality"]
     is_a_need = any(way.manner in ABOUT_KINDS for way in query.ways)
+    if query.asked.order == "best" or (is_a_need and query.asked.where and query.asked.where.relation == "near"):
+        return  # "Best Buy" is not the town of Buy, nor is a "deli near the station" Delhi
+    localities = [match for match in loaded if match.entry.record.kind == "locality"]
     # The gazetteer has decided whether the words fit. Everything else is for `matches`.
     worded = query._replace(ways=(Way("name", ()),))
     seen = set()

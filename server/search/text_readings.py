@@ -40,7 +40,7 @@ def _is_answered(best: Attempt) -> bool:
     )
     if is_plain or not (asked.subjects or asked.only_texts):
         return True
-    if best.reading.mode == "kind" and not _is_merely_open(asked):
+    if best.reading.mode == "kind" and not (_is_merely_open(asked) or _is_merely_wrapped(asked)):
         return True
     if best.first is None or best.is_led_by_a_place:
         return False
@@ -66,7 +66,11 @@ def _leads_nowhere(best: Attempt) -> bool:
     return _is_merely_open(query.asked) or (best.first is None and not query.asked.when)
 
 
+def _is_merely_wrapped(asked: Interpretation) -> bool:
+    return asked.wrapping is not None and asked.literal == asked.as_said(asked.subjects[0])
+
+
 def _is_merely_open(asked: Interpretation) -> bool:
     """Without "now" or any other word of a condition."""
     is_now = asked.when is not None and asked.when.relation == "now"
-    return is_now and len(asked.literal) == sum(map(len, asked.subjects)) + 1
+    return is_now and len(asked.literal) == sum(len(asked.as_said(subject)) for subject in asked.subjects) + 1

@@ -47,7 +47,7 @@ def text_ways(asked: Interpretation, *, loosely: bool = False) -> Iterator[Way]:
     of_needs: Clause = tuple(each.enough for each in needs)
     of_needs = (frozenset[str]().union(*of_needs),) if asked.any_need else of_needs
     for words in asked.subjects or ((),):
-        notions = notions_of(words, literal=bool(asked.quoted))
+        notions = notions_of(asked.as_said(words), literal=bool(asked.quoted))
         groups = tuple(each.enough for each in notions)
         if loosely and len(notions) >= SHORTEST_QUESTION:
             clause = (frozenset[str]().union(*groups), *of_needs)

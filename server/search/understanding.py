@@ -26,6 +26,7 @@ NOTES = {
     "nearest kind": "Nothing of just that kind is loaded. These come closest.",
     "street": "That house number is not known, so this is the street.",
 }
+A_GUESS = "Nothing is called so. These are a guess at the kind of place."
 
 
 class Understanding(NamedTuple):
@@ -93,8 +94,16 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Se
     is_a_text = bool(shown) and shown[0].entry.record.kind in PROSE_KINDS
     is_for_places = bool(query.ways) and not is_a_text
     notes = [NOTES[best.manner]] if best and best.manner in NOTES else []
+    if best and best.manner == "encoder" and attempt.reading.mode == "forgiving":
+        notes.append(A_GUESS)
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
-    if unplaced and unplaced.relation == "near" and query.asked.where is None and (best is None or notes):
+    if (
+        unplaced
+        and unplaced.relation == "near"
+        and not unplaced.is_a_guess
+        and query.asked.where is None
+        and (best is None or notes)
+    ):
         notes.append(f"No place called “{' '.join(unplaced.words)}” is known. Your own can be saved in your profile.")
     if query.asked.subjects and not encoding.is_available() and attempt.reading.mode != "kind" and is_for_places:
         notes.append(encoding.WITHOUT_ENCODER)

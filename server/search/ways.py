@@ -29,22 +29,32 @@ class Subject(NamedTuple):
     expansion: Expansion
 
 
-def subject_of(words: Words, languages: frozenset[str], *, literal: bool = False, may_encode: bool = True) -> Subject:
-    return _subject_of(words, languages, literal, may_encode and not literal and encoding.is_available())
+def subject_of(
+    words: Words, languages: frozenset[str], *, literal: bool = False, may_encode: bool = True, opening: Words = ()
+) -> Subject:
+    return _subject_of(words, languages, literal, may_encode and not literal and encoding.is_available(), opening)
 
 
 @lru_cache(maxsize=1_024)
-def _subject_of(words: Words, languages: frozenset[str], literal: bool, with_encoder: bool) -> Subject:
-    as_typed = [name_way(words), words_way([word_of(words, position, languages) for position in range(len(words))])]
+def _subject_of(words: Words, languages: frozenset[str], literal: bool, with_encoder: bool, opening: Words) -> Subject:
+    as_typed = [name_way(words), every_word_way(words, languages)]
     if literal:
         return Subject(None, tuple(as_typed), Expansion())
-    expansion = expand(words, languages, encoding.current_encoder if with_encoder else lambda: None)
+    if len(words) > 2 and (water := tuple(word for word in words if not is_a_landform(word, words))) != words:
+        as_typed += [every_word_way(water, languages)] if water else []  # the bank of the Rhine is mapped as the river
+    expansion = expand(words, languages, encoding.current_encoder if with_encoder else lambda: None, opening=opening)
     # A kind that has a broader one is seldom tagged, so the nearest of it may be far, and the broader one will do.
     is_plain_name = any(each.bond == Bond.NAME and each.language == "en" for each in meanings(" ".join(words)))
     as_kind = None
     if is_plain_name and not expansion.kinds:
         as_kind = Way("kind", (frozenset(map(category_term, expansion.named)),))
     return Subject(as_kind, (*as_typed, *expanded_ways(expansion)), expansion)
+
+
+def is_no_need(words: Words, subject: Subject) -> bool:
+    """As "Starbucks" is not, though it suggests cafés."""
+    is_offered = subject.expansion.named or any(each.bond == Bond.OFFER for each in meanings(" ".join(words)))
+    return not is_offered and not all(map(wordnet.is_in_use, phrasebook().content(words)))
 
 
 def expansion_of(words: Words, languages: frozenset[str], *, guess: bool = False) -> Expansion:
@@ -108,6 +118,10 @@ def word_of(words: Words, position: int, languages: frozenset[str], slips: Mappi
             if kinds and not (end - start == 1 and is_a_landform(text, words)):
                 elsewhere |= dict.fromkeys(map(category_term, kinds), weights.AS_KIND_COST)
     return Word(text, in_name | written, elsewhere)
+
+
+def every_word_way(words: Words, languages: frozenset[str], manner: Manner = "words") -> Way:
+    return words_way([word_of(words, position, languages) for position in range(len(words))], manner)
 
 
 def words_way(words: Sequence[Word], manner: Manner = "words") -> Way:

@@ -128,11 +128,11 @@ def is_likely(place: Place, origin: Point) -> bool:
 
 
 def names_a_likely_town(words: Words, origin: Point) -> bool:
-    return any(is_likely(place, origin) for place in _towns_called("".join(words)))
+    return any(is_likely(place, origin) for place in towns_called("".join(words)))
 
 
 @lru_cache(maxsize=256)
-def _towns_called(name: str) -> list[Place]:
+def towns_called(name: str) -> list[Place]:
     return [place for place, _ in gazetteer().named(name) if place.kind == "town" and name_key(place.name) == name]
 
 

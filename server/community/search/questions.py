@@ -44,15 +44,19 @@ def _askings(plan: Plan) -> Iterator[Asking | None]:
     readings = plan.interpretations
     first = next(at for at in range(len(readings)) if not _is_split_at_an_article(plan, at))
     where = readings[first].where
-    if where is None or where.relation == "named":
+    if where is None or where.is_a_guess:
         stated = next(position for position, each in enumerate(readings) if each.where is None)
+        streets = (at for at, each in enumerate(readings) if each.where and each.where.guessed_kinds)
+        if (street := next(filter(plan.reference, streets), None)) is not None:  # "pharmacy Rue Grimaldi"
+            yield from (_asking(plan, street, place) for place in (None, street))
+            return
         yield _asking(plan, stated, stated)
         if not _names_kinds(plan, stated):  # "pharmacy Monaco"
             towns = (at for at, each in enumerate(readings) if each.where and plan.reference(at))
             yield from (_asking(plan, town, town) for town in [*towns][:1])
         return
     # What follows "near" or "in" never leaves, even if no such place is known and it may be part of a name.
-    stated_places = (at for at, each in enumerate(readings) if each.where and each.where.relation != "named")
+    stated_places = (at for at, each in enumerate(readings) if each.where and not each.where.is_a_guess)
     placed = next(filter(plan.reference, stated_places), None)
     if placed is not None:
         yield _asking(plan, first, placed)

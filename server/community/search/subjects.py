@@ -7,7 +7,6 @@ from server.accounts.profiles import Profile
 from server.language import wordnet
 from server.language.ontology import named
 from server.language.phrasebook import phrasebook
-from server.language.tokens import fold
 from server.language.tokens import words as words_of
 from server.search.conditions import expression
 from server.search.interpretation import Interpretation, Words
@@ -27,8 +26,7 @@ def impersonal(asked: Interpretation, text: str, profile: Profile, languages: fr
     # Whoever has saved a place as "Gym" still looks for gyms.
     private += [name + ending for name in saved if name and not named(name, languages) for ending in ("", "s")]
     # In "apteekki Kalevankatu 3 lähellä" nothing shows where the subject ends and the place begins.
-    folded = fold(text).rstrip(" .?!")
-    is_postposed = asked.where and any(each.end() == len(folded) for each in expression("near").finditer(folded))
+    is_postposed = asked.where and asked.where.is_postposed
     kept = []
     for subject in (each[:1] for each in asked.subjects) if is_postposed else asked.subjects:
         line = f" {' '.join(subject if asked.quoted else _without_whereabouts(subject, text, languages))} "
