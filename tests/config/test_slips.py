@@ -66,3 +66,10 @@ def test_other_variables_only_get_a_warning(monkeypatch, capsys):
     monkeypatch.setenv("HEREABOUTS_OPENSEARCH_PORT", "tcp://10.0.0.5:9200")  # as Kubernetes sets for a service
     dispatch.run(["user", "list"])
     assert capsys.readouterr().err == "HEREABOUTS_OPENSEARCH_PORT is not a setting of Hereabouts, and has no effect.\n"
+
+
+def test_a_command_says_when_it_has_begun_a_data_folder(installation):
+    if installation.environment["HEREABOUTS_DATABASE_URL"]:
+        pytest.skip("A cluster's data is in no folder.")
+    assert f"new data folder, {installation.data}." in installation.run("user", "invite").stderr
+    assert installation.run("user", "invite").stderr == ""
