@@ -31,12 +31,12 @@ class Transition(NamedTuple):
 def is_inside(area: Area, fix: Fix) -> bool:
     if not area.contains(fix.point):
         return False
-    return _is_believed(area, fix) or area.distance_to_edge(fix.point) >= VAGUE_DEPTH_SHARE * (fix.accuracy or 0)
+    return _is_believed(area, fix) or not area.has_edge_within(VAGUE_DEPTH_SHARE * (fix.accuracy or 0), fix.point)
 
 
 def is_outside(area: Area, fix: Fix) -> bool:
     """A fix that is neither inside nor outside changes nothing."""
-    return not area.contains(fix.point) and area.distance_to_edge(fix.point) > DEAD_BAND_METRES + (fix.accuracy or 0)
+    return not (area.contains(fix.point) or area.has_edge_within(DEAD_BAND_METRES + (fix.accuracy or 0), fix.point))
 
 
 def may_cross(previous: Fix, fix: Fix) -> bool:

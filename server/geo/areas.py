@@ -8,13 +8,14 @@ import shapely
 
 from server.geo.antimeridian import split_at_antimeridian
 from server.geo.box import Box, Point
-from server.geo.geodesic import WGS84, distance, distance_to_shape
+from server.geo.geodesic import HALF_MERIDIAN, WGS84, distance, distance_to_shape
 from server.geo.intricacy import paths_of
 from server.geo.location import Location, box_of
 
 Passage = tuple[float, float]  # how far along a segment it goes in and comes out, from 0 to 1
 
 _STRAIGHT_DEGREES = 0.05
+_MARGINS = (-1e-6, -1e-6, 1e-6, 1e-6)  # in degrees, as clipping drops what lies on the box itself
 _WIDENING_SEGMENTS = 32  # a quarter circle's
 _WIDENING_TOLERANCE = 0.001  # of the radius
 _EDGES_WIDENED_AT_ONCE = 32
@@ -36,8 +37,8 @@ class Circle:
     def touches(self, location: Location) -> bool:
         return location.distance_from(self.centre) <= self.size
 
-    def distance_to_edge(self, point: Point) -> float:
-        return abs(distance(self.centre, point) - self.size)
+    def has_edge_within(self, metres: float, point: Point) -> bool:
+        return abs(distance(self.centre, point) - self.size) <= metres
 
     def passage(self, start: Point, end: Point, depth: float) -> Passage | None:
         """Of a short segment between two outside points, if it cuts at least `depth` into the area."""
@@ -71,8 +72,20 @@ class Region:
     def touches(self, location: Location) -> bool:
         return self.contains(location.point) or (location.wkb is not None and self.shape.intersects(location.geometry))
 
-    def distance_to_edge(self, point: Point) -> float:
-        return distance_to_shape(point, self.shape.boundary)
+    def has_edge_within(self, metres: float, point: Point) -> bool:
+        """Measures only what is near, as all of a country's border would take a quarter of a second for each fix."""
+        for half in Box.around(point, min(metres, HALF_MERIDIAN)).halves():
+            bounds = np.add(half, _MARGINS)
+            if self._edge.intersects(shapely.box(*bounds)):
+                near = shapely.clip_by_rect(self._edge, *bounds)
+                if not near.is_empty and distance_to_shape(point, near) <= metres:
+                    return True
+        return False
+
+    @cached_property
+    def _edge(self) -> shapely.Geometry:
+        shapely.prepare(edge := self.shape.boundary)
+        return edge
 
     def passage(self, start: Point, end: Point, depth: float) -> Passage | None:
         segment = shapely.linestrings([start, end])

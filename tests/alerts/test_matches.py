@@ -196,7 +196,7 @@ def test_an_address_alone_is_no_match(owner):
         ({"on": "dwell", "group": "vans", **circle()}, "seconds"),
         ({"on": "match", **circle(5, (60, 124))}, "longitude first"),
         ({"on": "match", "area": {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1]]]}}, "GeoJSON"),
-        ({"on": "match", "area": shapely.Point(0, 0).buffer(1, 3_000).__geo_interface__}, "vertices"),
+        ({"on": "match", "area": shapely.Point(0, 0).buffer(1, 13_000).__geo_interface__, "radius": 1}, "vertices"),
         ({"on": "match", "expires": "2001-01-01T00:00Z", **circle()}, "passed"),
         (
             {"on": "match", "quiet_hours": {"start": "1:00", "end": "2:00", "time_zone": "../x"}, **circle()},

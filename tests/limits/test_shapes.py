@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import shapely
+from shapely.affinity import translate
 
 from server.alerts import subscriptions
 from server.geo import intricacy
 from server.geo.areas import area_of
-from server.geo.box import Point
+from server.geo.box import Point, wrap_longitude
 from server.geo.geodesic import distance_to_shape
 from tests.support.people import Caller, fix
 from tests.support.worlds import HERE
@@ -81,3 +82,16 @@ def test_a_shape_that_is_widened_in_pieces_reaches_as_far_as_its_radius(shape):
     for point in map(Point._make, HERE + random.normal(0, 0.02, (100, 2))):
         metres = distance_to_shape(point, shape)
         assert abs(metres - 1_000) < 10 or area.contains(point) == (metres < 1_000)
+
+
+@pytest.mark.parametrize("centre", [HERE, Point(180, -17), Point(10, 89.5)])
+def test_looking_only_at_the_nearby_edge_finds_what_measuring_all_of_it_would(centre):
+    area = area_of(translate(border(500, 0.3), centre.lon - HERE.lon, centre.lat - HERE.lat), 0)
+    for lon, lat in centre + random.uniform(-0.4, 0.4, (20, 2)):
+        point = Point(wrap_longitude(lon), lat)
+        metres = distance_to_shape(point, area.shape.boundary)
+        assert [area.has_edge_within(reach, point) for reach in (0.99 * metres, 1.01 * metres, 1e300)] == [
+            False,
+            True,
+            True,
+        ]
