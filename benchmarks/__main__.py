@@ -16,16 +16,19 @@ from benchmarks.cluster import cluster
 from benchmarks.cranfield import cranfield
 from benchmarks.crawling import crawling
 from benchmarks.directory import directory
+from benchmarks.faults import faults
 from benchmarks.federation import federation
 from benchmarks.figures import Figure, report
 from benchmarks.geoparsing import geoparsing
 from benchmarks.indexes import indexes
+from benchmarks.limits.refusals import limits
 from benchmarks.peers.comparison import peers
 from benchmarks.relevance import relevance, senses
 from benchmarks.rows import rows
 from benchmarks.running import LIECHTENSTEIN, run, serving
 from benchmarks.scale import scale
 from benchmarks.sharing import sharing
+from benchmarks.soak import soak
 from benchmarks.texts import texts
 from benchmarks.topics import topics
 
@@ -57,10 +60,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
-        *(crawling, indexes, cluster),
-        directory,
-        federation,
-        sharing,
+        *(crawling, indexes, cluster, directory, federation, sharing, limits, soak, faults),
     )
 }
 

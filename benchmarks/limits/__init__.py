@@ -1,0 +1,1 @@
+"""Input past each limit, and the cost of ten times the input below it."""
