@@ -21,10 +21,12 @@ from server.search.engine import in_full
 from server.search.features import View, full_feature
 from server.sources import events
 
+LONGEST_NAME, LONGEST_TEXT = 200, 10_000
+
 
 class NewEvent(Body):
-    name = serializers.CharField(max_length=200)
-    text = serializers.CharField(required=False, allow_blank=True, max_length=10_000)
+    name = serializers.CharField(max_length=LONGEST_NAME)
+    text = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_TEXT)
     lat = latitude(required=False)
     lon = longitude(required=False)
     geometry = Geometry(required=False, help_text="GeoJSON, in place of `lat` and `lon`.")

@@ -8,11 +8,6 @@ class TooOften(Refusal):
         self.seconds = seconds
 
 
-class TooLarge(Refusal):
-    def __init__(self, most_bytes: int) -> None:
-        super().__init__(f"The body can be at most {most_bytes // 1_000_000} MB.")
-
-
 class UnusableDatabase(Refusal):
     def __init__(self, error: BaseException, what: str = "cannot be used") -> None:
         while not hasattr(error, "sqlstate") and error.__context__:  # Django wraps PostgreSQL's words in its own

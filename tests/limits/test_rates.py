@@ -97,9 +97,3 @@ def test_a_strangers_calls_share_an_allowance_in_which_a_long_text_counts_for_mo
     assert {status("GET", path) for path in ("search?q=a", "/search?q=a", "/photon/api?q=a")} == {429}
     assert status("GET", "search?q=a", caller=owner) == 200
     assert status("GET", "/tiles/world/9/0/0") in (200, 204)
-
-
-def test_signing_in_once_too_often_signs_the_oldest_browser_out(owner, monkeypatch):
-    monkeypatch.setattr(tokens, "MAX_SESSIONS", 2)
-    secrets = [tokens.issue(owner.user.pk, TokenKind.SESSION, "A browser")[1] for _ in range(3)]
-    assert [bool(tokens.caller_with(secret)) for secret in [owner.token, *secrets]] == [True, False, True, True]

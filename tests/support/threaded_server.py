@@ -9,11 +9,16 @@ from server.config.client_gate import ClientGate
 from server.config.connections import Connection
 
 
-@contextmanager
 def served(application, threads, **options):
-    """A WSGI application behind what stands before Django, in this process. Gives its port."""
-    gate = ClientGate(WSGIMiddleware(application, workers=threads))
-    server = uvicorn.Server(uvicorn.Config(gate, http=Connection, lifespan="off", log_config=None, **options))
+    """A WSGI application behind what stands before Django."""
+    return running(ClientGate(WSGIMiddleware(application, workers=threads)), **options)
+
+
+@contextmanager
+def running(application, **options):
+    """An ASGI application, in this process. Gives its port."""
+    options |= {"http": Connection, "ws": "websockets-sansio", "lifespan": "off", "log_config": None}
+    server = uvicorn.Server(uvicorn.Config(application, **options))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
