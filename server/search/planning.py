@@ -10,7 +10,7 @@ from server.catalog.records import Kind
 from server.geo.box import Point
 from server.index.current import IndexUnavailable, current_index
 from server.index.prose import PROSE_KINDS
-from server.index.terms import LONGEST_PREFIX, Clause, kind_term, need_term
+from server.index.terms import LONGEST_PREFIX, Clause, kind_term, need_term, whole_name_term
 from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
@@ -34,7 +34,7 @@ from server.search.text_planning import is_only_for_texts, is_question, with_tex
 from server.search.text_readings import as_written
 from server.search.text_shortlist import TextSearch
 from server.search.vocabulary import interpret
-from server.search.ways import Subject, is_no_need, name_way, spellings, subject_of
+from server.search.ways import Subject, is_no_need, spellings, subject_of, whole_names
 
 NOWHERE = Point(0.0, 0.0)
 MOST_TOWNS = 3
@@ -285,8 +285,7 @@ class Plan:
             else:
                 ways += subject.ways
             if self.request.unfinished and asked.where is None:
-                for begun in (words, asked.literal) if asked.wrapping else (words,):  # "Ciao! C" may start a name
-                    ways += guesses.completing_ways(begun, self._languages, current_index())
+                ways += guesses.completing_ways(words, self._languages, current_index())
             if reading.mode == "forgiving":
                 ways += guesses.corrected_ways(words, self._languages, current_index(), asked.transliterated)
                 if self.remote:
@@ -335,11 +334,13 @@ class Plan:
         if (asked.genre and len(asked.literal) == 1) or is_only_for_texts(self.request, Interpretation()):
             return False
         is_remote = self.remote and self.remote.has_a_place_called(asked.typed)
-        return is_remote or self._is_something_called(asked.literal)
+        may_go_on = self.request.unfinished and asked.wrapping is not None  # "Ciao! C" starts a café's name
+        return is_remote or self._is_something_called(asked.literal, may_go_on=may_go_on)
 
-    def _is_something_called(self, words: Words) -> bool:
+    def _is_something_called(self, words: Words, *, may_go_on: bool = False) -> bool:
         in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)
-        whole = (*name_way(words).clause, _NAMED_THINGS | {kind_term("address")})
+        longer = current_index().terms_starting(whole_name_term(words), guesses.MOST_COMPLETIONS) if may_go_on else ()
+        whole = (frozenset({*whole_names(words), *longer}), _NAMED_THINGS | {kind_term("address")})
         query = Query(
             Interpretation(), (Way("name", whole), Way("words", in_a_name)), True, self._wanted, frozenset(), self.here
         )

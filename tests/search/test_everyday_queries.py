@@ -94,7 +94,7 @@ def test_a_name_keeps_its_little_words(text, first):
 
 
 def test_so_does_its_start():
-    assert names("find me esc", unfinished=True)[0] == "Find Me Escape Rooms"
+    assert names("find me e", unfinished=True) == ["Find Me Escape Rooms"]
     assert names("where is the starb", unfinished=True)[0] == "Starbucks"
 
 
