@@ -5,6 +5,7 @@ import shutil
 import tempfile
 
 import django
+from django.conf import settings as django_settings
 from hypothesis import HealthCheck, settings
 
 from tests.support.forking import fork_instead_of_spawning
@@ -13,11 +14,12 @@ from tests.support.parts import UNDER_TEST
 for variable in [name for name in os.environ if name.startswith("HEREABOUTS_")]:
     del os.environ[variable]
 os.environ["HEREABOUTS_DATA"] = DATA = tempfile.mkdtemp(prefix="hereabouts-tests-")
-os.environ["HEREABOUTS_ENCODER"] = (
-    "off"  # tests talk only to loopback. Those that need it ask for the `encoder` fixture.
-)
+os.environ["HEREABOUTS_ENCODER"] = "off"  # it is downloaded. Tests that need it ask for the `encoder` fixture
 os.environ |= UNDER_TEST.for_an_installation()
 os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
+# Or each test client would list every static file, and each commit wait for the disk. Real servers do both.
+django_settings.WHITENOISE_AUTOREFRESH = True
+django_settings.EMBEDDED_DATABASE["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 django.setup()
 fork_instead_of_spawning()
 

@@ -36,7 +36,8 @@ def sign_in(password, name="member", address="127.0.0.1"):
     return Caller().request("POST", "session", {"name": name, "password": password}, REMOTE_ADDR=address)
 
 
-def test_the_first_start_prints_a_link_that_creates_the_administrator_once(installation):
+def test_the_first_start_prints_a_link_that_creates_the_administrator_once(quick_installation):
+    installation = quick_installation()
     with installation.serve("--no-demo") as server:
         body = {"password": PASSWORD, "link": re.search(r"/#setup=(\w+)", server.log.read_text())[1]}
         assert server.http.post("/api/v1/accounts", json={"name": "first", **body}).json()["admin"] is True

@@ -160,7 +160,8 @@ def test_every_route_and_socket_is_listed():
     assert {str(pattern.pattern) for pattern in socket_patterns} == set(SOCKETS)
 
 
-def test_every_route_and_socket_as_every_caller(installation, receiver):
+def test_every_route_and_socket_as_every_caller(quick_installation, receiver):
+    installation = quick_installation()
     installation.environment["HEREABOUTS_PRIVATE_HOSTS"] = "127.0.0.1"
     with installation.serve("--no-demo") as server:
         owner, friend, stranger, _ = (server.add_user(name) for name in ("owner", "friend", "stranger", "spare"))

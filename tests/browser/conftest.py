@@ -6,7 +6,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import phones
 from tests.support.fixtures import missing
-from tests.support.installation import Installation
 from tests.support.worlds import away, node, osm_file
 
 SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
@@ -22,10 +21,9 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="module")
-def town(tmp_path_factory):
+def town(quick_installation, tmp_path_factory):
     """A server with a few places, on which tests make users of their own. Which files share a process varies."""
-    folder = tmp_path_factory.mktemp("town")
-    installation = Installation(folder / "data")
+    installation, folder = quick_installation(), tmp_path_factory.mktemp("town")
     installation.environment |= {"HEREABOUTS_PRIVATE_HOSTS": "127.0.0.1", "HEREABOUTS_RATE_LIMIT": "off"}
     hours = "Mo-Su 00:00-24:00"
     places = [

@@ -8,7 +8,8 @@ from tests.support.phones import give_credentials, results, search, tab, title
 from tests.support.worlds import HERE
 
 
-def test_the_administrator_is_created_invites_someone_and_signs_out_and_in(installation, phone):
+def test_the_administrator_is_created_invites_someone_and_signs_out_and_in(quick_installation, phone):
+    installation = quick_installation()
     with installation.serve("--no-demo") as server:
         page = phone(re.search(r"http\S+#setup=\w+", server.log.read_text())[0])
         expect(title(page)).to_have_text("Create the administrator")
@@ -32,7 +33,8 @@ def test_the_administrator_is_created_invites_someone_and_signs_out_and_in(insta
         expect(title(page)).to_have_text("Devices")
 
 
-def test_a_server_that_requires_an_account_asks_first_and_then_opens_the_link(installation, phone):
+def test_a_server_that_requires_an_account_asks_first_and_then_opens_the_link(quick_installation, phone):
+    installation = quick_installation()
     installation.environment |= {"HEREABOUTS_REQUIRE_SIGN_IN": "on", "HEREABOUTS_SIGN_UP": "on"}
     with installation.serve("--no-demo") as server:
         page = phone(f"{server.url}/#/search?q=Lisbon")

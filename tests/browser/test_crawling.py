@@ -8,7 +8,8 @@ from tests.support.sites import Site, page
 from tests.support.worlds import HERE
 
 
-def test_what_a_crawl_finds_joins_a_members_thin_results(installation, phone, screenshot):
+def test_what_a_crawl_finds_joins_a_members_thin_results(quick_installation, phone, screenshot):
+    installation = quick_installation()
     released = threading.Event()
 
     def slowly(visit):

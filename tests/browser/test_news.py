@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from server.geo.box import Point
 from tests.support import feeds
-from tests.support.installation import Installation
 from tests.support.phones import KEEP_PIXELS, PIXELS, give_credentials, results, search, settle, title
 from tests.support.publishers import Publisher
 
@@ -19,8 +18,8 @@ REDDENED = "(red, at, all) => at % 4 === 0 && red > all[at + 1] + 25 && red > al
 
 
 @pytest.fixture(scope="module")
-def newsroom(tmp_path_factory):
-    installation = Installation(tmp_path_factory.mktemp("news") / "data")
+def newsroom(quick_installation):
+    installation = quick_installation()
     installation.environment["HEREABOUTS_PRIVATE_HOSTS"] = "127.0.0.1"
     dated = f"<pubDate>{feeds.hours(-2)}</pubDate><link>https://courier.example/floods</link>"
     story = feeds.item("Floods in Cagliari", f"<description>{STORY}</description>{dated}")

@@ -16,7 +16,8 @@ KEPT = """async () => ({
 COLOURS_ON_MAP = f"new Set(new Uint32Array({PIXELS}.buffer)).size"
 
 
-def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tiles(installation, phone, tmp_path):
+def test_it_opens_without_the_server_with_the_last_results_saved_places_and_tiles(quick_installation, phone, tmp_path):
+    installation = quick_installation()
     street = node(2, -9, -1), node(3, 9, 1), way(4, [2, 3], highway="primary", name="Pitkäkatu")
     installation.run("load", osm_file(tmp_path / "town.osm", node(1, 1, 0, amenity="cafe", name="Kulma"), *street))
     with installation.serve() as server:
@@ -60,7 +61,8 @@ def test_signing_out_clears_what_was_kept(town, member):
     assert tile[0] not in kept["tiles"]
 
 
-def test_a_new_version_is_offered_and_taken(installation, phone, tmp_path):
+def test_a_new_version_is_offered_and_taken(quick_installation, phone, tmp_path):
+    installation = quick_installation()
     copy = shutil.copytree(Path(mobile_client.__file__).parent, tmp_path / "release/mobile_client")
     installation.environment["PYTHONPATH"] = f"{copy.parent}:{Path(mobile_client.__file__).parents[1]}"
     with installation.serve("--no-demo") as server:

@@ -270,7 +270,8 @@ def outside_style():
         server.shutdown()
 
 
-def test_an_outside_style_replaces_the_tiles(installation, phone, tmp_path, outside_style):
+def test_an_outside_style_replaces_the_tiles(quick_installation, phone, tmp_path, outside_style):
+    installation = quick_installation()
     installation.run("load", osm_file(tmp_path / "town.osm", node(1, 0, 0, amenity="cafe")))
     installation.environment["HEREABOUTS_MAP_STYLE"] = outside_style
     with installation.serve() as server:

@@ -77,7 +77,8 @@ def test_first_commands_may_race(installation):
     assert all("Norway" in racer.communicate()[0] for racer in racers)
 
 
-def test_a_folder_from_a_later_release_is_left_alone(installation):
+def test_a_folder_from_a_later_release_is_left_alone(quick_installation):
+    installation = quick_installation()
     installation.run("reindex")
     with closing(sqlite3.connect(installation.data / "catalogue.sqlite")) as database, database:
         database.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('catalog', '9999', '2030-01-01')")

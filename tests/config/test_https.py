@@ -58,7 +58,8 @@ def test_the_authority_is_replaced_only_when_the_address_changes(tmp_path):
     assert [certificates.issue(tmp_path, names).authority_is_new for names in starts] == [True, False, True]
 
 
-def test_behind_caddy_the_doctor_is_content_and_no_query_reaches_the_log(installation, tmp_path):
+def test_behind_caddy_the_doctor_is_content_and_no_query_reaches_the_log(quick_installation, tmp_path):
+    installation = quick_installation()
     port, upstream = free_port(), free_port()
     address = f"https://localhost:{port}"
     installation.environment |= {"HEREABOUTS_URL": address, "HEREABOUTS_PUSH_CONTACT": "mayor@town.fi"}
@@ -77,7 +78,8 @@ def test_behind_caddy_the_doctor_is_content_and_no_query_reaches_the_log(install
     assert "Lisbon" not in log.read_text()
 
 
-def test_the_doctor_says_what_to_set(installation):
+def test_the_doctor_says_what_to_set(quick_installation):
+    installation = quick_installation()
     installation.environment["HEREABOUTS_PUSH_CONTACT"] = "me@box.local"
     said = installation.run("doctor", succeeds=False).stdout
     assert "HEREABOUTS_URL" in said

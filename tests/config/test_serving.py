@@ -58,7 +58,8 @@ def test_an_exceptions_message_stays_out_of_the_log():
     assert typed not in line
 
 
-def test_a_removed_demo_stays_away(installation):
+def test_a_removed_demo_stays_away(quick_installation):
+    installation = quick_installation()
     with installation.serve() as server:
         installation.run("source", "remove", "demo")
         assert server.search("cafe", source="demo") == []
@@ -84,7 +85,8 @@ def test_commands_work_beside_the_server(installation, tmp_path):
         wait_until(lambda: cafes() == {"Second"})
 
 
-def test_a_killed_load_is_completed_by_the_next(installation):
+def test_a_killed_load_is_completed_by_the_next(quick_installation):
+    installation = quick_installation()
     with installation.start("load", DEMO_EXTRACT, stderr=subprocess.PIPE) as loading:
         next(line for line in loading.stderr if line.startswith("Indexing"))
         loading.kill()

@@ -17,6 +17,7 @@ from server.geo.box import Box, Point
 from server.geo.cells import ROOT
 from server.geo.geodesic import distance
 from server.geo.location import Location
+from server.index import indexer
 from server.index.bodies import body_of
 from server.index.copies import fingerprint_of
 from server.index.current import current_index
@@ -84,6 +85,7 @@ def _text(chance, number):
 @pytest.fixture(scope="module")
 def world(each_index):
     """Some of it is written over, and some removed, after a first search."""
+    indexer.rebuild()  # words of what earlier tests removed may linger
     chance = random.Random(10)
     places = [_place(chance, number, _locations(chance)) for number in range(900)]
     places += [_place(chance, number, (Location(*CROWDED),)) for number in range(900, 1_400)]

@@ -84,7 +84,8 @@ def test_related_topics(client):
     assert "restaurant" in related
 
 
-def test_a_folder_without_a_model_is_named(installation, tmp_path):
+def test_a_folder_without_a_model_is_named(quick_installation, tmp_path):
+    installation = quick_installation()
     installation.environment["HEREABOUTS_ENCODER"] = str(tmp_path)
     assert "no usable ONNX" in installation.run("search", "cafe", succeeds=False).stderr
 

@@ -17,7 +17,8 @@ def count(installation, query="SELECT count(*) FROM catalog_resource"):
         return database.execute(query).fetchone()[0]
 
 
-def test_a_killed_load_removes_nothing_and_loading_again_completes_it(installation, tmp_path):
+def test_a_killed_load_removes_nothing_and_loading_again_completes_it(quick_installation, tmp_path):
+    installation = quick_installation()
     path = saved(tmp_path / "cafes.csv", cafes(100, first=ROWS + 1))
     installation.run("load", path)
     with installation.serve("--no-demo") as server:
@@ -34,7 +35,9 @@ def test_a_killed_load_removes_nothing_and_loading_again_completes_it(installati
         assert str(ROWS + 1) not in [each["source_id"] for each in server.search(f"Café {ROWS + 1}")]
 
 
-def test_the_server_keeps_sources_fresh_while_search_goes_on(installation, publisher, tmp_path):
+def test_the_server_keeps_sources_fresh_while_search_goes_on(quick_installation, publisher, tmp_path):
+    installation = quick_installation()
+
     def publish(name):
         return publisher.put(
             "/town.osm", osm_file(tmp_path / "town.osm", node(1, 0, 0, amenity="cafe", name=name)).read_bytes()
@@ -52,7 +55,8 @@ def test_the_server_keeps_sources_fresh_while_search_goes_on(installation, publi
     assert "1 of 2 sources failed" in installation.run("source", "run", succeeds=False).stderr
 
 
-def test_a_file_s_text_stays_text_in_the_terminal(installation, tmp_path):
+def test_a_file_s_text_stays_text_in_the_terminal(quick_installation, tmp_path):
+    installation = quick_installation()
     path = saved(tmp_path / "odd\x1b[2J.csv", "[bold]name,lat,lon\n[red]A\x1b]0;x\x07,60.17,24.94\nB,\x1b[2Jx,1\n")
     shown = installation.run("load", path, "--dry-run", "--name", "odd").stdout
     assert "[red]A" in shown

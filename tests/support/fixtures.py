@@ -1,3 +1,4 @@
+import shutil
 import time
 import uuid
 from pathlib import Path
@@ -16,6 +17,7 @@ from server.search import encoding
 from server.sources.removal import remove
 from tests.support.installation import Installation
 from tests.support.missing import missing
+from tests.support.parts import EMBEDDED, UNDER_TEST
 from tests.support.people import Person
 from tests.support.receivers import Receiver
 
@@ -66,6 +68,22 @@ def samples():
 def installation(tmp_path):
     """A data folder of its own, used through the real command."""
     return Installation(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def quick_installation(tmp_path_factory):
+    """Makes ones that start sooner, for tests that are about neither a first start nor several web processes."""
+    template = Installation(tmp_path_factory.mktemp("template") / "data", parts=EMBEDDED)
+    template.run("user", "list")
+
+    def make():
+        made = Installation(tmp_path_factory.mktemp("quick") / "data")
+        made.environment["HEREABOUTS_WORKERS"] = "1"
+        if UNDER_TEST == EMBEDDED:
+            shutil.copytree(template.data, made.data)
+        return made
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@ from tests.support.receivers import BrowserKeys
 PASSWORD = "correct horse"
 # Tests talk only to loopback.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Only WebGL goes through the emulated graphics card, and no window prepares pages of the browser's own.
+LIGHT = ["--enable-unsafe-swiftshader", "--disable-gpu", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 KEEP_PIXELS = """const real = HTMLCanvasElement.prototype.getContext;
@@ -34,7 +36,7 @@ def find_chromium():
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(), args=["--enable-unsafe-swiftshader", *QUIET])
+    return playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET, *LIGHT])
 
 
 def new_context(browser, position=None, device=PHONE, **options):

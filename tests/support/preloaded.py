@@ -10,7 +10,7 @@ LIBRARIES = """
     aiohttp chardet cryptography.x509 django.contrib.admin django.core.management django.db.backends.sqlite3.base
     django.db.migrations.executor django.contrib.postgres.fields django.template.defaulttags extruct feedparser geopandas
     icalendar msgspec nltk osmium pyogrio pyproj pytest rapidfuzz requests rich.progress rich.table rtree scrapy.crawler
-    sqlalchemy trafilatura yaml
+    scrapy.core.downloader.handlers.http11 scrapy.downloadermiddlewares.cookies sqlalchemy trafilatura yaml
 """
 
 del os.environ["DJANGO_SETTINGS_MODULE"]

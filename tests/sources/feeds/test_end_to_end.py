@@ -8,7 +8,10 @@ from tests.support.receivers import BrowserKeys
 STORY = "<description>Heavy rain flooded streets in Cagliari overnight, and schools stay closed.</description>"
 
 
-def test_an_item_without_coordinates_is_pushed_to_a_phone_subscribed_to_its_town(installation, publisher, receiver):
+def test_an_item_without_coordinates_is_pushed_to_a_phone_subscribed_to_its_town(
+    quick_installation, publisher, receiver
+):
+    installation = quick_installation()
     installation.environment["HEREABOUTS_PRIVATE_HOSTS"] = receiver.url.partition("//")[2]
     url, older = f"{publisher.url}/feed.xml", item("Last year's flood in Cagliari")
     publisher.put("/feed.xml", rss(older))
@@ -29,7 +32,8 @@ def test_an_item_without_coordinates_is_pushed_to_a_phone_subscribed_to_its_town
         assert "Traceback" not in server.log.read_text()
 
 
-def test_running_a_list_runs_its_feeds_and_a_dead_one_harms_no_other(installation, publisher):
+def test_running_a_list_runs_its_feeds_and_a_dead_one_harms_no_other(quick_installation, publisher):
+    installation = quick_installation()
     urls = [f"{publisher.url}/dead", publisher.put("/feed", rss(item("Floods close schools", STORY)))]
     outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
     installation.run("source", "add", publisher.put("/list.opml", f"<opml><body>{outlines}</body></opml>"))

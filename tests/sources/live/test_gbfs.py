@@ -122,7 +122,8 @@ def test_a_station_that_the_map_has_too_is_one_result(publisher):
     assert (result["source"], result["label"], len(result["also"])) == ("osm", "Bicycle Rental", 1)
 
 
-def test_the_server_polls_by_itself_and_alerts(publisher, installation):
+def test_the_server_polls_by_itself_and_alerts(publisher, quick_installation):
+    installation = quick_installation()
     publish(publisher, ttl=0, **stations(A={"num_bikes_available": 0}))
     installation.run("source", "add", f"{publisher.url}/gbfs.json", "--visibility", "public", "--every", "5s")
     with installation.serve("--no-demo") as server:

@@ -64,12 +64,13 @@ def test_who_may_start_a_crawl_and_when(site, person, client):
     assert member.post(f"crawls?q=quince&{VADUZ}")["state"] == "not needed"
 
 
-def test_finds_stream_to_the_waiting_client_and_stay_for_the_next(installation):
+def test_finds_stream_to_the_waiting_client_and_stay_for_the_next(quick_installation):
+    installation = quick_installation()
     installation.environment["HEREABOUTS_CRAWL_DELAY"] = "0"
     with Site(town_site()) as site:
         wishes = "--type", "site", "--visibility", "public", "--pages", "1", "--on-demand", "on"
         installation.run("load", site.url, *wishes)
-        with installation.serve() as server:
+        with installation.serve("--no-demo") as server:
             member, search = server.add_user("member"), f"q=pharmacy&{VADUZ}"
             started = member.post(f"crawls?{search}")
             with member.socket(f"/ws/crawls/{started['id']}?{search}") as socket:

@@ -112,7 +112,8 @@ def test_a_copy_takes_over_when_its_original_changes(site):
     assert (crawled.titles, crawled.pages["Elm"].url) == (["Elm", "Home", "Stump"], f"{site.url}/print/elm")
 
 
-def test_a_killed_crawl_goes_on_where_it_was(installation):
+def test_a_killed_crawl_goes_on_where_it_was(quick_installation):
+    installation = quick_installation()
     names, released = [f"{first}-{second}" for first in NAMES for second in NAMES], threading.Event()
     pages = {"/": page("Home", *names, "slow"), **{f"/{name}": page(name.replace("-", "")) for name in names}}
     installation.environment["HEREABOUTS_CRAWL_DELAY"] = "0"

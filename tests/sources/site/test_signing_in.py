@@ -99,7 +99,8 @@ def test_credentials_go_to_no_other_host(site, monkeypatch):
         assert "hush" not in str(other.answered)
 
 
-def test_the_command_takes_a_password_from_a_pipe_and_never_shows_it(installation):
+def test_the_command_takes_a_password_from_a_pipe_and_never_shows_it(quick_installation):
+    installation = quick_installation()
     basic = "Basic " + base64.b64encode(f"clerk:{PASSWORD}".encode()).decode()
     installation.environment["HEREABOUTS_CRAWL_DELAY"] = "0"
     with Site() as site:
