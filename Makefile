@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One process more than two cores, as tests also wait for servers.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 export OPENSEARCH_HOME ?= $(CURDIR)/build/opensearch/libexec/opensearch
 # The build compiles the gazetteer and the ontology, so it runs again when what they are made from changes.
 BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py geonames/build.py geonames/places.py \
@@ -7,13 +9,16 @@ BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 	server/language/usage.py server/language/usage_build.py \
 	server/language/ontology_build.py server/language/tokens.py server/language/offers.txt server/language/wordnet_build.py
 
-.PHONY: run test test-cluster bytecode encoder lint benchmark screenshots lock
+.PHONY: run test test-slow test-cluster bytecode encoder lint benchmark screenshots lock
 
 run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
-test: bytecode node_modules/.package-lock.json
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+test: bytecode
+	$(PYTEST) -m "not cluster and not slow" $(ARGS)
+
+test-slow: bytecode node_modules/.package-lock.json
+	$(PYTEST) -m "not cluster and slow" $(ARGS)
 
 test-cluster: bytecode $(OPENSEARCH_HOME)/lib
 	$(BIN)/python -m tests.cluster $(ARGS)

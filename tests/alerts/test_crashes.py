@@ -3,6 +3,7 @@ import threading
 
 import httpx
 import psutil
+import pytest
 
 from server.common.times import iso
 from tests.support.installation import wait_until
@@ -11,6 +12,7 @@ from tests.support.people import LONG_AGO, circle, fix
 KILLS = 6
 
 
+@pytest.mark.slow
 def test_killing_the_server_loses_no_position_and_neither_loses_nor_doubles_an_alert(installation):
     with installation.serve("--no-demo") as server:
         owner = server.add_user("owner")

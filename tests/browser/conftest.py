@@ -18,6 +18,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.browser)
+            if item.path.name != "test_first_steps.py":
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")

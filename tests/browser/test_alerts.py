@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.installation import wait_until
 from tests.support.people import circle
-from tests.support.phones import PushService, move, search, settle, tab, title, worker_of
+from tests.support.phones import PushService, inbox, settle, tab, title, worker_of
 from tests.support.worlds import HERE, away
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X)"
@@ -18,25 +18,6 @@ TAP = """async () => {
 
 def publish(author, name, at=HERE):
     return author.post("events", name=name, lat=at.lat, lon=at.lon)
-
-
-def inbox(page):
-    return page.get_by_role("list", name="Inbox").locator(".name")
-
-
-def test_subscribe_in_two_taps_walk_past_and_open_the_alert(member, screenshot):
-    page = member("walker")
-    search(page, "pharmacy")
-    page.get_by_role("button", name="Alert me").tap()
-    page.get_by_role("button", name="When I pass one").tap()
-    expect(page.get_by_role("list", name="My alerts")).to_contain_text("“pharmacy” within 300 m")
-    move(page, HERE)
-    expect(page.locator("#unread")).to_have_text("1 unread")
-    tab(page, "Alerts")
-    screenshot(page, "inbox")
-    inbox(page).tap()
-    expect(title(page)).to_have_text("Eliel")
-    expect(page.locator("#unread")).to_be_empty()
 
 
 def test_an_alert_from_a_place_is_edited_paused_and_deleted(town, member):

@@ -8,16 +8,11 @@ from playwright.sync_api import expect
 
 from server.geo.box import Point
 from tests.support.installation import wait_until
-from tests.support.phones import DESKTOP, KEEP_PIXELS, PIXELS, results, search, settle, submit, tab, title
-from tests.support.worlds import HERE, away, node, osm_file
+from tests.support.phones import DESKTOP, KEEP_PIXELS, PIXELS, names_of, results, search, settle, submit, tab, title
+from tests.support.worlds import FORUM, HERE, away, node, osm_file
 
-FORUM = Point(24.9381, 60.1692)
 MARKUP = "<img src=x onerror=alert(1)>"
 MOST_BYTES_TO_FIRST_RESULTS = 60_000
-
-
-def names_of(found):
-    return [each["name"] or each["label"] for each in found]
 
 
 def drag_map(page, pixels):
@@ -26,37 +21,6 @@ def drag_map(page, pixels):
     page.mouse.down()
     page.mouse.move(180 + pixels, 150, steps=4)
     page.mouse.up()
-
-
-def test_search_to_card_and_back(demo_server, phone, screenshot):
-    nearest = demo_server.search("cafe", lat=FORUM.lat, lon=FORUM.lon)
-    page = phone(demo_server.url, FORUM)
-    expect(page.get_by_role("img", name="You are here")).to_be_in_viewport()
-    page.get_by_role("link", name="Cafés").tap()
-    expect(results(page)).to_have_text(names_of(nearest))
-    expect(page.locator(".distance").first).to_have_text(f"{nearest[0]['distance']:.0f} m")
-    screenshot(page, "results")
-    clustered = sum(int(text) for text in page.locator(".marker .more").all_inner_texts())
-    assert clustered > 0
-    assert page.locator(".marker").count() + clustered == len(nearest)
-
-    page.get_by_role("button", name="Show more").tap()
-    expect(results(page)).to_have_count(40)
-    results(page).first.tap()
-    expect(title(page)).to_have_text(nearest[0]["name"])
-    expect(page.locator(".direction")).to_contain_text(re.compile(r"\d+ m (north|south|east|west)"))
-    expect(page.locator(".week dt")).to_have_count(7)
-    expect(page.locator("#view .credit")).to_contain_text("OpenStreetMap contributors")
-    expect(page.locator(".marker.selected")).to_be_in_viewport()
-    page.get_by_text("Why this result").tap()
-    expect(page.get_by_text("the kind of place that you asked for")).to_be_visible()
-    assert page.url == f"{demo_server.url}/#/place/{nearest[0]['id']}"
-
-    page.go_back()
-    expect(results(page)).to_have_count(40)
-    assert page.url == f"{demo_server.url}/#/search?q=cafe"
-    assert any(re.search(r"/tiles/\d+/\d+/14/", url) for url in page.requested)
-    assert [url for url in page.requested if not url.startswith((demo_server.url, "blob:", "data:"))] == []
 
 
 def test_a_shared_link_opens_the_card_and_back_leads_home(town, phone):

@@ -1,10 +1,12 @@
 import httpx
+import pytest
 
 from server.community.messages import HELLO, Nothing
 from tests.support.installation import wait_until
 from tests.support.nodes import TRAVELLER, Node
 
 
+@pytest.mark.slow
 def test_two_nodes_need_only_their_folders_and_ports(tmp_path, scripted):
     monaco, vaduz = Node("monaco", tmp_path / "a", None, WORKERS="2"), Node("vaduz", tmp_path / "b", None)
     monaco.load_places("places", ["Cafe Monaco"], "shared")

@@ -4,6 +4,8 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from server.sources.indexing import LEAST_RESOURCES
 from tests.support.installation import wait_until
 from tests.support.tables import cafes, saved
@@ -17,6 +19,7 @@ def count(installation, query="SELECT count(*) FROM catalog_resource"):
         return database.execute(query).fetchone()[0]
 
 
+@pytest.mark.slow
 def test_a_killed_load_removes_nothing_and_loading_again_completes_it(quick_installation, tmp_path):
     installation = quick_installation()
     path = saved(tmp_path / "cafes.csv", cafes(100, first=ROWS + 1))

@@ -9,7 +9,7 @@ from server.search.query import Request
 from tests.support.tables import held_by, load
 from tests.support.worlds import every_page, names
 
-pytestmark = [pytest.mark.samples, pytest.mark.usefixtures("catalogue")]
+pytestmark = [pytest.mark.samples, pytest.mark.slow, pytest.mark.usefixtures("catalogue")]
 
 
 # The file, its rows, and one thing in it.

@@ -11,8 +11,7 @@ from tests.support.receivers import BrowserKeys
 PASSWORD = "correct horse"
 # Tests talk only to loopback.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-# Only WebGL goes through the emulated graphics card, and no window prepares pages of the browser's own.
-LIGHT = ["--enable-unsafe-swiftshader", "--disable-gpu", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
+GRAPHICS = ["--enable-unsafe-swiftshader", "--disable-gpu"]  # only WebGL goes through the emulated graphics card
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 KEEP_PIXELS = """const real = HTMLCanvasElement.prototype.getContext;
@@ -36,7 +35,7 @@ def find_chromium():
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET, *LIGHT])
+    return playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET, *GRAPHICS])
 
 
 def new_context(browser, position=None, device=PHONE, **options):
@@ -70,6 +69,14 @@ def search(page, text):
 
 def results(page):
     return page.get_by_role("list", name="Results").locator(".name")
+
+
+def names_of(found):
+    return [each["name"] or each["label"] for each in found]
+
+
+def inbox(page):
+    return page.get_by_role("list", name="Inbox").locator(".name")
 
 
 def title(page):

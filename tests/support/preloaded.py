@@ -7,10 +7,11 @@ from importlib import import_module
 from django.conf import settings
 
 LIBRARIES = """
-    aiohttp chardet cryptography.x509 django.contrib.admin django.core.management django.db.backends.sqlite3.base
-    django.db.migrations.executor django.contrib.postgres.fields django.template.defaulttags extruct feedparser geopandas
-    icalendar msgspec nltk osmium pyogrio pyproj pytest rapidfuzz requests rich.progress rich.table rtree scrapy.crawler
-    scrapy.core.downloader.handlers.http11 scrapy.downloadermiddlewares.cookies sqlalchemy trafilatura yaml
+    aiohttp chardet cryptography.x509 django.contrib.admin django.contrib.postgres.fields django.core.management
+    django.db.backends.sqlite3.base django.db.migrations.executor django.template.defaulttags extruct feedparser
+    geopandas icalendar msgspec nltk osmium pyogrio pyproj pytest rapidfuzz requests rich.progress rich.table rtree
+    scrapy.core.downloader.handlers.http11 scrapy.crawler scrapy.downloadermiddlewares.cookies sqlalchemy trafilatura
+    yaml
 """
 
 del os.environ["DJANGO_SETTINGS_MODULE"]

@@ -19,6 +19,7 @@ from server.search.engine import search
 from server.search.query import Request
 
 HERE = Point(24.94, 60.17)
+FORUM = Point(24.9381, 60.1692)  # in the demo city
 _numbers = itertools.count(1)
 
 

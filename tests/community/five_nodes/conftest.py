@@ -1,4 +1,5 @@
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,12 @@ from tests.support.nodes import Network
 
 _CRAWLS = {"CRAWL_QUOTA": "1000", "CRAWL_DELAY": "0", "PRIVATE_HOSTS": "127.0.0.1"}
 SETTINGS = {"vaduz": _CRAWLS, "hobart": _CRAWLS, "lisbon": {**_CRAWLS, "MIRROR_QUOTA": "1000"}}  # by town
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent == Path(__file__).parent:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

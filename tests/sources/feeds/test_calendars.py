@@ -31,7 +31,9 @@ def told(publisher, owner):
     return after
 
 
-@pytest.mark.parametrize("rule", ["RRULE:FREQ=WEEKLY", "RRULE:FREQ=DAILY;COUNT=210"], ids=["weekly", "many rounds"])
+@pytest.mark.parametrize(
+    "rule", ["RRULE:FREQ=WEEKLY", pytest.param("RRULE:FREQ=DAILY;COUNT=210", marks=pytest.mark.slow)]
+)
 def test_a_series_is_one_alert_for_each_change(told, rule):
     def text(hour):
         return f"Choir. Cagliari, Italy. {said(FIRST)} {hour}:00, and other dates. From feed."

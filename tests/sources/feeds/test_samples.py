@@ -9,7 +9,7 @@ from server.sources.removal import remove
 from tests.support.feeds import Followed
 from tests.support.people import Caller
 
-pytestmark = [pytest.mark.samples, pytest.mark.usefixtures("catalogue")]
+pytestmark = [pytest.mark.samples, pytest.mark.slow, pytest.mark.usefixtures("catalogue")]
 
 # Counted in the files themselves.
 GENERAL = {

@@ -13,7 +13,7 @@ from server.search.reverse import reverse
 from server.sources.osm.loading import load
 from tests.support.worlds import records
 
-pytestmark = [pytest.mark.samples, pytest.mark.usefixtures("catalogue")]
+pytestmark = [pytest.mark.samples, pytest.mark.slow, pytest.mark.usefixtures("catalogue")]
 
 EXTRACTS = {
     "helsinki-centre-2019.osm.pbf": (Point(24.9415, 60.1699), "Helsinki", "Finland"),

@@ -8,6 +8,7 @@ from tests.support.sites import Crawled, page
 from tests.support.traps import Traps
 
 
+@pytest.mark.slow
 def test_a_site_of_traps_ends_by_itself_with_every_real_page_once(site):
     real, crawled = Traps(site).real, Crawled(site)
     crawled.run()
