@@ -63,14 +63,14 @@ def _load(ending: str, text: str) -> Work:
     return partial(call_command, "load", str(path))
 
 
-def _page(firms: int) -> Work:
+def _page(markup: str) -> Work:
     from server.catalog.models import Source
     from server.sources.extraction.extractor import Extractor
     from server.sources.feeds.choices import Home
     from server.sources.feeds.readers.markup import parse_html
     from server.sources.site.fetching import web_pages
 
-    markup, url = inputs.page(firms), "https://example.org/"
+    url = "https://example.org/"
     extractor = Extractor(Source.objects.get_or_create(name="site", type="site", address=url)[0], Home())
 
     def read() -> None:
@@ -96,7 +96,8 @@ KINDS: dict[str, tuple[int, Callable[[int], Work]]] = {
     "words of a query": (40, lambda size: _call(f"search?lat=60.17&lon=24.94&q={inputs.query(size)}")),
     "characters to geoparse": (50_000, lambda size: _call("geoparse", {"text": inputs.prose(size)})),
     "characters of a page being read": (50_000, lambda size: _call("related", {"text": inputs.prose(size)})),
-    "firms on a web page": (1_000, _page),
+    "firms on a web page": (1_000, lambda size: _page(inputs.page(size))),
+    "cells on a web page": (8_000, lambda size: _page(inputs.grid(size))),
     "paragraphs of a document": (1_000, _document),
     "entries of a feed": (500, lambda size: _load("rss", inputs.feed(size))),
     "rows of a CSV file": (20_000, lambda size: _load("csv", inputs.table(size))),

@@ -76,6 +76,11 @@ def page(firms: int) -> str:
     return f"<html><head><title>Bakeries</title></head><body>{''.join(entries)}</body></html>"
 
 
+def grid(cells: int) -> str:
+    rows = "".join(f"<tr><td><b>{number}</b></td></tr>" for number in range(cells))
+    return page(1).replace("</body>", f"<table>{rows}</table></body>")
+
+
 def document(paragraphs: int) -> bytes:
     import docx
 

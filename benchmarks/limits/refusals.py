@@ -123,6 +123,7 @@ def _of_loads(data: Path, publisher: str) -> Iterator[Figure]:
         ("An endless feed", "32 MB", [f"{publisher}/endless.rss"]),
         ("A feed that is a gzip bomb", "32 MB", [f"{publisher}/bomb.rss", "--type", "feed"]),
         ("An endless page to crawl", "50 MB", [f"{publisher}/endless.html", "--type", "site"]),
+        ("An endless PDF", "200 MB", [f"{publisher}/endless.pdf", "--type", "site"]),
         ("A document that is a zip bomb", "200 MB", [f"{publisher}/bomb.docx", "--type", "site"]),
     ]
     for title, words, arguments in cases:
@@ -219,6 +220,8 @@ class _Publisher(BaseHTTPRequestHandler):
                 return {"Content-Encoding": "gzip"}, [gzip.compress(feed + MEGABYTE * 200)]
             case "/endless.html":
                 return {"Content-Type": "text/html"}, [b"<!doctype html><html><body>", *endless]
+            case "/endless.pdf":
+                return {}, [b"%PDF-1.4", *endless]
             case "/bomb.docx":
                 return {}, [inputs.bomb("word/document.xml", 201)]
         return {}, []

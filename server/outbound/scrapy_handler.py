@@ -19,6 +19,8 @@ from server.outbound.policy import checked_url, is_allowed_anyway
 SILENCE_SECONDS = 15
 # A reply may take this long, and a second more for each so many bytes that have arrived.
 GRACE_SECONDS, SLOWEST_BYTES_PER_SECOND = 30, 200_000
+MOST_DOCUMENT_BYTES = 200 * 2**20  # a plan or an agenda with its pictures is far larger than any page
+_DOCUMENT_STARTS = (b"%PDF", b"PK\x03\x04")
 _NOT_TEXT = re.compile(r"(image|audio|video|font)/|text/(css|javascript|event-stream)|multipart/", re.I)
 
 
@@ -66,10 +68,12 @@ class GuardedHandler(BaseDownloadHandler):
         return self._sessions[is_exempt]
 
     async def _body(self, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout, began: float) -> bytes:
-        body = BytesIO()
+        body, start = BytesIO(), b""
         async for piece in reply.content.iter_any():
-            if max(body.tell() + len(piece), reply.content_length or 0) > self._most_bytes:
-                raise Refusal(f"It is larger than the limit of {self._most_bytes // 2**20} MB.")
+            start += piece[: 4 - len(start)]
+            most = MOST_DOCUMENT_BYTES if any(each.startswith(start) for each in _DOCUMENT_STARTS) else self._most_bytes
+            if max(body.tell() + len(piece), reply.content_length or 0) > most:
+                raise Refusal(f"It is larger than the limit of {most // 2**20} MB.")
             body.write(piece)
             deadline.reschedule(began + GRACE_SECONDS + body.tell() / SLOWEST_BYTES_PER_SECOND)
         return body.getvalue()
