@@ -77,7 +77,7 @@ def page(firms: int) -> str:
 
 
 def grid(cells: int) -> str:
-    rows = "".join(f"<tr><td><b>{number}</b></td></tr>" for number in range(cells))
+    rows = "".join(f"<tr><td><b>{_random.randrange(10_000)}</b></td></tr>" for _ in range(cells))
     return page(1).replace("</body>", f"<table>{rows}</table></body>")
 
 
