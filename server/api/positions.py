@@ -22,7 +22,7 @@ from server.api.schemas import OBJECT
 from server.tracking import files, history, recording
 from server.tracking.models import Device
 
-MAX_IMPORT_BYTES = 100_000_000  # a week at one position a second is 63 MB of GPX
+MAX_IMPORT_BYTES = 100_000_000  # a week at one position a second is about 60 MB of GPX
 EXPORTS = {"gpx": "application/gpx+xml", "geojson": "application/geo+json"}
 
 

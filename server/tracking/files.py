@@ -48,15 +48,19 @@ def _read_gpx(content: bytes) -> Iterator[Any]:
         raise Refusal("Nothing was imported: the file is XML, but not GPX.")
 
 
+class _Collection(msgspec.Struct):
+    features: list[msgspec.Raw]  # parsed one at a time, as together they would take several times the file's size
+
+
 def _read_geojson(content: bytes) -> Iterator[Any]:
     try:
-        features = msgspec.json.decode(content).get("features")
+        for text in msgspec.json.decode(content, type=_Collection).features:
+            feature = mapping(msgspec.json.decode(text))
+            yield {**mapping(feature.get("properties")), **position_of(feature)}
+    except msgspec.ValidationError as error:
+        raise Refusal(f"Nothing was imported: the file is not a GeoJSON FeatureCollection ({error}).") from error
     except (ValueError, RecursionError) as error:
         raise Refusal(f"Nothing was imported: the file is not readable GeoJSON ({error}).") from error
-    if not isinstance(features, list):
-        raise Refusal("Nothing was imported: the file is not a GeoJSON FeatureCollection.")
-    for feature in map(mapping, features):
-        yield {**mapping(feature.get("properties")), **position_of(feature)}
 
 
 def write_gpx(name: str, fixes: Iterable[Fix]) -> Iterator[str]:
