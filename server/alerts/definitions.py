@@ -9,13 +9,15 @@ import msgspec
 import shapely
 
 from server.catalog.records import Kind
+from server.common.errors import Refusal
 from server.common.times import moment
-from server.geo.areas import Area, Circle, area_of
+from server.geo.areas import Area, Circle, Region, area_of
 from server.geo.box import Point
 
 On = Literal["match", "enter", "leave", "dwell", "silent"]
 ONS: tuple[On, ...] = get_args(On)
 FENCES = frozenset({"enter", "leave", "dwell"})
+LEAST_RADIUS = 0.01  # by much less, a shape cannot be widened
 
 
 class NamedArea(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -26,7 +28,10 @@ class NamedArea(msgspec.Struct, frozen=True, omit_defaults=True):
     def build(self) -> Area:
         if self.area["type"] == "Point":  # by far the commonest, and in no need of shapely
             return Circle(Point(*self.area["coordinates"][:2]), self.radius)
-        return area_of(shapely.from_geojson(json.dumps(self.area)), self.radius)
+        area = area_of(shapely.from_geojson(json.dumps(self.area)), self.radius and max(self.radius, LEAST_RADIUS))
+        if isinstance(area, Region) and area.shape.is_empty:
+            raise Refusal("This area encloses nothing. Check its corners, or widen it with a radius.")
+        return area
 
 
 class QuietHours(msgspec.Struct, frozen=True):

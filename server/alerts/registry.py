@@ -1,13 +1,16 @@
 """The subscriptions in memory, with rtrees that shortlist their areas."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from rtree.index import Index as RTree
+from shapely.errors import ShapelyError
 
 from server.alerts.definitions import FENCES, Definition, Target, decode
+from server.common.errors import Refusal
 from server.common.sql import Row, rows, rows_among
 from server.geo.areas import Area
 from server.geo.box import Box
@@ -15,6 +18,8 @@ from server.geo.box import Box
 _COLUMNS = "id, owner_id, definition, after_report, after_change"
 _AREA_BITS = 16
 RELOAD_AFTER_REVISIONS = 5_000  # loading an rtree in bulk is some twenty times faster than adding to it
+
+logger = logging.getLogger(__name__)
 
 
 class Armed(NamedTuple):
@@ -115,7 +120,12 @@ class Registry:
         self.fixed_matches = Shortlist(each for each in subscriptions if each.target.on not in FENCES)
 
     def _remember(self, row: Row) -> Armed:
-        subscription = self.by_id[row[0]] = Armed.from_row(row)
+        try:
+            subscription = Armed.from_row(row)
+        except (Refusal, ShapelyError):  # one area that cannot be built must not stop everybody's alerts
+            logger.warning("Subscription %d has an area that encloses nothing, and alerts nobody", row[0])
+            subscription = Armed(row[0], row[1], decode(row[2]), row[3], row[4], ())
+        self.by_id[subscription.id] = subscription
         for key in _attachments(subscription):
             self._attached[key].add(subscription.id)
         if subscription.target.follows:

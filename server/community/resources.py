@@ -17,6 +17,7 @@ from server.catalog.status import MOST_KEYS, Report, Status, current, is_a_key, 
 from server.geo.box import Box
 from server.geo.geodesic import HALF_MERIDIAN
 from server.geo.location import Location
+from server.geo.tidying import tidied
 from server.search.deliveries import MOST_LOCATIONS, MOST_SHAPE_BYTES
 from server.sources.names import EVENTS
 
@@ -186,7 +187,8 @@ def shape_in(wkb: bytes) -> shapely.Geometry | None:
     except NotImplementedError:  # curves
         return None
     is_plain = isinstance(shape, _SHAPES) and not (shape.has_z or shape.has_m or shape.is_empty)
-    return shape if is_plain and shape.is_valid else None
+    # Only as this program writes it, since `sketches` reads the bytes itself and would trip over any others.
+    return shape if is_plain and tidied(shape).wkb == wkb and shape.is_valid else None
 
 
 def _is_around(shape: shapely.Geometry, lon: float, lat: float) -> bool:

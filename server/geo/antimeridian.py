@@ -7,6 +7,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely.affinity import translate
 
+from server.geo.tidying import tidied
+
 Coordinates = NDArray[np.float64]
 
 
@@ -16,14 +18,15 @@ def split_at_antimeridian(geometry: shapely.Geometry) -> shapely.Geometry:
     An edge runs the short way round, except one from -180° to 180°, which spans the world. A ring that circles
     the Earth encloses the nearer pole.
     """
+    geometry = tidied(geometry)
     west, _, east, _ = geometry.bounds
-    if east - west <= 180 and west >= -180 and east <= 180:
+    if geometry.is_empty or (east - west <= 180 and west >= -180 and east <= 180):
         return _valid(geometry)
     if isinstance(geometry, shapely.Polygon):
         holes = shapely.union_all([_enclosed_by(ring) for ring in geometry.interiors])
         return _enclosed_by(geometry.exterior).difference(holes)
     if isinstance(geometry, shapely.LineString):
-        return _fold_into_world(shapely.LineString(_unwrapped(shapely.get_coordinates(geometry))))
+        return _fold_into_world(_valid(shapely.LineString(_unwrapped(shapely.get_coordinates(geometry)))))
     if isinstance(geometry, shapely.Point):
         return _fold_into_world(geometry)
     return shapely.union_all([split_at_antimeridian(part) for part in geometry.geoms])

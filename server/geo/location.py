@@ -11,6 +11,7 @@ from server.geo.antimeridian import split_at_antimeridian
 from server.geo.box import Box, Point
 from server.geo.geodesic import distance, distance_to_shape
 from server.geo.sketches import sketch_of
+from server.geo.tidying import tidied
 
 
 class Location(msgspec.Struct, frozen=True, array_like=True):
@@ -24,9 +25,9 @@ class Location(msgspec.Struct, frozen=True, array_like=True):
     @classmethod
     def of(cls, geometry: shapely.Geometry, precision: float = 0.0) -> tuple["Location", ...]:
         """One location for each point in the geometry, one for all its lines and one for all its areas."""
+        geometry = split_at_antimeridian(geometry)
         if geometry.is_empty:
             return ()
-        geometry = split_at_antimeridian(geometry)
         if isinstance(geometry, shapely.MultiPoint | shapely.GeometryCollection):
             return tuple(location for part in geometry.geoms for location in cls.of(part, precision))
         if isinstance(geometry, shapely.Point):
@@ -68,7 +69,7 @@ class Location(msgspec.Struct, frozen=True, array_like=True):
 @lru_cache(maxsize=256)
 def _shape(wkb: bytes, thread: int) -> shapely.Geometry:
     """Prepared for many tests, which makes it unsafe to share between threads."""
-    shape = shapely.from_wkb(wkb)
+    shape = tidied(shapely.from_wkb(wkb))  # another node, or an earlier release, may have made it
     shapely.prepare(shape)
     return shape
 

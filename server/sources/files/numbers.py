@@ -9,7 +9,11 @@ from typing import Literal, NamedTuple
 
 import shapely
 
+from server.geo.tidying import from_wkt
+
 Order = Literal["lat,lon", "lon,lat"]
+
+LONGEST_PAIR = 120  # the patterns below would take hours over a cell of prose
 
 _EAST = dict.fromkeys("ÖØ", "E")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "′": "'", "”": '"', "″": '"', "º": "°", "˚": "°"} | _EAST)
@@ -56,6 +60,8 @@ def is_ambiguous(text: str) -> bool:
 
 def pair_in(text: str) -> Pair | None:
     text = _AFTER_AN_ADDRESS.sub(r"\1", _plain(text)).removeprefix("geo:").strip("()[] ")
+    if len(text) > LONGEST_PAIR:
+        return None
     if found := _HEMISPHERES.fullmatch(text):
         first, second = (number_in(part.strip(",; ")) for part in found.groups())
         order: Order = "lat,lon" if re.search("[NSns]", found[1]) else "lon,lat"
@@ -74,9 +80,9 @@ def pair_in(text: str) -> Pair | None:
 
 def geometry_in(text: str) -> shapely.Geometry | None:
     """WKT, GeoJSON, or WKB in hexadecimal, as PostGIS exports it."""
-    with suppress(shapely.errors.ShapelyError, ValueError, NotImplementedError):
+    with suppress(shapely.errors.ShapelyError, ValueError, NotImplementedError, RecursionError):
         if found := _WKT.fullmatch(text):
-            return shapely.set_srid(shapely.from_wkt(found[2]), int(found[1] or 0))
+            return shapely.set_srid(from_wkt(found[2]), int(found[1] or 0))
         if text.startswith("{"):
             return shapely.from_geojson(json.dumps(json.loads(text.replace("'", '"'))))
         if _HEX_WKB.fullmatch(text):

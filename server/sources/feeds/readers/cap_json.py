@@ -4,10 +4,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import shapely
-
 from server.common.errors import Refusal
 from server.common.xml import node
+from server.geo.tidying import from_wkt
 from server.sources.feeds.items import MALFORMED, Area, Document, Message
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.cap import message_in
@@ -39,7 +38,7 @@ def _flat(alert: dict[str, Any], geometry: Any) -> Message:
     codes = [(scheme, str(code)) for scheme, listed in (alert.get("geocode") or {}).items() for code in listed]
     area = Area(one_line(alert.get("areaDesc") or ""), codes=tuple(sorted(codes)))
     with suppress(*MALFORMED):
-        stated = shapes.located(shapely.from_wkt(geometry)) if isinstance(geometry, str) else None
+        stated = shapes.located(from_wkt(geometry)) if isinstance(geometry, str) else None
         area = area._replace(shapes=stated or shapes.from_geojson(geometry))
     (block,) = message.blocks
     return message._replace(blocks=(block._replace(areas=(area,), tags={**block.tags, "area": area.name}),))
