@@ -2,11 +2,11 @@
 
 import gzip
 import io
-import json
 from typing import Any
 
 from feedparser.encodings import convert_to_utf8
 
+from server.common import lenient_json
 from server.common.errors import Refusal
 from server.sources.feeds.dialects import LIMITS, Dialect, dialect_of
 from server.sources.feeds.items import Document
@@ -56,7 +56,7 @@ def _unpacked(body: bytes) -> bytes:
 
 def _json(text: str) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return lenient_json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Refusal("Its JSON is damaged or cut short.") from error
 

@@ -1,12 +1,12 @@
 """Reads JSON that is not GeoJSON: a list of objects, bare or under some key, or one object a line."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from server.common.errors import Refusal
+from server.common.lenient_json import loads
 from server.sources.files.tables import Row, Table, cells_of
 from server.sources.formats import HEAD_BYTES
 from server.sources.options import Options
@@ -37,7 +37,7 @@ def read(path: Path, name: str, options: Options) -> Iterator[Table]:
 def _document(data: bytes) -> Any:
     try:
         is_one_a_line = re.match(rb"(\xef\xbb\xbf)?\s*\{[^\r\n]*\}\s*[\r\n]\s*\{", data)
-        return [json.loads(line) for line in data.splitlines() if line.strip()] if is_one_a_line else json.loads(data)
+        return [loads(line) for line in data.splitlines() if line.strip()] if is_one_a_line else loads(data)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"It is not valid JSON ({error}).") from error
 

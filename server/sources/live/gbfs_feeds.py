@@ -1,6 +1,5 @@
 """Finds and fetches the feeds of a GBFS system."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -8,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 
 import msgspec
 
+from server.common import lenient_json
 from server.common.errors import Refusal
 from server.outbound.download import Declined, fetch
 from server.sources import addresses
@@ -56,7 +56,7 @@ class Feeds:
 
 def _parsed(content: bytes, what: str) -> Document:
     try:
-        return msgspec.convert(json.loads(content), Document, strict=False)
+        return msgspec.convert(lenient_json.loads(content), Document, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Refusal(f"{what} is not GBFS ({error}).") from error
 
