@@ -26,6 +26,7 @@ from server.search.ways import whole_names
 HOUSE_METRES, LEAST_STREET_METRES, POSTCODE_METRES = 10, 100, 2_000
 SAME_TOWN_METRES = 25_000
 MOST_CANDIDATES = 50
+LONGEST_ADDRESS = 500  # the patterns below take the square of the length
 CLEAR_LEAD = 10  # a town this many times as populous as its namesakes is the one meant
 UNKNOWN = "whose address was not found"
 AMBIGUOUS = "whose address fits several towns, of which --country or --around may choose one"
@@ -145,7 +146,8 @@ class Geocoder:
 
 def in_parts(address: Address) -> Address:
     """Takes apart a whole address in one cell, such as "Städtle 5, 9490 Vaduz" or "1 Main St, Dover, DE 19901"."""
-    street, *rest = [part.strip() for part in re.split("[,;]", address.street) if part.strip()] or [""]
+    cell = address.street[:LONGEST_ADDRESS]
+    street, *rest = [part.strip() for part in re.split("[,;]", cell) if part.strip()] or [""]
     if rest and (re.fullmatch(r"\d{1,3} ?\w?", rest[0]) or re.fullmatch(r"\d+ ?\w{0,3}", street)):
         street = f"{street} {rest.pop(0)}"  # "Calle Mayor, 5" and "5, rue Haute"
     elif rest[1:] and not any(map(str.isdigit, street)) and _NUMBER.search(rest[0]) and not _POSTCODE.match(rest[0]):

@@ -11,6 +11,7 @@ from server.common.errors import Refusal
 
 _LARGEST_ID = 2**47
 _SMALLEST_ID = -(2**62)
+_YEARS = range(1900, 9001)  # that a search can be made in
 
 Mode = Literal["kind", "plain", "forgiving", "loose"]
 Stage = Literal["score", "distance", "age"]
@@ -36,7 +37,7 @@ class Cursor(msgspec.Struct, frozen=True, array_like=True):
             cursor = msgspec.msgpack.decode(base64.urlsafe_b64decode(text + "=="), type=cls)
         except (ValueError, msgspec.DecodeError):
             raise BadCursor from None
-        if math.isnan(cursor.value):
+        if math.isnan(cursor.value) or cursor.at.year not in _YEARS:
             raise BadCursor
         return cursor
 

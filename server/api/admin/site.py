@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib.admin import AdminSite
+from django.contrib.admin import AdminSite, ModelAdmin
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, URLResolver, path, reverse
 
@@ -33,10 +33,15 @@ class Site(AdminSite):
     app_index = index  # type: ignore[assignment]
 
 
+def _is_a_filter(admin: ModelAdmin, lookup: str, value: str, request: HttpRequest | None = None) -> bool:  # type: ignore[type-arg]
+    """Django would take any field from the query string, and any value for it."""
+    return lookup.removesuffix("__exact") in admin.list_filter and "\0" not in value
+
+
 site = Site()
 site.disable_action("delete_selected")
-site.register(Source, SourceAdmin)
-site.register(Submission, SubmissionAdmin)
-site.register(Peer, PeerAdmin)
+site.register(Source, SourceAdmin, lookup_allowed=_is_a_filter)
+site.register(Submission, SubmissionAdmin, lookup_allowed=_is_a_filter)
+site.register(Peer, PeerAdmin, lookup_allowed=_is_a_filter)
 
 urlpatterns = [path(ROOT.lstrip("/"), site.urls)]

@@ -22,6 +22,7 @@ from server.index.current import current_index
 from server.search import localities, weights, world
 from server.search.coordinates import position_in
 from server.search.geocoding import geocode
+from server.search.parse import MAX_CHARACTERS
 from server.search.query import Match
 from server.search.reverse import Position
 from server.search.sought import PLACE_KINDS, Bias, Sought
@@ -41,7 +42,7 @@ _LAYER_OF_KEY = {
 _OSM_ID = re.compile(r"([NWR])(\d{1,18})", re.IGNORECASE)
 _PLACE_ID = re.compile(r"-?\d{1,18}")
 _OSM_TYPES = {"N": "node", "W": "way", "R": "relation"}
-_TAG_IN_QUERY = re.compile(r"\[([a-z_]+)=([\w:-]+)\]|\[([^\]=]+)\]")
+_TAG_IN_QUERY = re.compile(r"\[([a-z_]+)=([\w:-]+)\]|\[([^\[\]=]+)\]")
 _POSITION_IN_QUERY = re.compile(r"\[?(-?\d{1,2}\.\d+)[, ] ?(-?\d{1,3}\.\d+)\]?")
 
 Test = Callable[[Entry], bool]
@@ -107,7 +108,7 @@ def status(given: Parameters, sources: Sources) -> HttpResponse:
 
 def _free(text: str, sought: Sought, sources: Sources) -> list[Match]:
     """It may hold a position, and a kind or a tag in brackets: "[amenity=cafe] Vaduz", "[cafe] 47.14,9.52"."""
-    point = position_in(text)
+    point = position_in(text[:MAX_CHARACTERS])
     if point is None and (found := _POSITION_IN_QUERY.search(text)):
         point = position_in(f"{found[1]},{found[2]}")
         text = text.replace(found[0], " ") if point else text

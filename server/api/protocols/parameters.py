@@ -120,6 +120,6 @@ def _number(text: str, name: str) -> float:
 @lru_cache(maxsize=64)
 def _languages_in(text: str) -> tuple[str, ...]:
     """Each is followed by its language alone, as "sv-FI" is by "sv"."""
-    stated = filter(None, map(_LANGUAGE.fullmatch, text.split(",")[:MOST_LANGUAGES]))
+    stated = filter(None, (_LANGUAGE.fullmatch(" ".join(each.split())) for each in text.split(",")[:MOST_LANGUAGES]))
     liked = sorted((each for each in stated if float(each[3] or 1)), key=lambda each: -float(each[3] or 1))
     return tuple(dict.fromkeys(code for each in liked for code in (each[1].lower() + each[2], each[1].lower())))

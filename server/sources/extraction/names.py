@@ -23,7 +23,8 @@ _SELDOM_MEANT = ("office/yes", "amenity/kitchen", "shop/yes", "amenity/table", "
 LEGAL_FORM = re.compile(rf"(?<=[ ,]){any_of('legal_forms')}\b\.?")
 COPYRIGHT = re.compile(r"(?i)(?:(?:copyright|©|\(c\))[\s,.]*(?:\d{4}(?: ?[-–] ?\d{2,4})?[\s,.]*)?(?:by )?){1,3}")
 _RIGHTS = re.compile(
-    rf"(?i)[ ,.]*(?:©|(?<=\w),? (?:19|20)\d\d(?: ?[-–] ?\d+)?(?=\.|$| all)|, (?:19|20)\d\d\b|\b{any_of('rights')}\b).*"
+    r"(?i)(?<![ ,.])[ ,.]*"  # only from the start of a row of dots, which would otherwise be tried from each
+    rf"(?:©|(?<=\w),? (?:19|20)\d\d(?: ?[-–] ?\d+)?(?=\.|$| all)|, (?:19|20)\d\d\b|\b{any_of('rights')}\b).*"
 )
 _LEAD_IN = re.compile(rf"^(?:{any_of('lead_ins')}|\d{{1,3}}[.)]) ")
 _VERB = re.compile(r"(?i) (?:is|are) (?:located|situated|based|headquartered|at)\b.*|,? (?:located )?at$")

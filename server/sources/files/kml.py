@@ -80,5 +80,5 @@ def _shapes(placemark: Element) -> Iterator[shapely.Geometry]:
 
 
 def _coordinates(element: Element) -> list[tuple[float, float]]:
-    text = re.sub(r"\s*,\s*", ",", element.findtext("coordinates", ""))
+    text = ",".join(map(str.strip, element.findtext("coordinates", "").split(",")))
     return [(float(lon), float(lat)) for lon, lat, *_ in (each.split(",") for each in text.split())]

@@ -27,7 +27,7 @@ from server.sources.names import name_from
 from server.sources.vicinity import country_code_of
 
 SAME_SPOT_METRES = 10
-_A_COORDINATE = re.compile(r"-?\d+[.,]\d{3,}")
+_A_COORDINATE = re.compile(r"-?(?<!\d)\d+[.,]\d{3,}")
 
 
 class NothingToLocate(Refusal):
