@@ -11,7 +11,7 @@ from server.accounts.models import Purpose, User
 from server.alerts.guests import with_accounts
 from server.api.access import AdminView
 from server.api.accounts import delete_account, describe_user
-from server.api.inputs import Body, absolute, checked, page_of
+from server.api.inputs import Body, PageParameters, absolute, checked, page_of
 from server.api.schemas import OBJECT
 
 
@@ -25,7 +25,7 @@ def _user(name: str) -> User:
 
 
 class Users(AdminView):
-    @extend_schema(responses=OBJECT, operation_id="users_list")
+    @extend_schema(parameters=[PageParameters], responses=OBJECT, operation_id="users_list")
     def get(self, request: Request) -> Response:
         return page_of(request, with_accounts(), describe_user)
 

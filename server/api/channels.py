@@ -13,7 +13,7 @@ from server.accounts import limits
 from server.alerts import outbox
 from server.alerts.models import Channel, ChannelType, Delivery
 from server.api.access import OpenView, UserView
-from server.api.inputs import Body, Json, checked, page_of
+from server.api.inputs import Body, Json, PageParameters, checked, page_of
 from server.api.schemas import OBJECT
 from server.common.locks import writing
 from server.common.times import iso
@@ -48,7 +48,7 @@ def describe(channel: Channel) -> Json:
 
 
 class Channels(UserView):
-    @extend_schema(responses=OBJECT)
+    @extend_schema(parameters=[PageParameters], responses=OBJECT)
     def get(self, request: Request) -> Response:
         """With how their deliveries are going."""
         return page_of(request, Channel.objects.filter(user=self.caller.user), describe)

@@ -3,7 +3,7 @@
 import time
 
 from django.http import Http404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
@@ -61,7 +61,7 @@ def describe(sight: Sight) -> Json:
 
 
 class Devices(DeviceView):
-    @extend_schema(responses=OBJECT, operation_id="devices_list")
+    @extend_schema(parameters=[OpenApiParameter("group")], responses=OBJECT, operation_id="devices_list")
     def get(self, request: Request) -> Response:
         """Your devices and those shared with you, each with its latest `position`. `group` selects among yours."""
         group = request.query_params.get("group")

@@ -6,7 +6,9 @@ from django.http import HttpRequest, HttpResponse
 def schema(request: HttpRequest) -> HttpResponse:
     from drf_spectacular.views import SpectacularJSONAPIView
 
-    return SpectacularJSONAPIView.as_view()(request)
+    from server.api.description import Generator
+
+    return SpectacularJSONAPIView.as_view(generator_class=Generator)(request)
 
 
 def browsable(request: HttpRequest) -> HttpResponse:

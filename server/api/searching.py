@@ -19,6 +19,7 @@ from server.api.formats.found import Found
 from server.api.inputs import absolute, with_parameter
 from server.api.parameters import NearbyParameters, ReverseParameters, SearchParameters, ViewParameters
 from server.api.postponing import earlier_state, wait_for
+from server.api.problems import MEDIA_TYPE, Problem
 from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.geo.box import Point
@@ -125,9 +126,7 @@ class Reverse(OpenView):
 
 
 class ResourceDetail(OpenView):
-    @extend_schema(
-        parameters=[ViewParameters], responses={200: schemas.FullFeature, **schemas.REFUSED, **schemas.NOT_FOUND}
-    )
+    @extend_schema(parameters=[ViewParameters], responses={200: schemas.FullFeature, (502, MEDIA_TYPE): Problem})
     def get(self, request: Request, id: str) -> HttpResponseBase:
         """One resource, with its full geometry and text, its `week` of opening hours, and `similar` feeds."""
         return Response(self.feature(id))
