@@ -19,6 +19,7 @@ from benchmarks.directory import directory
 from benchmarks.faults import faults
 from benchmarks.federation import federation
 from benchmarks.figures import Figure, report
+from benchmarks.fuzzing import fuzzing
 from benchmarks.geoparsing import geoparsing
 from benchmarks.indexes import indexes
 from benchmarks.limits.refusals import limits
@@ -60,7 +61,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(start, load, rows, scale, peers, alerts, relevance, addresses, senses, geoparsing, topics, cranfield, texts),
-        *(crawling, indexes, cluster, directory, federation, sharing, limits, soak, faults),
+        *(crawling, indexes, cluster, directory, federation, sharing, limits, soak, faults, fuzzing),
     )
 }
 

@@ -16,7 +16,7 @@ from server.alerts import guests, lifecycle
 from server.api.access import COOKIE, CallerView, UserView, as_user
 from server.api.addresses import address_for_others
 from server.api.clients import address_of
-from server.api.inputs import Body, Json, checked, page_of
+from server.api.inputs import Body, Json, PageParameters, checked, page_of
 from server.api.schemas import OBJECT
 from server.common.erasing import overwrite_deleted
 from server.common.errors import Refusal
@@ -160,7 +160,7 @@ class Account(UserView):
 
 
 class Tokens(UserView):
-    @extend_schema(responses=OBJECT)
+    @extend_schema(parameters=[PageParameters], responses=OBJECT)
     def get(self, request: Request) -> Response:
         """Signed-in browsers and devices' tokens too."""
         return page_of(

@@ -18,6 +18,7 @@ from rest_framework.response import Response
 
 from server.geo.intricacy import Intricacy
 from server.geo.location import Location
+from server.geo.tidying import tidied
 
 LARGEST_ID = 2**53
 
@@ -67,6 +68,7 @@ class Geometry(serializers.Field):  # type: ignore[type-arg]
         if not (-furthest <= west <= east <= furthest and -90 <= south <= north <= 90):
             raise ValidationError("Coordinates are out of range. GeoJSON gives longitude first, then latitude.")
         cast(Body, self.root).intricacy.add(geometry)
+        geometry = tidied(geometry)  # only now, as it takes seconds over too many parts
         if not Location.of(geometry):
             raise ValidationError("This geometry has no extent.")
         return geometry

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import Http404, HttpResponseBase, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
@@ -60,7 +60,11 @@ def drafts_in(message: Any) -> list[Any]:
 
 
 class Positions(CallerView):
-    @extend_schema(request=OBJECT, responses=OBJECT)
+    @extend_schema(
+        parameters=[OpenApiParameter("device", int, description="With a user's token: the device's id.")],
+        request={"application/json": {"oneOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]}},
+        responses=OBJECT,
+    )
     def post(self, request: Request) -> Response:
         """One position or a list, each with `lat`, `lon` and any of `time`, `accuracy` and other fields.
 
@@ -84,7 +88,7 @@ class History(DeviceView):
         following = with_parameter(request, "cursor", "{}_{}".format(*shown[-1][0])) if found != shown else None
         return listing((window.tell(fix) for _, fix in shown), following)
 
-    @extend_schema(parameters=[Span], responses=OBJECT)
+    @extend_schema(parameters=[Span], responses={200: OBJECT})
     def delete(self, request: Request, id: int) -> Response:
         """All of them, or those of a time, with the device's alerts of that time."""
         device = self.owned(id)

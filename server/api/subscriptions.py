@@ -17,7 +17,7 @@ from server.alerts import subscriptions
 from server.alerts.definitions import FENCES, ONS, Definition, NamedArea, QuietHours, Target, decode
 from server.alerts.models import Subscription
 from server.api.access import UserView
-from server.api.inputs import Body, Geometry, Json, an_id, checked, page_of
+from server.api.inputs import Body, Geometry, Json, PageParameters, an_id, checked, page_of
 from server.api.parameters import Moment, Number, kinds_in
 from server.api.schemas import OBJECT
 from server.common.locks import writing
@@ -165,7 +165,7 @@ def describe(subscription: Subscription) -> Json:
 
 
 class Subscriptions(UserView):
-    @extend_schema(responses=OBJECT, operation_id="subscriptions_list")
+    @extend_schema(parameters=[PageParameters], responses=OBJECT, operation_id="subscriptions_list")
     def get(self, request: Request) -> Response:
         return page_of(request, Subscription.objects.filter(owner=self.caller.user), describe)
 

@@ -95,3 +95,17 @@ def test_looking_only_at_the_nearby_edge_finds_what_measuring_all_of_it_would(ce
             True,
             True,
         ]
+
+
+def test_empty_parts_and_deep_collections_are_measured_and_then_dropped(owner):
+    ring = [[0, 0], [1, 0], [1, 1], [0, 0]]
+    parts = [
+        {"type": "MultiPolygon", "coordinates": [[], [[]], [ring, []]]},
+        {"type": "MultiLineString", "coordinates": [[]]},
+        {"type": "Point", "coordinates": []},
+        {"type": "GeometryCollection", "geometries": []},
+    ]
+    for _ in range(100):
+        parts = [{"type": "GeometryCollection", "geometries": parts}]
+    stored = owner.post("subscriptions", on="match", q="fire", area=parts[0], radius=10)["area"]
+    assert shapely.get_coordinates(shapely.geometry.shape(stored)).tolist() == ring
