@@ -13,6 +13,7 @@ from server.catalog.records import Entry, Record
 from server.common.batches import batches
 from server.geo.geodesic import HALF_MERIDIAN
 from server.index.interface import BEFORE_ALL, Candidate, Index, Scope, Shelf
+from server.index.prose import PROSE_KINDS
 from server.index.shelf import ANYTHING
 from server.index.terms import Clause, kind_term, source_term
 from server.search.listings import Listing, Listings
@@ -111,9 +112,12 @@ class Retrieval:
                 left.remove(candidate.id)
                 yield candidate
             if not left or passed > most_passed:
-                rest = (match for match in self.own(list(left)) if match.location)
+                rest = (match for match in self.own(list(left)) if match.location and self._is_on_the_shelf(match))
                 yield from sorted(Candidate(match.distance, match.entry.id) for match in rest)
                 return
+
+    def _is_on_the_shelf(self, match: Match) -> bool:
+        return (match.entry.record.kind in PROSE_KINDS) == self._of_texts
 
     def own(self, ids: list[int]) -> list[Match]:
         """Without twins: the entry that speaks for a place comes in its own turn, on whichever page that is."""
