@@ -20,7 +20,6 @@ COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 DJANGO_COMMANDS = ["check", "makemigrations", "shell", "showmigrations", "spectacular"]
 INSTEAD = {
     "runserver": "`hereabouts serve` starts the server.",
-    "migrate": "Every command upgrades the data when that is needed, after backing it up.",
     "collectstatic": "The server needs no such step.",
     "createsuperuser": "`hereabouts user add NAME --admin` makes an administrator.",
     "changepassword": "`hereabouts user reset NAME` prints a link that sets a password.",
@@ -29,7 +28,7 @@ INSTEAD = {
     "flush": "To start afresh, set HEREABOUTS_DATA to a new folder.",
     "test": "`make test` runs the tests.",
 }
-NAME_THEIR_FOLDER = ("serve", "worker", "restore")  # or are meant for a new one
+NAME_THEIR_FOLDER = ("serve", "worker", "migrate", "restore")  # or are meant for a new one
 
 
 def run(arguments: list[str]) -> None:

@@ -21,7 +21,6 @@ def refusal_of(*arguments):
         ("help sources", "Did you mean source?"),
         ("start", "`hereabouts help`"),
         ("runserver 8000", "`hereabouts serve`"),
-        ("migrate catalog zero", "Every command upgrades"),
         ("flush --no-input", "a new folder"),
         ("source add www.example.org/feed.xml", "https://"),
         ("load monaco", "geofabrik:NAME"),
@@ -29,6 +28,14 @@ def refusal_of(*arguments):
 )
 def test_a_slip_is_answered_with_what_to_type(typed, advice):
     assert advice in refusal_of(*typed.split())
+
+
+def test_migrate_only_goes_forwards(capsys):
+    dispatch.run(["migrate", "--noinput"])
+    assert "needs no further migration" in capsys.readouterr().out
+    with pytest.raises(SystemExit):
+        dispatch.run(["migrate", "catalog", "zero"])
+    assert "unrecognized arguments" in capsys.readouterr().err
 
 
 def test_every_command_that_is_let_through_exists():

@@ -150,7 +150,8 @@ def test_every_command_and_option_is_documented():
 
 
 def test_the_help_lists_every_command():
-    assert sorted(re.findall(r"^  hereabouts (\w+)", USAGE, re.MULTILINE)) == sorted(COMMANDS)
+    listed = set(re.findall(r"^  hereabouts (\w+)", USAGE, re.MULTILINE))
+    assert listed == set(COMMANDS) - {"migrate"}  # which nobody needs, and some type by habit
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ def town(folder):
 
 
 def downgrade(installation, app, migration):
-    code = f"from django.core.management import call_command; call_command('migrate', {app!r}, {migration!r})"
+    imports = "from django.core.management import call_command; from django.core.management.commands import migrate"
+    code = f"{imports}; call_command(migrate.Command(), {app!r}, {migration!r})"
     installation.run("shell", "--no-imports", "--command", code)
 
 
