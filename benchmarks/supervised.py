@@ -51,7 +51,10 @@ class Server:
         with self.log.open("a") as log:
             command = [str(COMMAND), "serve", "--no-demo", f"--port={self._port}"]
             self._process = psutil.Popen(command, env=self.environment, stdout=log, stderr=log)
-        return seconds_until(lambda: self.http.get("healthz").is_success)
+        seconds = seconds_until(lambda: not self.processes() or self.http.get("healthz").is_success)
+        if not self.processes():
+            raise SystemExit(f"The server did not start:\n{self.log.read_text()[-2_000:]}")
+        return seconds
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> float:
         """Signals the first process alone, and returns the seconds until all have ended."""

@@ -21,7 +21,7 @@ from server.common.times import iso
 
 DAY = 86_400
 DEPOT = {"lon": 9.52, "lat": 47.14}
-FIXES_ON_EACH_SIDE = 10  # of the fence
+FIXES_ON_EACH_SIDE = 5  # of the fence
 FIX_SECONDS = 0.5  # by the devices' own times, which so stay behind the present
 EVENT_SECONDS, VISIT_SECONDS = 2, 0.5
 KEEP_DAYS = 30
@@ -59,12 +59,13 @@ class Traffic:
             self._repeat(partial(self._stay, heard), 1, self._ended)
 
     def seconds_until_it_flows(self) -> float:
-        """Until a new event has been taken, decided, and told to every socket and the webhook, and all vans report."""
-        fixes, events = self._fixes.copy(), len(self._events) + 1
+        """Until all vans report, an event is taken, the sockets have every alert, and the webhook has one more."""
+        fixes, events, delivered = self._fixes.copy(), len(self._events), len(self._neighbour.delivered)
         vans = [van["id"] for van in self._vans]
         taking = seconds_until(lambda: len(self._events) > events and all(self._fixes[id] > fixes[id] for id in vans))
-        due = sum(self._expected_alerts().values())
-        return taking + seconds_until(lambda: self._least_told() >= due)
+        due = self._expected_alerts().total()
+        telling = seconds_until(lambda: min(map(len, self._heard)) >= due)
+        return taking + telling + seconds_until(lambda: len(self._neighbour.delivered) > delivered)
 
     def audit(self) -> Iterator[Figure]:
         """Ends the traffic, and holds the server against the ledger."""

@@ -25,7 +25,7 @@ def clock(rig: Rig) -> Iterator[Figure]:
         return seconds_until(lambda: rig.site.feed_visits > asked + 1)
 
     server.stop()
-    server.run("source", "add", f"{rig.site.url}feed.xml", "--name=feed", "--every=10s", "--visibility=private")
+    server.run("source", "add", f"{rig.site.url}feed.xml", "--name=feed", "--every=5s", "--visibility=private")
     offset.write_text("0")
     paths = filter(None, [str(Path(__file__).with_name("wrong_clock")), usual.get("PYTHONPATH")])
     server.environment = usual | {"CLOCK_OFFSET_FILE": str(offset), "PYTHONPATH": os.pathsep.join(paths)}

@@ -22,4 +22,6 @@ def duration(seconds: float) -> str:
     """For people."""
     if seconds < 120:
         return f"{seconds:.0f} s"
+    if seconds >= 10 * 86_400:
+        return f"{seconds / 86_400:,.0f} days"
     return f"{seconds / 60:.0f} min" if seconds < 7_200 else f"{seconds / 3_600:.0f} h"

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -107,7 +108,7 @@ def _deliver() -> None:
         process = multiprocessing.get_context("spawn").Process(target=deliver_forever, name="deliverer", daemon=True)
         process.start()
         process.join()
-        if not _stopping.is_set():
+        if process.exitcode != -signal.SIGTERM:
             logger.warning("The process that sends alerts has died (%s), and is replaced", process.exitcode)
         time.sleep(POLL_SECONDS)
 
