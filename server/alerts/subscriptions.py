@@ -22,6 +22,7 @@ from server.common.locks import writing
 from server.common.sql import insert
 from server.common.times import moment
 from server.common.wakeups import wake
+from server.geo.areas import Area
 from server.index.current import IndexUnavailable
 from server.tracking import reports
 from server.tracking.models import Device
@@ -33,24 +34,33 @@ SMALL_BYTES = MAX_BYTES // MAX_SUBSCRIPTIONS  # for one of these, the others are
 
 
 def create(owner: int, definition: Definition) -> Subscription:
+    areas = _areas_of(definition)
     with writing():
         if Subscription.objects.filter(owner=owner).count() >= MAX_SUBSCRIPTIONS:
             raise Refusal(f"An account can have {MAX_SUBSCRIPTIONS:,} subscriptions.")
         subscription = Subscription(owner_id=owner)
-        _save(subscription, definition, afresh=True)
+        _save(subscription, definition, areas, afresh=True)
     return subscription
 
 
-def update(subscription: Subscription, definition: Definition) -> None:
-    """What happened while it was paused, or watched something else, alerts nobody."""
+def update(subscription: Subscription, definition: Definition) -> bool:
+    """Returns False, and writes nothing, if it has changed since it was read.
+
+    What happened while it was paused, or watched something else, alerts nobody.
+    """
     before = decode(subscription.definition)
     afresh = before.target != definition.target or not before.is_active(time.time())
+    areas = _areas_of(definition) if afresh else ()
     with writing():
+        as_read = {field: getattr(subscription, field) for field in ("pk", "definition", "armed_at")}
+        if not Subscription.objects.filter(**as_read).exists():
+            return False
         kept = _watches_that_still_apply(subscription, before, definition) if afresh else []
-        _save(subscription, definition, afresh=afresh)
+        _save(subscription, definition, areas, afresh=afresh)
         watches.save(kept)
         if before.quiet and not definition.quiet:
             outbox.end_quiet_hours(subscription.owner_id, before.quiet.end_after(time.time()), time.time())
+    return True
 
 
 def delete(ids: Iterable[int]) -> None:
@@ -69,9 +79,13 @@ def revise(ids: list[int]) -> None:
 
 
 def start_watching(subscription: Subscription, sights: list[Sight]) -> None:
+    definition = decode(subscription.definition)
+    _watch(_armed(subscription, definition, _areas_of(definition)), sights)
+
+
+def _watch(armed: Armed, sights: list[Sight]) -> None:
     """Notes where these devices are, so that a fence drawn around one is no enter, and starts their timers."""
-    armed, now = _armed(subscription), time.time()
-    target, findings = armed.target, []
+    target, now, findings = armed.target, time.time(), []
     for sight in sights:
         device, fix = sight.device, sight.latest
         if target.on == "silent":
@@ -110,7 +124,7 @@ def _watches_that_still_apply(subscription: Subscription, before: Definition, af
     ]
 
 
-def _save(subscription: Subscription, definition: Definition, *, afresh: bool) -> None:
+def _save(subscription: Subscription, definition: Definition, areas: tuple[Area, ...], *, afresh: bool) -> None:
     target, owner = definition.target, subscription.owner_id
     sights = sights_of(owner, list(target.devices)) if target.devices else []
     if unknown := set(target.devices).difference(sight.device.pk for sight in sights):
@@ -129,13 +143,14 @@ def _save(subscription: Subscription, definition: Definition, *, afresh: bool) -
     stop_watching(subscription)
     if not definition.is_active(time.time()):
         return
+    armed = _armed(subscription, definition, areas)
     if target.on == "match" and target.areas:
-        _tell_of_warnings_in_force(_armed(subscription))
+        _tell_of_warnings_in_force(armed)
         return
     if target.group:
         grouped = Device.objects.filter(owner=owner, group=target.group).exclude(pk__in=target.devices)
         sights += sights_of(owner, list(grouped.values_list("id", flat=True)))
-    start_watching(subscription, sights)
+    _watch(armed, sights)
 
 
 def _check_room(subscription: Subscription, size: int) -> None:
@@ -162,6 +177,10 @@ def _not_yet_alerted(subscription: Armed, findings: list[Finding]) -> list[Findi
     return [finding for finding in findings if finding.resource and finding.resource["id"] not in given]
 
 
-def _armed(subscription: Subscription) -> Armed:
-    fields = (subscription.definition, subscription.after_report, subscription.after_change)
-    return Armed.from_row((subscription.pk, subscription.owner_id, *fields))
+def _areas_of(definition: Definition) -> tuple[Area, ...]:
+    """Widening a large shape takes seconds, which other writers must not wait for."""
+    return tuple(named.build() for named in definition.target.areas)
+
+
+def _armed(saved: Subscription, definition: Definition, areas: tuple[Area, ...]) -> Armed:
+    return Armed(saved.pk, saved.owner_id, definition, saved.after_report, saved.after_change, areas)

@@ -20,7 +20,6 @@ from server.api.access import UserView
 from server.api.inputs import Body, Geometry, Json, PageParameters, an_id, checked, page_of
 from server.api.parameters import Moment, Number, kinds_in
 from server.api.schemas import OBJECT
-from server.common.locks import writing
 from server.common.times import iso
 from server.geo.intricacy import check_widening
 from server.search.parse import MAX_CHARACTERS, parse
@@ -159,6 +158,16 @@ def fields_of(definition: Definition) -> Json:
     return fields | {"areas": areas or None}
 
 
+def _changed(definition: Definition, changes: Json) -> Definition:
+    fields = fields_of(definition)
+    for alternatives in ({"area", "areas"}, {"device", "devices"}):
+        if alternatives & changes.keys():
+            fields |= dict.fromkeys(alternatives)
+    if fields["areas"] and changes.get("radius") is not None:
+        raise ValidationError("Each of these areas has its own radius. Change it in areas.")
+    return definition_from(fields | {name: value for name, value in changes.items() if name not in ("id", "active")})
+
+
 def describe(subscription: Subscription) -> Json:
     definition = decode(subscription.definition)
     return {"id": subscription.pk, **fields_of(definition), "active": definition.is_active(time.time())}
@@ -187,17 +196,10 @@ class OneSubscription(UserView):
         """Changes the fields given. Null clears one."""
         if not isinstance(changes := request.data, dict):
             raise ValidationError("Send an object with the fields to change.")
-        with writing():
+        while True:
             subscription = self._own(id)
-            fields = fields_of(decode(subscription.definition))
-            for alternatives in ({"area", "areas"}, {"device", "devices"}):
-                if alternatives & changes.keys():
-                    fields |= dict.fromkeys(alternatives)
-            if fields["areas"] and changes.get("radius") is not None:
-                raise ValidationError("Each of these areas has its own radius. Change it in areas.")
-            changes = {name: value for name, value in changes.items() if name not in ("id", "active")}
-            subscriptions.update(subscription, definition_from(fields | changes))
-        return Response(describe(subscription))
+            if subscriptions.update(subscription, _changed(decode(subscription.definition), changes)):
+                return Response(describe(subscription))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:

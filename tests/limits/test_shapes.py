@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 import shapely
+from django.db import connection
 from shapely.affinity import translate
 
-from server.alerts import subscriptions
+from server.alerts import definitions, subscriptions
 from server.geo import intricacy
 from server.geo.areas import area_of
 from server.geo.box import Point, wrap_longitude
@@ -109,3 +110,28 @@ def test_empty_parts_and_deep_collections_are_measured_and_then_dropped(owner):
         parts = [{"type": "GeometryCollection", "geometries": parts}]
     stored = owner.post("subscriptions", on="match", q="fire", area=parts[0], radius=10)["area"]
     assert shapely.get_coordinates(shapely.geometry.shape(stored)).tolist() == ring
+
+
+def test_a_shape_is_widened_before_other_writers_are_kept_waiting(owner, monkeypatch):
+    in_a_transaction = []
+
+    def watched(*given):
+        in_a_transaction.append(connection.in_atomic_block)
+        return area_of(*given)
+
+    monkeypatch.setattr(definitions, "area_of", watched)
+    created = owner.post("subscriptions", match(border(100), radius=50))
+    owner.call("PATCH", f"subscriptions/{created['id']}", match(border(101), radius=50))
+    assert in_a_transaction == [False, False]
+
+
+def test_a_change_that_arrives_meanwhile_is_not_lost(owner, monkeypatch):
+    path = f"subscriptions/{owner.post('subscriptions', match(border(100)))['id']}"
+
+    def slowly(*given):
+        monkeypatch.undo()
+        owner.call("PATCH", path, {"name": "Renamed"})
+        return area_of(*given)
+
+    monkeypatch.setattr(definitions, "area_of", slowly)
+    assert owner.call("PATCH", path, {"q": "flood"}).items() >= {"name": "Renamed", "q": "flood"}.items()
