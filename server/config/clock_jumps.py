@@ -6,6 +6,7 @@ from server.accounts.models import Allowance
 from server.alerts import outbox, watches
 from server.alerts.models import Backlog, Inbox
 from server.common.locks import writing
+from server.community.models import Notice, Packing, Peer
 from server.monitoring.clock import Watchman
 from server.sources import schedule
 
@@ -21,4 +22,13 @@ def allow_for_jumps(watchman: Watchman) -> None:
                 outbox.rewind(now)
                 schedule.rewind(now)
                 Allowance.objects.all().delete()
+                _rewind_the_community(now)
     watchman.accept(jump)
+
+
+def _rewind_the_community(now: float) -> None:
+    """Other nodes refuse an entry of the directory that is dated in the future, so it is issued again."""
+    Notice.objects.filter(issued__gt=now).update(issued=0, changed=now)
+    Peer.objects.filter(due__gt=now).update(due=now)
+    for model in (Notice, Packing):
+        model.objects.filter(rest_until__gt=now).update(rest_until=now)

@@ -10,6 +10,8 @@ from server.accounts.tokens import issue
 from server.alerts import lifecycle, outbox
 from server.common.errors import TooOften
 from server.common.times import iso
+from server.community.directory import publishing
+from server.community.models import Notice
 from server.config.clock_jumps import allow_for_jumps
 from server.monitoring import clock as readings
 from server.monitoring.models import ClockReading
@@ -118,3 +120,13 @@ def test_nothing_waits_for_a_clock_that_was_set_back(machine, owner, publisher, 
     assert run_next_due()
     assert len(outbox.claim(time.time(), 1, Counter(), 1)) == 1
     once.spend("me")
+
+
+def test_an_entry_of_the_directory_that_was_signed_by_a_wrong_clock_is_signed_again(machine):
+    machine.jump(YEAR)
+    publishing.publish("test", {"topic": 1})
+    machine.jump(-YEAR)
+    publishing.publish("test", {"topic": 2})
+    (issued,) = Notice.objects.filter(group="test").values_list("issued", flat=True)
+    Notice.objects.filter(group="test").delete()
+    assert issued <= time.time()

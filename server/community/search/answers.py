@@ -19,7 +19,7 @@ from server.community.models import Peer
 from server.community.resources import Resource, outgoing, touches
 from server.community.search.excerpts import excerpt_of
 from server.community.search.protocol import MOST_PLACES, MOST_TEXTS, REPLY_BYTES, Answer, Found, Question, Wanted
-from server.geo.box import Box, Point, wrap_longitude
+from server.geo.box import Point, wrap_longitude
 from server.index.prose import PROSE_KINDS
 from server.index.terms import category_term, kind_term
 from server.language.tokens import words
@@ -151,18 +151,13 @@ def _in_and_around_the_cell(retrieval: Retrieval, question: Question) -> list[in
     """In a fixed order that is scattered over the cell, so that stopping early favours no part of it."""
     if not retrieval.query.ways:
         return []
-    box = _with_margin(question.cell.box)
+    box = question.cell.box.widened(MARGIN_METRES)
     ids = {
         spot.resource
         for spot in retrieval.index.spots_in(retrieval.clauses, box, MOST_COUNTED)
         if spot.radius or box.contains((spot.lon, spot.lat))
     }
     return sorted(ids, key=lambda id: id * 2_654_435_761 % 2**32)
-
-
-def _with_margin(box: Box) -> Box:
-    poleward = Box.around(Point(0, max(-box.south, box.north)), MARGIN_METRES)
-    return box.grown(poleward.width / 2, (poleward.north - poleward.south) / 2)
 
 
 def _beyond_the_cell(retrieval: Retrieval, question: Question, inside: int) -> Iterator[Match]:
