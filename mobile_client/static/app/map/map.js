@@ -11,7 +11,7 @@ import { t } from "../core/text.js";
 import { onLongPress } from "./long-press.js";
 import { showMarkers } from "./markers.js";
 import { showOverlays } from "./overlays.js";
-import { baseStyle } from "./style.js";
+import { baseStyle, isOwnTile } from "./style.js";
 
 const STYLESHEETS = ["/static/vendor/maplibre/maplibre-gl.css", "/static/app/styles/map.css"];
 const CREDITS = [
@@ -104,7 +104,7 @@ function tileKeeper() {
     missed.clear();
   });
   return (url) => {
-    if (workers && !workers.controller && url.startsWith(`${location.origin}/tiles/`)) missed.add(url);
+    if (workers && !workers.controller && isOwnTile(url)) missed.add(url);
     return { url };
   };
 }

@@ -121,6 +121,12 @@ function painted(layer, dark) {
   return { ...layer, paint: Object.fromEntries(Object.entries(layer.paint).map(shade)) };
 }
 
+/** MapLibre also names the tiles that it cuts out of the deepest ones, which the server does not have. */
+export function isOwnTile(url) {
+  const deepest = url.includes("/world/") ? WORLD_MAX_ZOOM : REGION_ZOOMS.maxzoom;
+  return url.startsWith(`${location.origin}/tiles/`) && Number(url.split("/").at(-3)) <= deepest;
+}
+
 export function baseStyle({ world_tiles, regions }, dark) {
   const drawn = regions.filter((region) => region.tiles).reverse();
   const sources = {
