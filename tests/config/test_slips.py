@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.management import get_commands
+from django.test import override_settings
 
 from server.common.errors import Refusal
 from server.config import dispatch
@@ -79,4 +80,12 @@ def test_a_command_says_when_it_has_begun_a_data_folder(installation):
     if installation.environment["HEREABOUTS_DATABASE_URL"]:
         pytest.skip("A cluster's data is in no folder.")
     assert f"new data folder, {installation.data}." in installation.run("user", "invite").stderr
-    assert installation.run("user", "invite").stderr == ""
+    assert installation.run("user", "list").stderr == ""
+
+
+def test_an_invitation_says_when_nobody_else_could_open_it(person, capsys):
+    dispatch.run(["user", "invite"])
+    assert "this machine only" in capsys.readouterr().err
+    with override_settings(PUBLIC_URL="https://near.example.org"):
+        dispatch.run(["user", "invite"])
+    assert capsys.readouterr().err == ""

@@ -12,7 +12,7 @@ from server.api.accounts import delete_account
 from server.api.addresses import last_served
 from server.common.locks import writing
 from server.config.management.base import HereaboutsCommand
-from server.config.terminal import print_table
+from server.config.terminal import print_table, warn
 
 USUAL_ADDRESS = "http://127.0.0.1:8000"
 
@@ -49,7 +49,9 @@ class Command(HereaboutsCommand):
                 delete_account(user := users.named(options["name"]))
                 self.say(f'Removed "{user.name}".')
             case "invite":
-                self.say(f"This link works once, for seven days: {_link(Purpose.JOIN)}")
+                self.say(f"This link works once, for seven days: {(link := _link(Purpose.JOIN))}")
+                if link.startswith("http://127."):
+                    warn("It opens on this machine only. For others, set HEREABOUTS_URL or serve with --lan.")
             case _:
                 self._list()
 
