@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from server.language.tokens import words
 from server.sources.addresses import site_name
+from server.sources.domains import own_labels
 from server.sources.extraction import postcodes
 from server.sources.extraction.names import (
     COPYRIGHT,
@@ -52,7 +53,7 @@ class Site:
     def __init__(self, url: str, title: str, text: str, stated_name: str = "", logo: str = "") -> None:
         self._url, self._text, self._title, self._logo = url, text, title, logo
         self._host = site_name(url)
-        self._label = re.sub(r"[^a-z0-9]", "", max(self._host.split(".")[:-1], key=len, default=""))
+        self._label = re.sub(r"[^a-z0-9]", "", max(own_labels(self._host), key=len, default=""))
         self._stated = next(iter(_names_of(stated_name)), "")
 
     @classmethod

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from server.common.errors import Refusal
 from server.common.progress import Progress
 from server.outbound.download import fetch
+from server.sources.domains import registered_domain
 from server.sources.feeds import reading
 from server.sources.feeds.dialects import LIMITS, dialect_of
 from server.sources.feeds.items import Document, Link
@@ -61,7 +62,6 @@ def _read(link: Link, trusted: str, deadline: float) -> Document | None:
         return None
 
 
-def _site_of(url: str) -> list[str]:
+def _site_of(url: str) -> str:
     """An index speaks for its own site only."""
-    host = urlsplit(url).hostname or ""
-    return [host] if host[-1:].isdigit() else host.split(".")[-2:]
+    return registered_domain(urlsplit(url).hostname or "")

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from django.conf import settings
 
 from server.common.processes import end_with_parent
+from server.sources.domains import splitter
 from server.sources.site.messages import Brief, Outcome, Task
 
 MOST_BYTES = 2_000_000_000
@@ -47,6 +48,13 @@ class Fetcher:
         self._pipe.close()
 
 
+def keep_cookies_offline() -> None:
+    """At the first cookie, Scrapy would download the Public Suffix List, past `outbound`. It has no setting for it."""
+    from scrapy.downloadermiddlewares import cookies
+
+    cookies._split_domain = splitter()
+
+
 def _fetch(brief: Brief, pipe: Connection, lines: list[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the crawl hears Ctrl-C too, and ends this process
     end_with_parent()
@@ -54,6 +62,7 @@ def _fetch(brief: Brief, pipe: Connection, lines: list[Connection]) -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     settings.PRIVATE_HOSTS = brief.private_hosts
+    keep_cookies_offline()
     from server.sources.site.fetching.spider import crawl
 
     asyncio.run(crawl(brief, pipe, lines))
