@@ -26,7 +26,7 @@ def distance(metres: float, in_miles: bool) -> str:
     if in_miles:
         miles = metres / METRES_A_MILE
         return f"{round(miles * 5_280, -1):.0f} ft" if miles < 0.1 else f"{miles:,.1f} mi"
-    return f"{metres:.0f} m" if metres < 1_000 else f"{metres / 1_000:,.1f} km"
+    return f"{metres:.0f} m" if round(metres) < 1_000 else f"{metres / 1_000:,.1f} km"
 
 
 @register.filter
