@@ -7,28 +7,18 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from server.api.admin.reviewing import ReviewAdmin
 from server.common.times import minute
 from server.community import identity, overview, peers
 from server.community.models.peers import Peer, Rule
 
 
-class PeerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class PeerAdmin(ReviewAdmin):
     ordering = ["-rule", "name", "address"]
     list_display = ["short_id", "name", "address", "rule", "state", "last_answer", "ms", "last_call", "problem"]
-    list_display_links = None
     search_fields = ["id", "name", "address"]
     actions = ["allow", "block", "reset"]
     change_list_template = "admin/community/peers.html"
-
-    def has_module_permission(self, request: HttpRequest, obj: Peer | None = None) -> bool:
-        return self.admin_site.has_permission(request)
-
-    has_view_permission = has_module_permission
-
-    def has_add_permission(self, request: HttpRequest, obj: Peer | None = None) -> bool:
-        return False
-
-    has_change_permission = has_delete_permission = has_add_permission
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         lines = overview.offer_in_words() if settings.COMMUNITY else ["The community is off."]

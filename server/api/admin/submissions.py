@@ -4,27 +4,17 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from server.api.admin.reviewing import ReviewAdmin
 from server.catalog.models import Submission
 from server.sources import submissions
 
 
-class SubmissionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class SubmissionAdmin(ReviewAdmin):
     ordering = ["-pk"]
     list_display = ["id", "what", "submitter", "created", "state", "problem"]
-    list_display_links = None
     list_select_related = ["source", "user"]
     search_fields = ["url", "user__name"]
     actions = ["accept", "remove"]
-
-    def has_module_permission(self, request: HttpRequest, obj: Submission | None = None) -> bool:
-        return self.admin_site.has_permission(request)
-
-    has_view_permission = has_module_permission
-
-    def has_add_permission(self, request: HttpRequest, obj: Submission | None = None) -> bool:
-        return False
-
-    has_change_permission = has_delete_permission = has_add_permission
 
     @admin.action(description="Accept")
     def accept(self, request: HttpRequest, chosen: QuerySet[Submission]) -> None:
