@@ -8,8 +8,8 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def node(tag: str, /, *content: Element | str | None, **attributes: object) -> Element:
-    """`content` is its text or its children. An underscore in an attribute's name stands for a colon."""
-    element = Element(tag, {name.replace("_", ":"): legal(str(value)) for name, value in attributes.items()})
+    """`content` is its text or its children."""
+    element = Element(tag, {name: legal(str(value)) for name, value in attributes.items()})
     for each in content:
         if isinstance(each, str):
             element.text = legal(each)

@@ -24,7 +24,7 @@ def write(found: Found) -> bytes:
         node("link", rel="next", href=following) if following else None,
         *(_entry(feature, found) for feature in found.collection["features"]),
         xmlns="http://www.w3.org/2005/Atom",
-        xmlns_georss="http://www.georss.org/georss",
+        **{"xmlns:georss": "http://www.georss.org/georss"},
     )
     return document(feed)
 

@@ -63,9 +63,7 @@ def listed(results: list[Described], wanted: Wanted, given: Parameters, query: s
     if wanted.format == "xml":
         paging = {} if query is None else {"querystring": query, **_paging(results, given)}
         places = (_xml_place(each, wanted) for each in results)
-        return _xml(
-            _element("lookupresults" if query is None else "searchresults", *places, **_stamp(results), **paging)
-        )
+        return _xml(node("lookupresults" if query is None else "searchresults", *places, **_stamp(results), **paging))
     if wanted.format in ("json", "jsonv2"):
         return json_or_script([_plain(each, wanted) for each in results], given)
     return json_or_script(_collection(results, wanted, query), given)
@@ -214,23 +212,16 @@ def _xml_place(result: Described, wanted: Wanted) -> Element:
         "importance": result.record.prominence or LEAST_IMPORTANCE,
     }
     address = _xml_address(result, lines) if wanted.addresses else []
-    return _element("place", *address, *_xml_details(result, wanted), **_attributes(result, wanted), **stated)
+    return node("place", *address, *_xml_details(result, wanted), **_attributes(result, wanted), **stated)
 
 
 def _xml_result(result: Described, wanted: Wanted) -> list[Element | None]:
     lines = _lines(result)
     return [
-        _element("result", _display_name(lines), **_attributes(result, wanted)),
+        node("result", _display_name(lines), **_attributes(result, wanted)),
         node("addressparts", *_xml_address(result, lines)) if wanted.addresses else None,
         *_xml_details(result, wanted),
     ]
-
-
-def _element(tag: str, /, *content: Element | str | None, **attributes: object) -> Element:
-    """Its attributes' names keep their underscores."""
-    element = node(tag, *content, **attributes)
-    element.attrib = {name.replace(":", "_"): value for name, value in element.attrib.items()}
-    return element
 
 
 def _attributes(result: Described, wanted: Wanted) -> Json:
