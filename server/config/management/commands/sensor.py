@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from server.catalog import sensors
 from server.catalog.models import Sensor
+from server.common.times import minute
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import print_table
 
@@ -36,5 +37,5 @@ class Command(HereaboutsCommand):
 
 
 def _row(sensor: Sensor) -> list[str]:
-    last = f"{sensor.last_report:%Y-%m-%d %H:%M} UTC" if sensor.last_report else "never"
+    last = minute(sensor.last_report.timestamp()) if sensor.last_report else "never"
     return [sensor.name, sensor.source.name, last]
