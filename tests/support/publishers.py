@@ -2,31 +2,15 @@
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+from tests.support.local_servers import LocalServer, QuietHandler
 
 
 class Asked(NamedTuple):
     path: str
     headers: dict
     status: int
-
-
-class LocalServer(ThreadingHTTPServer):
-    request_queue_size = 64
-
-    def __init__(self, handler):
-        super().__init__(("127.0.0.1", 0), handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def handle_error(self, request, client_address):
-        """A client that has had enough hangs up."""
-
-    def __exit__(self, *failure):
-        self.shutdown()
-        super().__exit__(*failure)
 
 
 class Publisher(LocalServer):
@@ -46,7 +30,7 @@ class Publisher(LocalServer):
         return [each.status for each in self.asked if each.path == path]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
         self.route = self.path.partition("?")[0]
         content = self.server.files.get(self.route, (404, {}))
@@ -73,6 +57,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         cuts = self.server.cuts.get(self.route)
         self.wfile.write(body[: cuts.pop(0)] if cuts else body)
-
-    def log_message(self, *arguments):
-        pass

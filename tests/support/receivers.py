@@ -3,13 +3,13 @@
 import base64
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import http_ece
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.support.local_servers import LocalServer, QuietHandler
 
 
 class Received(NamedTuple):
@@ -21,27 +21,19 @@ class Received(NamedTuple):
         return json.loads(self.body)
 
 
-class Receiver(ThreadingHTTPServer):
-    request_queue_size = 200
+class Receiver(LocalServer):
+    """/stalled answers once `released` is set."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.received = []
         self.answers = {}  # by path: statuses to give in turn, before 200s
-        self.released = threading.Event()  # /stalled answers once this is set
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def at(self, path):
         return [request for request in self.received if request.path == path]
 
-    def __exit__(self, *failure):
-        self.released.set()
-        self.shutdown()
-        super().__exit__(*failure)
 
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.received.append(Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
@@ -51,9 +43,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(statuses.pop(0) if statuses else 200)
         self.send_header("Location", "/redirected")
         self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
 
 
 def unpadded(data):

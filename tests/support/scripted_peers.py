@@ -1,9 +1,7 @@
 """A node whose every word a test decides. It has a key of its own and a real address on loopback."""
 
 import os
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import httpx
@@ -15,6 +13,7 @@ from server.community.directory import entries, tree
 from server.community.directory.holding import FIND, STORE, Found, Store, Stored
 from server.community.messages import HELLO, PATH, Nothing, Sender
 from server.community.signing import Key
+from tests.support.local_servers import LocalServer, QuietHandler
 
 
 class Sent(NamedTuple):
@@ -32,32 +31,19 @@ class Heard(NamedTuple):
     signed: bytes
 
 
-class LoopbackServer(ThreadingHTTPServer):
+class LoopbackServer(LocalServer):
     """Gives each POST to `reply_to`, which returns a Sent, or None to hang up."""
 
-    request_queue_size = 200
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.released = threading.Event()  # ends every stall
+        super().__init__(_Handler)
         self.is_closed = False
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def handle_error(self, request, client_address):
-        pass  # a caller that has given up
 
     def close(self):
         self.is_closed = True
-        self.released.set()
-        self.shutdown()
-        self.server_close()
-
-    def __exit__(self, *failure):
-        self.close()
+        super().close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -72,9 +58,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(sent.body)
-
-    def log_message(self, *arguments):
-        pass
 
 
 class ScriptedPeer(LoopbackServer):

@@ -2,13 +2,12 @@
 
 import hashlib
 import time
-from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from server.sources import defining, running
 from tests.support.feeds import held_by
-from tests.support.publishers import LocalServer
+from tests.support.local_servers import LocalServer, QuietHandler
 
 
 class Visit(NamedTuple):
@@ -49,7 +48,7 @@ class Site(LocalServer):
         return [each.path for each in self.visits(*statuses) if each.path not in ("/robots.txt", "/sitemap.xml")]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
         posted = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         values = dict(parse_qsl(posted or urlsplit(self.path).query, keep_blank_values=True))
@@ -70,9 +69,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     do_POST = do_GET
-
-    def log_message(self, *arguments):
-        pass
 
 
 class Crawled:
