@@ -8,7 +8,6 @@ import hashlib
 import json
 import re
 import statistics
-import sys
 import tarfile
 import time
 from collections import Counter
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from benchmarks.checks import needs
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of, print_figures
 from benchmarks.running import SAMPLES
@@ -50,8 +50,7 @@ Judged = Sequence[tuple[Sample, list[Record]]]
 
 
 def addresses(folder: Path) -> Iterator[Figure]:
-    if not FOLDER.is_dir():
-        sys.exit(f"This benchmark needs {FOLDER}.")
+    needs(FOLDER)
     yield from figures_of("benchmarks.addresses", folder / "addresses")
 
 

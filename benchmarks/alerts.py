@@ -21,6 +21,7 @@ import uvloop
 from aiohttp import web
 
 from benchmarks import population
+from benchmarks.checks import require
 from benchmarks.figures import Figure
 from benchmarks.running import environment, serving
 from server.config.processes import settle_in
@@ -150,11 +151,6 @@ class Run:
 
     def _connect(self) -> Any:
         return closing(sqlite3.connect(self._data / "catalogue.sqlite"))
-
-
-def require(condition: bool, fault: str) -> None:
-    if not condition:
-        sys.exit(f"The benchmark is void: {fault}.")
 
 
 def populate(data: Path, *arguments: str) -> bytes:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class Ask(NamedTuple):
     def text(self) -> str:
         """As a person would type it."""
         return f"{self.word or self.prefix} {generated.spoken(self.tag)}".strip()
+
+    @property
+    def path(self) -> str:
+        query = urlencode({"q": self.text, **self.near._asdict(), "limit": WANTED})
+        return f"api/v1/{'suggest' if self.prefix else 'search'}?{query}"
 
 
 Engine = Callable[[Ask], list[int]]  # gives the numbers of the places

@@ -20,6 +20,7 @@ import uvloop
 
 from benchmarks import population
 from benchmarks.alerts import Run, populate
+from benchmarks.checks import needs
 from benchmarks.figures import Figure
 from benchmarks.peers import postgres
 from benchmarks.peers.hosting import LOOPBACK, free_port, program, server
@@ -137,6 +138,7 @@ def _measure(data: Path, store: Store) -> Iterator[Figure]:
 
 
 def cluster(folder: Path) -> Iterator[Figure]:
+    needs(LIECHTENSTEIN)
     with ExitStack() as stack:
         own, redis_port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
         port = stack.enter_context(postgres.running(own / "store", fsync="on"))

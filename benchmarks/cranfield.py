@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+from benchmarks.checks import needs
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of, print_figures, store
 from benchmarks.running import SAMPLES
@@ -27,6 +28,7 @@ Ranker = Callable[[str], list[int]]
 
 
 def cranfield(folder: Path) -> Iterator[Figure]:
+    needs(FOLDER)
     return figures_of("benchmarks.cranfield", folder / "cranfield")
 
 

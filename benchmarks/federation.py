@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from benchmarks.checks import needs
 from benchmarks.figures import Figure
 from benchmarks.running import SAMPLES, run, serving
 
@@ -67,8 +68,7 @@ class _Forwarder(BaseHTTPRequestHandler):
 
 
 def federation(folder: Path) -> Iterator[Figure]:
-    if not MONACO.exists():
-        sys.exit(f"This benchmark needs {MONACO}.")
+    needs(MONACO)
     with ExitStack() as started:
         root = Path(started.enter_context(tempfile.TemporaryDirectory(dir=folder)))
         started.enter_context(patch.dict(os.environ, HEREABOUTS_COMMUNITY="on"))

@@ -9,6 +9,10 @@ class Figure(NamedTuple):
     at_least: float | None = None
 
 
+def percent(outcomes: list[bool]) -> float:
+    return 100 * sum(outcomes) / len(outcomes)
+
+
 def report(figure: Figure) -> bool:
     """Prints the figure, and returns whether it meets its target."""
     title, value, unit, at_most, at_least = figure

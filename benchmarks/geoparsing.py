@@ -4,7 +4,6 @@ A corpus's first, third, fifth… articles were used for tuning. The others were
 """
 
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import httpx
 import psutil
 import shapely.geometry
 
+from benchmarks.checks import needs
 from benchmarks.figures import Figure
 from benchmarks.running import SAMPLES, serving
 from server.geo.box import Point
@@ -26,8 +26,7 @@ Json = dict[str, Any]
 
 
 def geoparsing(folder: Path) -> Iterator[Figure]:
-    if not (SAMPLES / "text").is_dir():
-        sys.exit(f"This benchmark needs {SAMPLES / 'text'}.")
+    needs(SAMPLES / "text")
     data = folder / "geoparsing"
     with serving(data):
         pass  # a first start's own work is not what is measured here

@@ -21,13 +21,18 @@ def figures_of(module: str, data: Path) -> Iterator[Figure]:
     return map(Figure._make, json.loads(output))
 
 
-def print_figures(measure: Callable[[], Iterable[Figure]]) -> None:
-    """The other end of `figures_of`."""
+def set_up() -> None:
+    """Django, and the data folder that HEREABOUTS_DATA names."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
     django.setup()
     from server.config.preparation import prepare
 
     prepare()
+
+
+def print_figures(measure: Callable[[], Iterable[Figure]]) -> None:
+    """The other end of `figures_of`."""
+    set_up()
     print(json.dumps(list(measure())))
 
 

@@ -21,6 +21,7 @@ import httpx
 import numpy as np
 
 from benchmarks import generated_pages
+from benchmarks.checks import needs
 from benchmarks.cranfield import cranfield
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of, print_figures, store
@@ -53,6 +54,7 @@ def quality(folder: Path) -> Iterator[Figure]:
 
 
 def liechtenstein(folder: Path) -> Iterator[Figure]:
+    needs(LIECHTENSTEIN)
     run(folder / "data", "load", LIECHTENSTEIN)
     return figures_of("benchmarks.indexes", folder / "data")
 

@@ -5,7 +5,6 @@ What is right comes from the extract itself, read here apart from the product's 
 
 import json
 import math
-import os
 import random
 import sys
 import time
@@ -16,10 +15,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unittest.mock import patch
 
-import django
 import osmium
 
 from benchmarks import typing_errors
+from benchmarks.in_process import set_up
 from server.geo.box import Point
 
 if TYPE_CHECKING:
@@ -148,6 +147,5 @@ def judge(path: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
-    django.setup()
+    set_up()
     print(json.dumps(judge(Path(sys.argv[1]))))

@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
-from urllib.parse import urlencode
 
 import psutil
 
-from benchmarks.asking import TYPES, WANTED, Ask, asks
+from benchmarks.asking import TYPES, asks
 from benchmarks.client import CONNECTIONS, ask_all
 from benchmarks.figures import Figure
 from benchmarks.running import serving
@@ -26,15 +25,10 @@ def memory(folder: Path) -> Iterator[Figure]:
     with serving((yield from loaded(folder, LARGE))) as address:
         _use_the_encoder(address)
         yield from _of_processes(f"Idle with {LARGE:,} places", 300)
-        paths = [path_of(ask) for query_type in TYPES for ask in asks(query_type, QUERIES, seed=300)]
+        paths = [ask.path for query_type in TYPES for ask in asks(query_type, QUERIES, seed=300)]
         if any(reply.status != 200 for reply in ask_all([address], Random(0).sample(paths, len(paths)))):
             sys.exit("Some searches failed.")
         yield from _of_processes(f"Serving {LARGE:,} places", 600)
-
-
-def path_of(ask: Ask) -> str:
-    query = urlencode({"q": ask.text, **ask.near._asdict(), "limit": WANTED})
-    return f"api/v1/{'suggest' if ask.prefix else 'search'}?{query}"
 
 
 def _use_the_encoder(address: str) -> None:

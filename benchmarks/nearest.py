@@ -1,17 +1,15 @@
 """Times one layer of search in a process of its own, against the data folder that HEREABOUTS_DATA names."""
 
 import json
-import os
 import subprocess
 import sys
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-import django
-
 from benchmarks import generated
 from benchmarks.asking import WANTED, Ask, Engine, Run, runs_of
+from benchmarks.in_process import set_up
 from benchmarks.running import environment, warm
 
 # The index gives ids, "records" reads those too, and a search goes from the text to ranked results.
@@ -50,12 +48,9 @@ def _engines() -> dict[str, Engine]:
 
 
 if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
-    django.setup()
-    from server.config.preparation import prepare
+    set_up()
     from server.config.processes import spare_the_collector
 
-    prepare()
     engine = _engines()[sys.argv[1]]
     spare_the_collector()  # as a server does
     print(json.dumps(runs_of(engine)))

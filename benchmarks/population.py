@@ -1,13 +1,13 @@
 """Fills the data folder that HEREABOUTS_DATA names with users, devices and 100,000 subscriptions. Prints JSON."""
 
+import base64
 import json
 import os
 import random
 import sys
 from typing import Any
 
-import django
-
+from benchmarks.in_process import set_up
 from server.geo.box import Box, Point
 
 REGION = Box(24.0, 60.0, 25.8, 60.9)  # about 100 km each way
@@ -31,7 +31,6 @@ def populate() -> dict[str, Any]:
     from server.alerts.definitions import Definition, NamedArea, On, Target
     from server.alerts.models import Subscription
     from server.common.locks import writing
-    from server.config.preparation import prepare
     from server.tracking import devices
 
     def subscription(owner: User, on: On, centre: Point, radius: float, **target: Any) -> Subscription:
@@ -41,7 +40,6 @@ def populate() -> dict[str, Any]:
     def token(user: User) -> str:
         return tokens.issue(user.pk, TokenKind.API, "benchmark")[1]
 
-    prepare()
     chance = random.Random(1)
     with writing():
         fleet, gatekeeper = users.create("fleet", admin=True), users.create("gatekeeper")
@@ -69,8 +67,6 @@ def populate() -> dict[str, Any]:
 
 
 def give_everyone_push(service: str) -> None:
-    import base64
-
     from server.accounts.models import User
     from server.alerts.channels.push import public_key
     from server.alerts.models import Channel
@@ -83,8 +79,7 @@ def give_everyone_push(service: str) -> None:
 
 
 if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "server.config.settings"
-    django.setup()
+    set_up()
     if sys.argv[1:]:
         give_everyone_push(sys.argv[1])
     else:

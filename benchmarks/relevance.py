@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from benchmarks.figures import Figure
+from benchmarks.checks import needs
+from benchmarks.figures import Figure, percent
 from benchmarks.running import SAMPLES, environment, run
 from server.language import wordnet
 from server.language.senses import ranked_senses
@@ -28,12 +29,9 @@ NEEDS_TARGET = 85
 PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 
 
-def percent(outcomes: list[bool]) -> float:
-    return 100 * sum(outcomes) / len(outcomes)
-
-
 def relevance(folder: Path) -> Iterator[Figure]:
-    needs = defaultdict[str, list[bool]](list)
+    needs(SAMPLES / "osm")
+    by_need = defaultdict[str, list[bool]](list)
     for extract in sorted((SAMPLES / "osm").glob("*.pbf")):
         city = extract.name.partition("-")[0]
         if not (data := folder / city).exists():
@@ -46,19 +44,20 @@ def relevance(folder: Path) -> Iterator[Figure]:
                 yield Figure(f"{city}: {group} ({len(outcomes)})", percent(outcomes), "%", at_least=TARGETS[group])
                 continue
             stage, source, language = group.split("/")
-            needs[f"{source}, up to {stage.lower()}"] += outcomes
+            by_need[f"{source}, up to {stage.lower()}"] += outcomes
             if stage == "ENCODER":
-                needs[f"{source}, in {language}"] += outcomes
+                by_need[f"{source}, in {language}"] += outcomes
         if city == "liechtenstein":
             median, slowest = np.percentile(judged["milliseconds"], [50, 99]).tolist()
             yield Figure("liechtenstein: search, p50", median, "ms", 2)
             yield Figure("liechtenstein: search, p99", slowest, "ms", 25)
-    for title, outcomes in sorted(needs.items()):
+    for title, outcomes in sorted(by_need.items()):
         target = NEEDS_TARGET if title.endswith("encoder") else None
         yield Figure(f"Needs, {title} ({len(outcomes)})", percent(outcomes), "%", at_least=target)
 
 
 def senses(folder: Path) -> Iterator[Figure]:
+    needs(SAMPLES / "text")
     answers = {
         id: set(keys) for id, *keys in map(str.split, (SAMPLES / "text/senses.key.txt").read_text().splitlines())
     }

@@ -19,7 +19,8 @@ import numpy as np
 import uvloop
 
 from benchmarks import generated
-from benchmarks.alerts import Van, require
+from benchmarks.alerts import Van
+from benchmarks.checks import require
 from benchmarks.figures import Figure
 from benchmarks.running import COMMAND, environment, run, serving
 

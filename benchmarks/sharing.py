@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import httpx
 
+from benchmarks.checks import needs
 from benchmarks.figures import Figure
 from benchmarks.running import COMMAND, LIECHTENSTEIN, environment, run, serving
 
@@ -24,8 +25,7 @@ EVENTS, PATIENCE_SECONDS = 20, 600
 
 
 def sharing(folder: Path) -> Iterator[Figure]:
-    if not LIECHTENSTEIN.exists():
-        sys.exit(f"This benchmark needs {LIECHTENSTEIN}.")
+    needs(LIECHTENSTEIN)
     with tempfile.TemporaryDirectory(dir=folder) as temporary, ExitStack() as running:
         origin, mirror = Path(temporary, "origin"), Path(temporary, "mirror")
         run(origin, "load", LIECHTENSTEIN)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.figures import Figure
-from benchmarks.relevance import percent
+from benchmarks.figures import Figure, percent
 from server.language.categoriser import categorise
 
 

@@ -1,7 +1,6 @@
 """Nominatim's protocol, asked of Nominatim and of Hereabouts."""
 
 import statistics
-import sys
 import time
 from collections import Counter
 from collections.abc import Generator
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from benchmarks.checks import needs
 from benchmarks.client import ask_all
 from benchmarks.figures import Figure
 from benchmarks.peers import nominatim
@@ -24,8 +24,7 @@ OURS, THEIRS, ALL = "Hereabouts", f"Nominatim {nominatim.VERSION}", "all four"
 
 
 def geocoders(folder: Path) -> Generator[Figure, None, Panel]:
-    if not LIECHTENSTEIN.exists():
-        sys.exit(f"This benchmark needs {LIECHTENSTEIN}.")
+    needs(LIECHTENSTEIN)
     if not (data := folder / "liechtenstein").exists():
         run(data, "load", LIECHTENSTEIN)
     asked, workers = questions(LIECHTENSTEIN, WARM_UP + QUESTIONS), read_environment().workers

@@ -10,7 +10,6 @@ from benchmarks import generated
 from benchmarks.asking import QUERIES, TYPES, Ask, Run, measured_asks, runs_of
 from benchmarks.client import Connection
 from benchmarks.figures import Figure
-from benchmarks.memory import path_of
 from benchmarks.nearest import runs_in_process
 from benchmarks.peers import opensearch, postgis
 from benchmarks.peers.chart import Panel
@@ -52,7 +51,7 @@ def indexes(folder: Path) -> Generator[Figure, None, Panel]:
 
 
 def _search(connection: Connection, ask: Ask) -> list[int]:
-    features = msgspec.json.decode(connection.ask(path_of(ask)).body)["features"]
+    features = msgspec.json.decode(connection.ask(ask.path).body)["features"]
     return [generated.number_of(feature["properties"]["source_id"]) for feature in features]
 
 
