@@ -106,7 +106,9 @@ function showUser(map) {
   let isShown = false;
   me.watch((fix) => {
     if (fix) dot.setLngLat(fix.point);
-    if (Boolean(fix) !== isShown) isShown = Boolean(fix ? dot.addTo(map) : !dot.remove());
+    else dot.remove();
+    if (fix && !isShown) dot.addTo(map);
+    isShown = Boolean(fix);
   });
 }
 

@@ -82,8 +82,11 @@ export function drawing(onChange, corners = []) {
     if (point) corners.push(point);
     update();
   };
+  const undo = () => {
+    corners.pop();
+    update();
+  };
   const count = Object.assign(hint(), { role: "status" });
-  const undo = button(t("Undo"), () => update(corners.pop()), { symbol: "undo-2" });
   stage.onTap.set(add);
   restAt("half");
   update();
@@ -91,7 +94,7 @@ export function drawing(onChange, corners = []) {
     controls,
     count,
     buttons(
-      undo,
+      button(t("Undo"), undo, { symbol: "undo-2" }),
       button(t("Add the map's middle"), () => add(stage.viewport.value?.centre)),
     ),
   );

@@ -47,7 +47,11 @@ export async function startInbox() {
     await loadInbox();
   } catch {
     const retried = new AbortController();
-    return reachable.onChange((isUp) => isUp && (retried.abort() ?? startInbox()), retried.signal);
+    const retry = () => {
+      retried.abort();
+      startInbox();
+    };
+    return reachable.onChange((isUp) => isUp && retry(), retried.signal);
   }
   listen(() => `/ws/alerts?after=${inbox.value.last}`, receive);
 }

@@ -43,7 +43,10 @@ export function areasEditor(areas) {
   const areaFields = (area, index) => {
     const rename = ({ target }) => Object.assign(area, { name: target.value });
     const isPoint = area.area.type === "Point";
-    const widen = (radius) => paint(Object.assign(area, { radius }));
+    const widen = (radius) => {
+      area.radius = radius;
+      paint();
+    };
     return element(
       "div.side-by-side",
       {},
