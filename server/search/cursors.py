@@ -13,7 +13,7 @@ _LARGEST_ID = 2**47
 _SMALLEST_ID = -(2**62)
 _YEARS = range(1900, 9001)  # that a search can be made in
 
-Mode = Literal["kind", "plain", "forgiving", "loose"]
+Mode = Literal["kind", "plain", "forgiving", "loose", "spot"]
 Stage = Literal["score", "distance", "age"]
 
 
