@@ -1,6 +1,5 @@
 """iCalendar. Each occurrence of a recurring event is an item of its own."""
 
-import math
 import re
 import time
 from collections import defaultdict
@@ -18,10 +17,10 @@ from server.geo.location import Location
 from server.sources.feeds.items import MALFORMED, Document, Item, Unfit, check_count, digest
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.markup import one_line, plain_text, tidied, web_url
+from server.sources.feeds.readers.recurrence import check_rule
 
 YEAR, LOOKING_BACK = timedelta(days=366), timedelta(days=30)
-MOST_TIMES_A_DAY = 24
-MOST_SECONDS = 30  # a rule that never comes true is searched to the year 9999
+MOST_SECONDS = 30  # a series is worked out from its start, however long ago
 _COMPONENT = re.compile(r"^BEGIN:(VEVENT|VTIMEZONE)[ \t]*$.*?(?:^END:\1|(?=^BEGIN:VEVENT)|\Z)", re.M | re.S | re.I)
 _OF_A_SERIES_PLAN = re.compile(r"(DTSTART|RRULE|RDATE|STATUS|LOCATION)[;:]")
 _HAS_MARKUP = re.compile(r"</\w+>|<br ?/?>")
@@ -93,9 +92,7 @@ def _occurrences(id: str, events: list[Any], zone: tzinfo | None) -> list[Item]:
     for event in events:
         rules = event.get("RRULE", [])
         for rule in rules if isinstance(rules, list) else [rules]:
-            times_a_day = math.prod(len(rule.get(part, [0])) for part in ("BYHOUR", "BYMINUTE", "BYSECOND"))
-            if rule["FREQ"][0] in ("SECONDLY", "MINUTELY", "HOURLY") or times_a_day > MOST_TIMES_A_DAY:
-                raise Unfit("that recur by the hour or faster")
+            check_rule(rule, event.start)
         calendar.add_component(event)
     series = recurring_ical_events.of(calendar)
     stamps = [_day(event["DTSTAMP"].dt) for event in events if "DTSTAMP" in event]
