@@ -54,7 +54,14 @@ HOURS = (
     *("Mo-Fr 08:00-20:00; PH off", "sunrise-(sunset+01:00)", "2026 Dec 24-2027 Jan 02 10:00+", "week 01-53/2 Su[-1]"),
     *('easter -2 days 00:00-48:00 "ask"', "Feb 29 +Mo 10:00-12:00/30", "1900-9999/2 Mo[1] +3 days 22:00-02:00"),
 )
-RULES = ("FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=28", "FREQ=WEEKLY;INTERVAL=2;COUNT=3", "FREQ=MONTHLY;BYDAY=MO;BYSETPOS=1")
+RULES = (
+    "FREQ=DAILY;INTERVAL=0",
+    "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30",
+    "FREQ=DAILY;BYSETPOS=2;COUNT=-1",
+    "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=28",
+    "FREQ=WEEKLY;INTERVAL=2;COUNT=3",
+    "FREQ=MONTHLY;BYDAY=MO;BYSETPOS=1",
+)
 TABLES = {
     "a.csv": 'id,name,lat,lon,start,hours\n1,Café,60.17,24.94,2026-01-01,24/7\n2,Bar,"60°10\'N","24°56\'E",1.2.2026,\n',
     "b.csv": 'name;geometry;address\nCafé;POINT (24.94 60.17);Katu 5\nPark;"POLYGON ((24 60, 25 60, 25 61, 24 60))";\n',

@@ -101,14 +101,15 @@ def _parcel(random: Random) -> bytes:
 
 def _unpack(world: World, item: bytes) -> None:
     """As a mirror stores it, and as a search takes it."""
-    everywhere = Cell(0, 0, 0)
+    everywhere, node = Cell(0, 0, 0), Node(ID, "A node", "")
+    receiving.delivery_of(node, ID, [messages.decoded(item, parcels.Item).resource], everywhere.box)
     found = [
         each.resource
         for are_events in (False, True)
         for each in parcels.unpack(*parcels.pack(everywhere, are_events, [item]))
     ]
     for resource in found:
-        theirs = receiving.delivered(Node(ID, "A node", ""), ID, resource)
+        theirs = receiving.delivered(node, ID, resource)
         store("fuzzed", [theirs.entry.record])
         try:
             world.look_at("fuzzed")

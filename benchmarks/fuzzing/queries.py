@@ -104,6 +104,23 @@ ROUTES: dict[str, tuple[dict[str, Any], dict[str, str]]] = {
     "/admin/community/peer/": ({}, {"q": "a", "o": "1", "p": "1"}),
     "/admin/catalog/source/add/": ({}, {"url": "a", "title": "a", "upload": "a", "_to_field": "id", "_popup": "1"}),
 }
+HEADERS = {
+    "HTTP_ORIGIN": "http://localhost:80",
+    "HTTP_HOST": "localhost:80",
+    "HTTP_REFERER": "http://localhost/a",
+    "HTTP_AUTHORIZATION": "Basic YTpi",
+    "HTTP_COOKIE": "hereabouts_session=a",
+    "HTTP_X_API_KEY": "a",
+    "HTTP_ACCEPT_LANGUAGE": "sv-FI;q=0.5, en",
+    "HTTP_ACCEPT": "text/html;q=0.9",
+    "HTTP_RANGE": "bytes=1-2",
+    "HTTP_IF_MODIFIED_SINCE": "Thu, 01 Jan 2026 00:00:00 GMT",
+    "CONTENT_TYPE": "multipart/form-data; boundary=a; charset*=utf-8''a",
+}
+CALLS_WITH_HEADERS = (
+    *(("GET", path) for path in ("/", "/search?q=a", "/photon/api?q=a", "/ogc/", "/opensearch.xml", "/sw.js")),
+    *(("POST", path) for path in ("qr", "session", "/ingest/osmand", "/ingest/owntracks", "/admin/")),
+)
 PATHS = (
     *("/tiles/world/{}/{}/{}", "/tiles/{}/{}/{}/{}/{}", "/place/{}", "/ogc/collections/places/items/{}", "/static/{}"),
     *("/admin/catalog/source/{}/change/", "/admin/catalog/source/{}/tables/", "/admin/catalog/source/{}/history/"),
@@ -166,6 +183,18 @@ def _address(random: Random) -> str:
     return f"{route}?{query_string(given)}"
 
 
+def _with_a_header(random: Random) -> tuple[str, str, dict[str, str]]:
+    method, path = random.choice(CALLS_WITH_HEADERS)
+    name, usual = random.choice(list(HEADERS.items()))
+    value = random.choice((odd.text(random), odd.garbled(random, usual)))
+    return method, path, {name: "".join(filter(str.isprintable, odd.as_bytes(value).decode("latin-1")))}
+
+
+def _send_header(world: World, case: tuple[str, str, dict[str, str]]) -> None:
+    method, path, header = case
+    world.ask(method, path, b"lat=1&lon=2", **{"HTTP_AUTHORIZATION": "", **header})
+
+
 def _get(world: World, address: str) -> None:
     reply = world.ask("GET", address)
     if isinstance(reply, dict) and reply.get("next"):
@@ -174,6 +203,7 @@ def _get(world: World, address: str) -> None:
 
 TARGETS = [
     Target("queries", _search, _get, 2_000),
+    Target("headers", _with_a_header, _send_header, 1_000),
     Target("cursors", _with_a_cursor, _get, 500),
     Target("query strings and paths", _address, _get, 2_500),
 ]

@@ -37,7 +37,7 @@ def identify(headers: Mapping[str, str], cookies: Mapping[str, str], *, acts: bo
     if (
         acts
         and origin is not None
-        and urlsplit(origin).netloc not in (headers.get("host"), settings.PUBLIC_NETLOC or "?")
+        and origin.partition("://")[2] not in (headers.get("host"), settings.PUBLIC_NETLOC or "?")
     ):
         raise PermissionDenied("Other sites can call this only with a token.")
     caller = caller_with(cookies[COOKIE]) if COOKIE in cookies else None

@@ -32,6 +32,6 @@ def _responses_of(operation: Json, *, names_a_thing: bool) -> Json:
     for response in responses.values():
         if response.get("content") == {"application/json": _FILE}:
             response["content"] = {"*/*": _FILE}
-    for status in [*_ANY_CALL_MAY_GIVE, *[404] * names_a_thing, *[413] * ("requestBody" in operation)]:
+    for status in [*_ANY_CALL_MAY_GIVE, *[404] * names_a_thing, *[408, 413, 415] * ("requestBody" in operation)]:
         responses[str(status)] = {"description": HTTPStatus(status).phrase, "content": _PROBLEM}
     return dict(sorted(responses.items()))

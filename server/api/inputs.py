@@ -59,7 +59,7 @@ class Geometry(serializers.Field):  # type: ignore[type-arg]
             raise ValidationError("Give a GeoJSON geometry.")
         try:
             geometry = shapely.force_2d(shapely.from_geojson(msgspec.json.encode(data)))
-        except shapely.errors.ShapelyError:
+        except (shapely.errors.ShapelyError, RecursionError):
             raise ValidationError("This is not valid GeoJSON. A polygon's ring must end where it starts.") from None
         if geometry.is_empty:
             raise ValidationError("A geometry needs at least one vertex.")

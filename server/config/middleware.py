@@ -5,9 +5,12 @@ import socket
 import time
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
+from django.core.signals import request_started
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.http.request import split_domain_port
 from django.middleware.gzip import GZipMiddleware
@@ -23,6 +26,15 @@ CHECKS = {"/healthz", "/readyz", "/metrics"}  # asked every few seconds, and log
 TRACKERS = "/ingest/"  # which follow no redirect
 
 logger = logging.getLogger(__name__)
+
+
+@receiver(request_started)
+def _without_charset(environ: dict[str, Any], **details: Any) -> None:
+    """Everything here is UTF-8. Over an odd charset, Django raises before any middleware could answer."""
+    media_type, *parameters = environ.get("CONTENT_TYPE", "").split(";")
+    if parameters:
+        boundary = [each for each in parameters if each.strip().lower().startswith("boundary=")]
+        environ["CONTENT_TYPE"] = ";".join([media_type, *boundary])
 
 
 def log_requests(get_response: Handler) -> Handler:

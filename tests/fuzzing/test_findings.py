@@ -25,7 +25,7 @@ from server.sources.defining import Wishes
 from server.sources.extraction.names import names_in
 from server.sources.feeds import reading
 from server.sources.files import numbers
-from tests.support.feeds import held_by
+from tests.support.feeds import calendar, held_by
 from tests.support.people import Caller
 
 RING = [[24, 60], [26, 60], [26, 62], [24, 60]]
@@ -106,6 +106,27 @@ def test_nan_and_half_an_emoji_cost_no_station(world):
     world.publisher.files = {"station_information.json": content, "station_status.json": content}
     running.load(f"{world.publisher.url}station_status.json", "bikes", Wishes(type="gbfs"))
     assert [record.name for record in held_by("bikes", "place")] == ["Dock ?"]
+
+
+@pytest.mark.parametrize("rule", ["INTERVAL=0", "BYSETPOS=2", "BYMONTH=2;BYMONTHDAY=30", "INTERVAL=7;BYDAY=MO"])
+def test_a_rule_that_gives_no_date_costs_only_its_event(rule):
+    events = (
+        f"UID:{each}\nDTSTART:20260101T100000Z\nRRULE:FREQ={each}" for each in (f"DAILY;{rule}", "YEARLY;COUNT=1")
+    )
+    document = reading.read(calendar(*events).encode())
+    assert (len(document.items), [reason for reason, _ in document.faults]) == (1, ["whose rule gives no date"])
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        ({"HTTP_ORIGIN": "http://["}, 403),
+        ({"CONTENT_TYPE": "application/json; charset=rot13"}, 200),
+        ({"CONTENT_TYPE": "application/json; charset*=none''%41"}, 200),
+    ],
+)
+def test_an_odd_header_is_no_failure(client, header, status):
+    assert client.generic("POST", "/api/v1/qr?a=b", '{"text": "a"}', **header).status_code == status
 
 
 def test_the_admin_filters_only_as_it_offers_to(world):
