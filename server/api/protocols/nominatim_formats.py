@@ -14,12 +14,13 @@ from server.api.inputs import absolute
 from server.api.protocols import shapes
 from server.api.protocols.described import LAYER_OF_RANK, Described
 from server.api.protocols.parameters import Parameters
-from server.api.protocols.serving import Json, as_json
+from server.api.protocols.serving import as_json
 from server.common.errors import Refusal
 from server.common.xml import document, node
 from server.geo.box import Box
 from server.search import localities, world
 from server.search.atlas import REACH_METRES
+from server.search.features import Json
 
 FORMATS = ("json", "jsonv2", "geojson", "geocodejson", "xml")
 OSM_LICENCE = "Data © OpenStreetMap contributors, ODbL 1.0. http://osm.org/copyright"

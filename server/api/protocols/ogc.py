@@ -15,7 +15,7 @@ from server.api.protocols import ogc_description as described
 from server.api.protocols import shapes
 from server.api.protocols.ogc_description import COLLECTIONS, GEOJSON, MOST_ITEMS, OPENAPI, USUAL_ITEMS, Collection
 from server.api.protocols.parameters import Parameters, box_between
-from server.api.protocols.serving import KEY_PARAMETERS, Json, NotFound, as_json, public_read
+from server.api.protocols.serving import KEY_PARAMETERS, NotFound, as_json, public_read
 from server.catalog import reading as catalog
 from server.catalog.reading import Sources
 from server.catalog.records import KINDS, Entry, Record
@@ -24,7 +24,7 @@ from server.common.times import iso
 from server.geo.box import Box
 from server.geo.location import Location
 from server.index.prose import PROSE_KINDS
-from server.search.features import internal_id
+from server.search.features import Json, internal_id
 from server.search.inventory import inventory
 
 JSON = "application/json"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from server.api.protocols.serving import Json
 from server.catalog.records import Kind, Record
 from server.common.times import iso
 from server.index.prose import site_of
+from server.search.features import Json
 from server.search.sought import PLACE_KINDS
 
 GEOJSON = "application/geo+json"

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from server.api.protocols import shapes
 from server.api.protocols.described import LAYER_OF_RANK, Described, described, main_tags
 from server.api.protocols.parameters import Parameters, box_between
-from server.api.protocols.serving import KEY_PARAMETERS, Json, as_json, public_read
+from server.api.protocols.serving import KEY_PARAMETERS, as_json, public_read
 from server.api.protocols.tag_filters import TagFilter, terms_for
 from server.catalog import reading as catalog
 from server.catalog.reading import Sources
@@ -18,6 +18,7 @@ from server.common.errors import Refusal
 from server.geo.geodesic import distance
 from server.index.current import current_index
 from server.search import localities, weights
+from server.search.features import Json
 from server.search.geocoding import geocode, nearest
 from server.search.query import Match
 from server.search.reverse import Position

@@ -15,12 +15,11 @@ from server.api.access import as_viewer, identify
 from server.api.protocols.parameters import Parameters
 from server.catalog.reading import Sources, sources_for
 from server.common.errors import Refusal, TooOften
-from server.index.current import IndexUnavailable
+from server.common.outages import Outage
 
 JSON = "application/json; charset=utf-8"
 KEY_PARAMETERS = ("key", "api_key")
 
-Json = dict[str, Any]
 View = Callable[..., HttpResponse]
 Complaint = Callable[[int, str, Parameters], HttpResponse]
 
@@ -78,7 +77,7 @@ def _sources_of_caller(given: Parameters) -> Sources:
 
 
 def _told(error: Refusal | APIException, complain: Complaint, given: Parameters) -> HttpResponse:
-    statuses = {TooOften: 429, IndexUnavailable: 503, NotFound: 404}
+    statuses = {TooOften: 429, Outage: 503, NotFound: 404}
     stated = next((status for kind, status in statuses.items() if isinstance(error, kind)), 400)
     status = error.status_code if isinstance(error, APIException) else stated
     response = complain(status, str(error), given)
