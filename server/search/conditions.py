@@ -11,9 +11,11 @@ from server.language.tokens import phrase, words
 from server.search.interpretation import Date, Genre, When, Words
 
 ALTERNATIVE = "\n"  # stands for OR
+NAME = "__"  # stands around the name of something loaded
 LATE_MINUTE, EVENING_MINUTE = 22 * 60, 18 * 60
 WALKED_METRES_PER_MINUTE = 80
 WALKABLE_METRES = 1_000
+LEAST_BARE_METRES = 100  # less is a pool's length, or a house's number and letter
 METRES_PER_UNIT = {"k": 1_000, "min": WALKED_METRES_PER_MINUTE, "mi": 1_609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 FIRST_MORNING_HOUR = 5
 RECENT_MINUTES = 14 * 24 * 60
@@ -25,7 +27,7 @@ _PAST_DAYS = ("last_weekend", "last_week", "last_month", "yesterday")
 _GENRES = ("feeds", *(genre for genre in get_args(Genre) if genre != "feeds"))  # "news feeds" holds "news"
 _OTHERS = (
     "here", "nearest", "best", "within", "walkable", "bare distance", "open", "now", "always", "late", "later",
-    "tonight", "events", "but", "without", "not",
+    "tonight", "events", "but", "without", "not", "anything", "non",
 )  # fmt: skip
 
 
@@ -42,6 +44,9 @@ def expression(key: str) -> re.Pattern[str]:
         "holiday": rf"{on} (?P<name>{'|'.join(sorted(book.dates, key=len, reverse=True))})\b",
         "unwanted": rf"(?<=\S) {book.pattern('but')} {unwanted}",
         "denied": rf"(?<=\S) (?:{book.pattern('without')}|(?P<not>{book.pattern('not')})) {unwanted}",
+        "non": rf"(?:{book.choice('non')})[ -]",  # also before a hyphen
+        "denied first": rf"^\W*(?:{book.choice('non')})[ -]{unwanted}(?= (?P<rest>.+))",
+        "anything but": rf"^\W*{book.pattern('anything')},? (?:but(?! not)|{book.pattern('but')}) {unwanted}",
         "bare distance": rf"\b{DISTANCE}\W*$",
         "flat": rf"(\d[^,]*?)[, ]+(?:{book.pattern('flats')}|#\w+)",
         "label": rf"(?:^|(?<=[, ]))(?:{book.choice('address_labels')})(?:(?<=\.)|(?= \d))",
@@ -67,8 +72,11 @@ class _Text:
 
     def take(self, key: str, leaving: str = " ") -> re.Match[str] | None:
         if found := self.find(key):
-            self.left = f"{self.left[: found.start()]}{leaving}{self.left[found.end() :]}"
+            self.drop(found, leaving)
         return found
+
+    def drop(self, found: re.Match[str], leaving: str = " ") -> None:
+        self.left = f"{self.left[: found.start()]}{leaving}{self.left[found.end() :]}"
 
 
 def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
@@ -113,7 +121,9 @@ def _take_distance(text: _Text) -> float | None:
 def _take_bare_distance(text: _Text) -> float | None:
     """As in "cafe 200 m". "Parking 30 min" is how long, and "half marathon 21 km" is not how far to look."""
     found = text.find("bare distance")
-    if not found or re.search(r"min(?:ute)?s?\W*$", found[0]) or not _kind_before(found):
+    if not found or re.search(r"min(?:ute)?s?\W*$", found[0]) or _metres(found[0]) < LEAST_BARE_METRES:
+        return None
+    if not (text.left.lstrip().startswith(NAME) or _everyday_kind(text.left[: found.start()])):
         return None
     text.take("bare distance")
     return _metres(found[0])
@@ -131,26 +141,41 @@ def before_any_place(text: str) -> Words:
     return words(expression("inside").split(expression("near").split(text)[0])[0])
 
 
-def _kind_before(found: re.Match[str]) -> Words:
+def _everyday_kind(text: str) -> Words:
     """The name of an everyday one, if that is what the text starts with."""
-    subject = before_any_place(found.string[: found.start()])
+    subject = before_any_place(text)
     is_everyday = any(kind in ontology().common or kind.startswith("cuisine/") for kind in names_a_kind(subject))
     return subject if is_everyday else ()
 
 
 def _take_unwanted(text: _Text) -> Words:
     """As in "restaurant without pizza" and "cafe not Starbucks", but not "school not closing" or "bar no Porto"."""
+    if (found := text.find("anything but")) and names_a_kind(words(found["word"])):
+        text.drop(found, "restaurant " if _is_a_cuisine(words(found["word"])) else " ")
+        return words(found["word"])
     if found := text.take("unwanted"):
         return words(found["word"])
-    if not ((found := text.find("denied")) and (kind := _kind_before(found))):
-        return ()
+    if (found := text.find("denied first")) and (kind := _everyday_kind(found["rest"])):
+        return _take_denied(text, found, kind)
+    if (found := text.find("denied")) and (kind := _everyday_kind(text.left[: found.start()])):
+        return _take_denied(text, found, kind)
+    return ()
+
+
+def _take_denied(text: _Text, found: re.Match[str], kind: Words) -> Words:
     word = words(found["word"])
     unwanted = next((each for each in (word, (kind[-1], *word)) if named(" ".join(each), WIDESPREAD)), ())
-    if needs_called(found["word"]) or (found["not"] and not any(map(wordnet.is_in_use, word))):
+    if expression("inside").match(found[0].strip()) and not _is_a_cuisine(unwanted):
+        unwanted = ()  # "restaurante no mercado" is in the market
+    if needs_called(found["word"]) or (found.groupdict().get("not") and not any(map(wordnet.is_in_use, word))):
         unwanted = unwanted or word
     if unwanted:
-        text.take("denied")
+        text.drop(found)
     return unwanted
+
+
+def _is_a_cuisine(text: Words) -> bool:
+    return any(kind.startswith("cuisine/") for kind in names_a_kind(text))
 
 
 def _take_past(text: _Text) -> When | None:
@@ -208,7 +233,7 @@ def _take_day(text: _Text) -> When:
 
 
 def _metres(text: str) -> float:
-    amount = re.search(DISTANCE, text)
+    amount = re.search(rf"{DISTANCE}\b", text)
     number, unit = re.findall(rf"([\d.,]+|{'|'.join(AMOUNTS)}) ?([a-z]+)", amount[0] if amount else "")[0]
     factor = next(factor for start, factor in METRES_PER_UNIT.items() if unit.startswith(start))
     is_thousands = factor <= 1 and re.fullmatch(r"\d+[.,]\d{3}", number)  # "1,000 m", but "1,500 km"

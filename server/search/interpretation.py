@@ -117,6 +117,7 @@ class Interpretation(NamedTuple):
     order: Literal["", "nearest", "best", "latest"] = ""
     here: bool = False  # "near me"
     position: Point | None = None  # pasted
+    position_name: str = ""  # where it is that of a postcode or a crossing
     wrapping: Wrapping | None = None
     literal: Words = ()  # where conditions were taken out, all the words, which may be a name after all
     typed: str = ""  # the whole text, in lower case

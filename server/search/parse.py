@@ -10,7 +10,7 @@ from server.language.phrasebook import phrasebook
 from server.language.tokens import fold
 from server.language.tokens import words as words_of
 from server.search import wrapping
-from server.search.conditions import ALTERNATIVE, expression, take_conditions
+from server.search.conditions import ALTERNATIVE, NAME, expression, take_conditions
 from server.search.coordinates import position_in, words_in_a_map_link
 from server.search.interpretation import Interpretation, Proximity, Where, Words, Wrapping
 from server.search.splitting import before_a_street, before_a_town
@@ -31,8 +31,11 @@ _LAST_LATIN = "\u036f"
 
 
 @lru_cache(maxsize=1_024)  # one event is put to thousands of subscriptions with the same few texts
-def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, ...]:
-    """The most structured first, and the whole text as a name last. Text without any word in it has none."""
+def parse(text: str, reported: Reported = frozenset(), name: Words = ()) -> tuple[Interpretation, ...]:
+    """The most structured first, and the whole text as a name last. Text without any word in it has none.
+
+    No word of `name` is read as anything else.
+    """
     text = " ".join(text.split())
     if len(text) > MAX_CHARACTERS:
         raise Refusal(f"A query can have at most {MAX_CHARACTERS} characters.")
@@ -50,7 +53,7 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     if not literal:
         return ()
     rest, operators = _take_operators(text)
-    rest, conditions = _take_all_but_the_place(rest, literal, reported)
+    rest, conditions = _take_all_but_the_place(_shielded(name, fold(rest)), literal, text, reported)
     excluded = (*operators.get("excluded", ()), *conditions.get("excluded", ()))
     transliterated = not text.isascii() and any(letter > _LAST_LATIN and letter.isalpha() for letter in text)
     typed: dict[str, Any] = {"typed": text.casefold(), "transliterated": transliterated}
@@ -63,9 +66,14 @@ def parse(text: str, reported: Reported = frozenset()) -> tuple[Interpretation, 
     return tuple(dict.fromkeys(found))
 
 
-def _take_all_but_the_place(text: str, literal: Words, reported: Reported) -> tuple[str, dict[str, Any]]:
+def _shielded(name: Words, folded: str) -> str:
+    written = r"\W*".join(map(re.escape, name))
+    return re.sub(rf"\b{written}\b", f"{NAME}{'_'.join(name)}{NAME}", folded, count=1) if name else folded
+
+
+def _take_all_but_the_place(folded: str, literal: Words, text: str, reported: Reported) -> tuple[str, dict[str, Any]]:
     """What is left, and the fields of an `Interpretation` that the rest sets."""
-    plain = wrapping.without_courtesies(folded := fold(text))
+    plain = wrapping.without_courtesies(folded)
     before, rest = wrapping.take_opening(plain)
     rest, status = take_live_conditions(rest, literal, reported)
     rest, conditions = take_conditions(rest)

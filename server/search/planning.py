@@ -1,6 +1,6 @@
 """From a request to the one query that answers it. Searches and subscriptions both start here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -15,7 +15,7 @@ from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
 from server.language.status_words import KINDS_OF_TOPIC
-from server.search import guesses, world
+from server.search import guesses, inner_names, spots, world
 from server.search.attempts import Attempt, Reading, is_good
 from server.search.cursors import Mode
 from server.search.geography import geography_of
@@ -34,13 +34,15 @@ from server.search.text_planning import is_only_for_texts, is_question, with_tex
 from server.search.text_readings import as_written
 from server.search.text_shortlist import TextSearch
 from server.search.vocabulary import interpret
-from server.search.ways import Subject, is_no_need, spellings, subject_of, whole_names
+from server.search.ways import Subject, every_word_way, is_no_need, name_way, spellings, subject_of, whole_names
 
 NOWHERE = Point(0.0, 0.0)
 MOST_TOWNS = 3
 _BATCH = 50
+_ANYTHING = Way("anything", ())
 _WITHOUT_CATEGORIES = frozenset({"locality", "street", "address"})
 _EVENTS: frozenset[Kind] = frozenset({"event"})
+_LOOSE = frozenset({"spelling", "spare word", "street", "nearest kind", "encoder", "some words"})
 _NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
 
 
@@ -63,7 +65,10 @@ class Plan:
         text = phrasebook().completed(request.text) if request.unfinished else request.text
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self.here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
-        self.interpretations = tuple(map(self._with_its_article, interpret(text, listings)))
+        readings = interpret(text, listings)
+        if name := inner_names.name_in(text, readings, self._has_a_place_called):
+            readings = inner_names.better_of(readings, interpret(text, listings, name))
+        self.interpretations = tuple(map(self._with_its_article, readings))
         self._references: dict[int, Reference | None] = {}
         self._subjects: dict[int, list[Subject]] = {}
         self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
@@ -129,6 +134,8 @@ class Plan:
         best = self._best_guess(may_guess)
         if may_guess and (literal := as_written(best, self.interpretations, self.attempt)):
             return literal
+        if may_guess and self._spot and not self._is_answered_as_stated(best):
+            return self.attempt(Reading(self.stated, "spot"))
         if not (may_guess and is_question(best)) or self.request.unfinished:
             return best
         # The "free" of "free stream" or the "best" of "best method" may be a word of the question like any other.
@@ -173,7 +180,8 @@ class Plan:
     def reference(self, position: int) -> Reference | None:
         if position not in self._references:
             where = self.interpretations[position].where
-            self._references[position] = where and resolve(where, self.request.profile, self._find)
+            spot = self._spot_called(where.words) if where and spots.may_be_one(where) else None
+            self._references[position] = spot or (where and resolve(where, self.request.profile, self._find))
         return self._references[position]
 
     def subjects(self, position: int) -> list[Subject]:
@@ -190,8 +198,11 @@ class Plan:
         """The ways for texts are left out unless they are asked for."""
         request, asked = self.request, self.interpretations[reading.interpretation]
         reference = self.reference(reading.interpretation)
+        spot = self._spot if reading.mode == "spot" else None
+        if spot:
+            asked = Interpretation(position=spot.point, position_name=spot.name)
         origin, radius, areas = geography_of(request, asked, reference, self.here)
-        ways = () if is_only_for_texts(request, asked) else tuple(self._ways(reading))
+        ways = () if is_only_for_texts(request, asked) else (_ANYTHING,) if spot else tuple(self._ways(reading))
         by_distance = reading.mode == "kind" or not (asked.subjects or asked.position)
         shifted = asked.order == "best" or (bool(asked.subjects) and bool(self.preferences.terms))
         ranked = asked.order != "nearest" and not asked.live_order and (shifted or not by_distance)
@@ -266,6 +277,29 @@ class Plan:
         attempt = plan.best_attempt(may_guess=may_guess)
         return attempt.first
 
+    def _is_answered_as_stated(self, attempt: Attempt) -> bool:
+        is_stated = attempt.reading.interpretation == self.stated
+        return is_stated and attempt.first is not None and attempt.first.score.manner not in _LOOSE
+
+    @cached_property
+    def _spot(self) -> Reference | None:
+        """The postcode or the crossing that is all that is asked for."""
+        asked = self.interpretations[self.stated]
+        has_conditions = asked.where or asked.when or asked.needs or asked.status or asked.quoted
+        is_bare = len(asked.subjects) == 1 and not (has_conditions or is_only_for_texts(self.request, asked))
+        return self._spot_called(asked.subjects[0]) if is_bare else None
+
+    def _spot_called(self, words: Words) -> Reference | None:
+        if self._only_places or self.request.unfinished:
+            return None
+        postcode = spots.postcode(words, self.here, self.sources)
+        return postcode or spots.crossing(words, self.request.text, self._streets_called)
+
+    def _streets_called(self, words: Words) -> Iterator[Match]:
+        ways = (name_way(words), every_word_way(words, self._languages))
+        query = Query(Interpretation((words,)), ways, False, self._wanted, frozenset({"street"}), self.here)
+        return Retrieval(current_index(), self.sources, query, self._at, self.listings).by_distance(spots.MOST_STREETS)
+
     def _retrieval(self, reading: Reading) -> Retrieval:
         index = current_index()
         has_texts = not self._only_places and (index.texts.size().texts > 0 or (self.remote and self.remote.has_texts))
@@ -274,7 +308,7 @@ class Plan:
 
     def _ways(self, reading: Reading) -> Iterator[Way]:
         asked, subjects = self.interpretations[reading.interpretation], self.subjects(reading.interpretation)
-        ways: list[Way] = [] if subjects else [Way("anything", ())]
+        ways: list[Way] = [] if subjects else [_ANYTHING]
         for words, subject in zip(asked.subjects, subjects, strict=True):
             # Among alternatives, each that names a kind means that kind.
             as_kind = reading.mode == "kind" or (len(subjects) > 1 and subject.as_kind)
@@ -334,8 +368,15 @@ class Plan:
         if (asked.genre and len(asked.literal) == 1) or is_only_for_texts(self.request, Interpretation()):
             return False
         is_remote = self.remote and self.remote.has_a_place_called(asked.typed)
-        may_go_on = self.request.unfinished and asked.wrapping is not None  # "Ciao! C" starts a café's name
+        may_go_on = self.request.unfinished and inner_names.may_have_lost_words(asked)  # "Ciao! C" starts a name
         return is_remote or self._is_something_called(asked.literal, may_go_on=may_go_on)
+
+    def _has_a_place_called(self, names: Iterable[Words]) -> bool:
+        clause = (frozenset(map(whole_name_term, names)), frozenset({kind_term("place")}))
+        query = Query(Interpretation(), (Way("name", clause),), True, self._wanted, frozenset(), self.here)
+        with suppress(IndexUnavailable):
+            return current_index().has_any(clauses_for(query, self.sources))
+        return False
 
     def _is_something_called(self, words: Words, *, may_go_on: bool = False) -> bool:
         in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)

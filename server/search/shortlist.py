@@ -129,7 +129,7 @@ def _is_transit(record: Record) -> bool:
 def _from_the_gazetteer(retrieval: Retrieval, preferences: Preferences, loaded: list[Match]) -> Iterator[Ranked]:
     query = retrieval.query
     if query.asked.position:
-        entry = world.entry_at(query.asked.position)
+        entry = world.entry_at(query.asked.position, query.asked.position_name)
         yield Ranked(Match(entry, entry.record.locations[0], 0.0), Score(weights.WHOLE_NAME, 0, 0, 0, "name"))
     if query.asked.when or query.asked.needs or query.asked.status or (query.kinds and "locality" not in query.kinds):
         return

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from server.geo.box import Point
 from server.index.prose import PROSE_KINDS
+from server.language import wordnet
 from server.language.ontology import ontology
 from server.language.related import related_news, related_topics
 from server.language.topics import topics_among, topics_called
@@ -27,6 +28,7 @@ NOTES = {
     "street": "That house number is not known, so this is the street.",
 }
 A_GUESS = "Nothing is called so. These are a guess at the kind of place."
+MANY_SENSES = 3
 
 
 class Understanding(NamedTuple):
@@ -85,6 +87,15 @@ class Understanding(NamedTuple):
         }
 
 
+def _is_a_guess_at_a_kind(best: Score, attempt: Attempt) -> bool:
+    """A word of many senses may be a brand that is not loaded, as "Target" is."""
+    if best.manner not in ("wordnet", "encoder"):
+        return False
+    lemmas = (lemma for words in attempt.retrieval.query.asked.subjects for lemma in wordnet.lemmas_of(" ".join(words)))
+    is_vague = any(sum(sense.pos == "n" for sense in wordnet.senses(lemma)) >= MANY_SENSES for lemma in lemmas)
+    return is_vague or (best.manner == "encoder" and attempt.reading.mode == "forgiving")
+
+
 def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Sequence[Match]) -> Understanding:
     position, query = attempt.reading.interpretation, attempt.retrieval.query
     expansions = [subject.expansion for subject in plan.subjects(position)]
@@ -94,7 +105,7 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Se
     is_a_text = bool(shown) and shown[0].entry.record.kind in PROSE_KINDS
     is_for_places = bool(query.ways) and not is_a_text
     notes = [NOTES[best.manner]] if best and best.manner in NOTES else []
-    if best and best.manner == "encoder" and attempt.reading.mode == "forgiving":
+    if best and _is_a_guess_at_a_kind(best, attempt):
         notes.append(A_GUESS)
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
     if (

@@ -5,7 +5,7 @@ from itertools import chain
 from server.catalog import reading as catalog
 from server.catalog import status_reading
 from server.language.ontology import WIDESPREAD, named
-from server.search.interpretation import Interpretation
+from server.search.interpretation import Interpretation, Words
 from server.search.listings import Listings
 from server.search.parse import MAX_CHARACTERS, parse
 from server.search.status_conditions import fit_of
@@ -16,15 +16,15 @@ PEOPLES_WORDS_LINGER_SECONDS = 3_600
 HOLDERS_EXAMINED = 100
 
 
-def interpret(text: str, listings: Listings) -> tuple[Interpretation, ...]:
+def interpret(text: str, listings: Listings, name: Words = ()) -> tuple[Interpretation, ...]:
     """One report of a sauna at a gym must not change what "hotel with sauna" finds."""
     reported = reported_in(text[:MAX_CHARACTERS], lambda: chain.from_iterable(listings.keys.values()))
-    readings = parse(text, reported)
+    readings = parse(text, reported, name)
     if not reported or not readings:
         return readings
     called = [named(" ".join(words), WIDESPREAD) for words in readings[0].subjects]
     kinds = tuple(chain.from_iterable(called)) if all(called) else ()
-    return parse(text, frozenset(each for each in reported if _is_reported_for(kinds, *each, listings)))
+    return parse(text, frozenset(each for each in reported if _is_reported_for(kinds, *each, listings)), name)
 
 
 def _is_reported_for(kinds: tuple[str, ...], name: str, about: str, listings: Listings) -> bool:

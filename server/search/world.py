@@ -90,12 +90,12 @@ def entry_of(place: Place, other_names: Sequence[str] = ()) -> Entry:
     return Entry(-place.geonames_id, GEONAMES.id, record)
 
 
-def entry_at(point: Point) -> Entry:
+def entry_at(point: Point, called: str = "") -> Entry:
     row, column = round((point.lat + 90) * _MILLION), round((point.lon + 180) * _MILLION)
     town, _, country = gazetteer().at(point.lat, point.lon)
     address = replace(address_of(town), town=town.name) if town else Address(country=country.name if country else "")
     name = f"{round(point.lat, 6)}, {round(point.lon, 6)}"
-    record = Record(source_id=name, kind="place", name=name, address=address, locations=(Location(*point),))
+    record = Record(source_id=name, kind="place", name=called or name, address=address, locations=(Location(*point),))
     return Entry(-(_POSITIONS_FROM + row * _ROW + column), GEONAMES.id, record)
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from server.language import wordnet
 from server.language.phrasebook import phrasebook
 from server.language.tokens import fold, words
 from server.search.conditions import before_any_place, expression, names_a_kind
@@ -70,11 +71,12 @@ def without_emoji(text: str, typed: str) -> str:
 
 
 def _take_last(key: str, text: str) -> tuple[Words, str]:
-    """After an article it ends a name, as in "Santa Maria delle Grazie"."""
+    """After an article it ends a name, as in "Santa Maria delle Grazie". It may end a term too: "happy hours"."""
     taken, rest = _take(key, text)
     last = rest.rpartition(" ")[2]
     ends_a_name = taken and text[len(rest)] == " " and last in phrasebook().foreign_filler | phrasebook().articles
-    return ((), text) if ends_a_name else (taken, rest)
+    ends_a_term = taken and wordnet.lemmas_of(" ".join((last, *taken)))
+    return ((), text) if ends_a_name or ends_a_term else (taken, rest)
 
 
 def _take(key: str, text: str) -> tuple[Words, str]:

@@ -117,7 +117,8 @@ def _may_be_known_only_there(plan: Plan, first: int, placed: int | None) -> bool
 
 
 def _is_a_town(reference: Reference) -> bool:
-    return reference.area is not None and reference.area.size >= LEAST_TOWN_METRES
+    is_a_postcode = any(map(str.isdigit, reference.name))
+    return not is_a_postcode and reference.area is not None and reference.area.size >= LEAST_TOWN_METRES
 
 
 def _asking(plan: Plan, subject: int, place: int | None, needed_kinds: Sequence[str] = ()) -> Asking | None:

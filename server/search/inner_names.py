@@ -1,0 +1,55 @@
+"""A loaded name inside a longer query, which must keep all its words: "cafe near Happy Hours", "Bar Perto open now"."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+
+from server.language.phrasebook import phrasebook
+from server.language.tokens import fold
+from server.language.tokens import words as words_of
+from server.search.conditions import expression, take_conditions
+from server.search.interpretation import Interpretation, Words
+
+LONGEST_NAME_IN_WORDS = 6
+
+
+def may_have_lost_words(asked: Interpretation) -> bool:
+    return bool(asked.wrapping or asked.excluded) or asked.within is not None
+
+
+def name_in(text: str, readings: Sequence[Interpretation], is_any_loaded: Callable[[Sequence[Words]], bool]) -> Words:
+    """The longest that the first reading has cut, or the one before a bare distance, as in "Starbucks 1 km"."""
+    asked = next((each for each in readings if not (each.where and each.where.is_a_guess)), Interpretation())
+    names = [*_before_a_distance(text, asked), *_cut_runs(asked)]
+    if asked.quoted or not names or not is_any_loaded(names):
+        return ()
+    # A place called "Cafe Open" takes no word from "cafe open now, please".
+    plain = (name for name in names if take_conditions(" ".join(name))[1].keys() <= {"excluded", "within"})
+    return next((name for name in plain if is_any_loaded([name])), ())
+
+
+def better_of(plain: tuple[Interpretation, ...], named: tuple[Interpretation, ...]) -> tuple[Interpretation, ...]:
+    """The name may not break up a condition, as "Bar Near" would in "bar near me"."""
+    first, second = (
+        (each.when, each.needs, each.status, each.order, each.here, each.only_texts) for each in (plain[0], named[0])
+    )
+    return named if first == second else plain
+
+
+def _before_a_distance(text: str, asked: Interpretation) -> Iterator[Words]:
+    found = asked.within is None and len(asked.subjects) == 1 and expression("bare distance").search(fold(text))
+    if found and (name := asked.subjects[0] if asked.where else asked.subjects[0][: -len(words_of(found[0]))]):
+        yield name
+
+
+def _cut_runs(asked: Interpretation) -> Iterator[Words]:
+    """Those with a word that was kept and a telling one that was not. The whole text has a reading of its own."""
+    if not may_have_lost_words(asked):
+        return
+    words, filler = asked.literal, phrasebook().filler
+    kept = {*chain(*asked.subjects, *asked.excluded), *(asked.where.words if asked.where else ())}
+    for length in range(min(LONGEST_NAME_IN_WORDS, len(words) - 1), 1, -1):
+        for start in range(len(words) - length + 1):
+            run = words[start : start + length]
+            lost = set(run) - kept
+            if not kept.isdisjoint(run) and (lost - filler or (lost and run[-1:] in asked.excluded)):
+                yield run
