@@ -55,6 +55,11 @@ def migrate(progress: Progress = SILENT) -> None:
                     f"The database is empty, and {data_folder()} holds an embedded installation."
                     " `hereabouts move` brings that along. To start afresh, set HEREABOUTS_DATA to another folder."
                 )
+            elif not settings.DATABASE_URL and any((data_folder() / "index").glob("current-*")):
+                raise Refusal(
+                    f"The catalogue in {data_folder()} is missing or empty. `hereabouts restore FILE --force` puts"
+                    " back a backup. To start afresh, delete the folder or set HEREABOUTS_DATA to another."
+                )
             executor.migrate(latest)
             _forget_older_upgrade_backups()  # only now, or a failing upgrade would push out the backup that counts
 
