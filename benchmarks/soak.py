@@ -106,6 +106,8 @@ def _measure(server: Server, neighbour: Neighbour, extracts: list[Path], seconds
         for command in commands:
             command.result()
     busy = searching.result()
+    if traffic.failures:
+        print(f"Failed: {dict(traffic.failures)}. The log is {server.log}.", file=sys.stderr)
     yield Figure("Searches while busy", len(busy), "")
     yield Figure("Loads that changed the region", runs["loads"], "", at_least=1)
     yield Figure("Crawls that changed pages", runs["crawls"], "", at_least=1)

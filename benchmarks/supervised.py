@@ -42,7 +42,8 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
         self.address = f"http://127.0.0.1:{self._port}/"
-        self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=60)
+        limits = httpx.Limits(keepalive_expiry=2)  # or a request could cross with the server's closing of an idle one
+        self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=60, limits=limits)
         self._process: psutil.Popen | None = None
         log.write_text("")
 

@@ -25,7 +25,6 @@ FIXES_ON_EACH_SIDE = 5  # of the fence
 FIX_SECONDS = 0.5  # by the devices' own times, which so stay behind the present
 EVENT_SECONDS, VISIT_SECONDS = 2, 0.5
 KEEP_DAYS = 30
-NO_ANSWER = 0  # in place of a status
 
 
 class Traffic:
@@ -48,7 +47,7 @@ class Traffic:
         self._heard: list[list[int]] = [[] for _ in range(sockets)]
         self._quiet, self._ended = threading.Event(), threading.Event()
         self._writers: list[threading.Thread] = []
-        self.failures = Counter[int]()  # by status
+        self.failures = Counter[int | str]()  # by status or, without one, by error
         self.last_refusal = ""
 
     def start(self) -> None:
@@ -140,8 +139,8 @@ class Traffic:
                 except httpx.HTTPStatusError as error:
                     self.failures[error.response.status_code] += 1
                     self.last_refusal = error.response.text
-                except (httpx.TransportError, WebSocketException, OSError):
-                    self.failures[NO_ANSWER] += 1
+                except (httpx.TransportError, WebSocketException, OSError) as error:
+                    self.failures[type(error).__name__] += 1
 
         (thread := threading.Thread(target=loop, daemon=True)).start()
         return thread
