@@ -20,6 +20,7 @@ CLOCK_TOLERANCE_SECONDS = 3_600
 IN_THE_FUTURE = "dated in the future"
 MILLISECONDS_FROM = 2**31
 MAX_DETAILS_BYTES = 4_096
+MAX_DETAILS_DEPTH = 32  # what could only just be read here could not be read back from deeper in the stack
 _OWN_FIELDS = frozenset({"lat", "lon", "time", "accuracy"})
 _NEVER_NEGATIVE = ("speed", "course", "battery")  # devices send -1 for "unknown"
 
@@ -119,7 +120,14 @@ def _details(draft: Draft) -> str:
             details[key] = value = number(details[key])
             if value is None or (value < 0 and key in _NEVER_NEGATIVE):
                 del details[key]
+    if _is_nested_deeper(details, MAX_DETAILS_DEPTH):
+        raise Unusable("other fields nested too deeply")
     encoded = msgspec.json.encode(details)
     if len(encoded) > MAX_DETAILS_BYTES:
         raise Unusable(f"more than {MAX_DETAILS_BYTES:,} bytes of other fields")
     return encoded.decode() if details else ""
+
+
+def _is_nested_deeper(value: Any, depth: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(depth == 0 or _is_nested_deeper(each, depth - 1) for each in inner)
