@@ -108,7 +108,7 @@ def _deliver() -> None:
         process = multiprocessing.get_context("spawn").Process(target=deliver_forever, name="deliverer", daemon=True)
         process.start()
         process.join()
-        if process.exitcode != -signal.SIGTERM:
+        if not _stopping.is_set() and process.exitcode != -signal.SIGTERM:
             logger.warning("The process that sends alerts has died (%s), and is replaced", process.exitcode)
         time.sleep(POLL_SECONDS)
 
