@@ -15,6 +15,7 @@ from server.alerts.models import Subscription
 from server.alerts.registry import Registry
 from server.api.protocols.parameters import _languages_in
 from server.catalog.records import Address
+from server.common.errors import Refusal
 from server.community.resources import shape_in
 from server.enrich.geocoding import in_parts
 from server.geo.box import Point
@@ -98,6 +99,18 @@ def test_a_peers_shape_must_be_written_the_usual_way():
 def test_half_an_emoji_costs_no_item():
     feed = {"version": "https://jsonfeed.org/version/1", "items": [{"id": "a\ud83d", "title": "Fair 😀"}]}
     assert [(item.id, item.title) for item in reading.read(json.dumps(feed).encode()).items] == [("a?", "Fair 😀")]
+
+
+@pytest.mark.parametrize("encoding", [b"\0", b"UTF-8\xed"])
+def test_a_feed_in_no_encoding_is_refused(encoding):
+    with pytest.raises(Refusal, match="encoding"):
+        reading.read(b'<?xml version="1.0" encoding="%s"?><rss/>' % encoding)
+
+
+def test_a_position_that_could_not_be_read_back_is_refused(world):
+    fixes = [{**HERE, "note": note} for note in ("nested 900", "nested 5")]
+    receipt = world.ask("POST", "positions", fixes, token=world.device_token)
+    assert (receipt["stored"], receipt["reasons"]) == (1, {"other fields nested too deeply": 1})
 
 
 def test_nan_and_half_an_emoji_cost_no_station(world):

@@ -41,7 +41,10 @@ def is_a_page(body: bytes) -> bool:
 
 def decoded(body: bytes, encoding: str = "") -> str:
     headers = {"content-type": f"application/xml; charset={encoding}"} if encoding else {}
-    with_declaration: bytes = convert_to_utf8(headers, body, {})
+    try:
+        with_declaration: bytes = convert_to_utf8(headers, body, {})
+    except ValueError as error:
+        raise Refusal("The encoding that it declares is not one that can be read.") from error
     return with_declaration.decode(errors="replace").partition("?>")[2].lstrip("\ufeff \t\r\n")
 
 
