@@ -21,13 +21,14 @@ class Generator(SchemaGenerator):
         paths: Json = super().parse(input_request, public)  # type: ignore[no-untyped-call]
         for path, _, method, view in self._get_paths_and_endpoints():  # type: ignore[no-untyped-call]
             if operation := paths.get(path, {}).get(method.lower()):
-                operation["responses"] = _responses_of(operation, names_a_thing="{" in path)
+                operation["responses"] = _responses_of(operation)
                 if isinstance(view, _WAYS_IN) or (isinstance(view, OpenView) and method != "DELETE"):
                     operation["security"] = [{"token": []}, {}]
         return paths
 
 
-def _responses_of(operation: Json, *, names_a_thing: bool) -> Json:
+def _responses_of(operation: Json) -> Json:
+    names_a_thing = any(each["in"] == "path" or each["name"] == "device" for each in operation.get("parameters", ()))
     responses: Json = operation["responses"]
     for response in responses.values():
         if response.get("content") == {"application/json": _FILE}:

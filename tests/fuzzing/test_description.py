@@ -27,6 +27,10 @@ def test_refusals_are_described(paths, client):
         assert reply["content-type"] in paths[described]["get"]["responses"][str(reply.status_code)]["content"]
 
 
+def test_a_position_may_name_an_unknown_device(paths):
+    assert "404" in paths["positions"]["post"]["responses"]
+
+
 def test_a_file_is_not_said_to_be_json(paths):
     assert list(paths["account/export"]["get"]["responses"]["200"]["content"]) == ["*/*"]
 
