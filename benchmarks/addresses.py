@@ -149,7 +149,7 @@ def figures(title: str, half: Sequence[Sample], target: float | None) -> Iterato
     from server.sources.extraction.places import PlaceMaker
     from server.sources.extraction.sites import Site
     from server.sources.feeds.choices import Home
-    from server.sources.feeds.readers.markup import parse_html
+    from server.sources.markup import parse_html
 
     source, _ = Source.objects.get_or_create(name="pages", type="site", visibility="public")
     extractor, maker = Extractor(source, Home()), PlaceMaker(source, Home())

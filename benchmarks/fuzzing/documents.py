@@ -27,7 +27,7 @@ from server.sources.defining import Wishes
 from server.sources.extraction.extractor import Extractor
 from server.sources.feeds import reading
 from server.sources.feeds.choices import Home
-from server.sources.feeds.readers.markup import parse_html
+from server.sources.markup import parse_html
 from server.sources.removal import remove
 from server.sources.site import urls
 from server.sources.site.fetching import sitemaps, web_pages

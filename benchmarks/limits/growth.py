@@ -67,7 +67,7 @@ def _page(markup: str) -> Work:
     from server.catalog.models import Source
     from server.sources.extraction.extractor import Extractor
     from server.sources.feeds.choices import Home
-    from server.sources.feeds.readers.markup import parse_html
+    from server.sources.markup import parse_html
     from server.sources.site.fetching import web_pages
 
     url = "https://example.org/"

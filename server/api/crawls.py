@@ -74,8 +74,7 @@ class CrawlSocket(Socket):
 
 
 def _checked(given: QueryDict) -> SearchParameters:
-    parameters = SearchParameters(data=given)
-    parameters.is_valid(raise_exception=True)
+    parameters = SearchParameters.of(given)
     if not parameters.request.text.strip():
         raise ValidationError({"q": ["Say what to look for."]})
     return parameters

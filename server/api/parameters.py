@@ -4,7 +4,7 @@ import math
 import re
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -82,6 +82,12 @@ def language(**options: Any) -> serializers.RegexField:
 
 class Parameters(serializers.Serializer[Any]):
     """Its instances share their fields. Copying them for each, as DRF does, takes about as long as a search."""
+
+    @classmethod
+    def of(cls, given: Any) -> Self:
+        parameters = cls(data=given)
+        parameters.is_valid(raise_exception=True)
+        return parameters
 
     @property
     def fields(self) -> Any:

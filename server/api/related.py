@@ -79,8 +79,7 @@ class Related(OpenView):
     @extend_schema(request=PageBeingRead, responses={200: schemas.Suggestions, **schemas.REFUSED})
     def post(self, request: Request) -> Response:
         """Places, events and pages nearby that go with a page. Nothing of the page is stored."""
-        parameters = PageBeingRead(data=request.data)
-        parameters.is_valid(raise_exception=True)
+        parameters = PageBeingRead.of(request.data)
         REQUESTS.spend(self.maybe_caller.user if self.maybe_caller else address_of(request))
         given, profile, now = parameters.validated_data, self.profile, timezone.now()
         page, notes = self._read(Page(given["url"], given["title"], given["text"]))

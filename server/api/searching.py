@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from server.accounts.profiles import Profile, learn
+from server.accounts.viewers import Viewer
 from server.api import schemas
 from server.api.access import OpenView, as_user
 from server.api.formats import FORMATS
@@ -47,8 +48,7 @@ class Search(OpenView):
         return Response(self.results())
 
     def results(self) -> features.Json:
-        parameters = SearchParameters(data=self.request.query_params)
-        parameters.is_valid(raise_exception=True)
+        parameters = SearchParameters.of(self.request.query_params)
         profile, view = self.profile, parameters.view
         asked = self.adapted(replace(parameters.request, profile=profile))
         page, about_nodes = self._page(asked, parameters)
@@ -104,8 +104,7 @@ class ForYou(OpenView):
     @extend_schema(parameters=[NearbyParameters], responses={200: schemas.FeatureCollection, **schemas.REFUSED})
     def get(self, request: Request) -> Response:
         """Places and events nearby that suit the caller's profile, or that suit most people."""
-        parameters = NearbyParameters(data=request.query_params)
-        parameters.is_valid(raise_exception=True)
+        parameters = NearbyParameters.of(request.query_params)
         profile = self.profile
         page = for_you(parameters.position, self.viewer, profile, parameters.validated_data["limit"])
         return Response(features.collection(page, _in_own_language(parameters.view, profile)))
@@ -119,8 +118,7 @@ class Reverse(OpenView):
     @extend_schema(parameters=[ReverseParameters], responses={200: schemas.FeatureCollection, **schemas.REFUSED})
     def get(self, request: Request) -> Response:
         """The address, street, town and country at a position, as far as they are known."""
-        parameters = ReverseParameters(data=request.query_params)
-        parameters.is_valid(raise_exception=True)
+        parameters = ReverseParameters.of(request.query_params)
         position = Point(parameters.validated_data["lon"], parameters.validated_data["lat"])
         return Response(features.collection(reverse(position, self.viewer), parameters.view))
 
@@ -132,11 +130,10 @@ class ResourceDetail(OpenView):
         return Response(self.feature(id))
 
     def feature(self, id: str) -> features.Json:
-        parameters = ViewParameters(data=self.request.query_params)
-        parameters.is_valid(raise_exception=True)
+        parameters = ViewParameters.of(self.request.query_params)
         is_remote = settings.COMMUNITY and id.startswith("n")
-        now, result = timezone.now(), self._from_elsewhere(id) if is_remote else in_full(*self._found(id), self.viewer)
-        entry = result.match.entry
+        result = self._from_elsewhere(id) if is_remote else in_full(*resource_for(id, self.viewer), self.viewer)
+        now, entry = timezone.now(), result.match.entry
         if self.maybe_caller and entry.record.kind == "place":
             learn(self.maybe_caller.user, entry.record.categories[:1])
         feature = features.full_feature(result, now, _in_own_language(parameters.view, self.profile))
@@ -152,7 +149,7 @@ class ResourceDetail(OpenView):
     def delete(self, request: Request, id: str) -> Response:
         """Removes a published event: your own or, for an administrator, anyone's."""
         caller = as_user(self.maybe_caller)
-        entry, source = self._found(id)
+        entry, source = resource_for(id, self.viewer)
         if not events.may_remove(caller, entry, source.name):
             raise PermissionDenied("Only a published event can be removed, by its author or an administrator.")
         events.remove([entry.record.source_id])
@@ -171,9 +168,10 @@ class ResourceDetail(OpenView):
             raise Http404
         return result_from_elsewhere(found)
 
-    def _found(self, id: str) -> tuple[Entry, SourceInfo]:
-        resource = features.internal_id(id)
-        found = look_up(resource, self.viewer) if resource else None
-        if found is None:
-            raise Http404
-        return found
+
+def resource_for(id: str, viewer: Viewer) -> tuple[Entry, SourceInfo]:
+    resource = features.internal_id(id)
+    found = look_up(resource, viewer) if resource else None
+    if found is None:
+        raise Http404
+    return found

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -15,13 +14,12 @@ from server.accounts.viewers import Viewer
 from server.api import schemas
 from server.api.access import CallerView, as_user, bearer_of
 from server.api.inputs import Body, checked
+from server.api.searching import resource_for
 from server.catalog import status
 from server.catalog.models import Sensor
-from server.catalog.reading import SourceInfo
 from server.catalog.records import Entry
 from server.catalog.sensors import sensor_with
-from server.search.engine import look_up
-from server.search.features import internal_id, status_properties
+from server.search.features import status_properties
 from server.sources.live import reporting
 
 
@@ -68,21 +66,13 @@ class ResourceStatus(CallerView):
             outcome = reporting.by_sensor(self.sensor, _own(id, self.sensor), given["values"], given["ttl"])
         else:
             person = as_user(self.maybe_caller)
-            outcome = reporting.by_person(person, *_found(id, person.viewer), given["values"], given["ttl"])
+            outcome = reporting.by_person(person, *resource_for(id, person.viewer), given["values"], given["ttl"])
         return Response({**status_properties(outcome.status), "ignored": outcome.ignored})
 
 
-def _found(id: str, viewer: Viewer) -> tuple[Entry, SourceInfo]:
-    resource = internal_id(id)
-    found = look_up(resource, viewer) if resource else None
-    if found is None:
-        raise Http404
-    return found
-
-
 def _own(id: str, sensor: Sensor) -> Entry:
-    entry, _ = _found(id, Viewer.OPERATOR)
+    entry, _ = resource_for(id, Viewer.OPERATOR)
     if entry.source != sensor.source_id:
-        _found(id, Viewer.ANONYMOUS)  # that anything else exists is not its business
+        resource_for(id, Viewer.ANONYMOUS)  # that anything else exists is not its business
         raise PermissionDenied("This sensor can only report on the places of its own source.")
     return entry

@@ -13,8 +13,7 @@ class Trending(OpenView):
     @extend_schema(parameters=[TrendingParameters], responses={200: schemas.Trends, **schemas.REFUSED})
     def get(self, request: Request) -> Response:
         """The names and topics that an area's news has more of than it used to."""
-        parameters = TrendingParameters(data=request.query_params)
-        parameters.is_valid(raise_exception=True)
+        parameters = TrendingParameters.of(request.query_params)
         asked = parameters.request(self.profile)
         trends = trending(asked, self.viewer, asked.at or timezone.now())
         return Response({name: [trend._asdict() for trend in found] for name, found in trends._asdict().items()})

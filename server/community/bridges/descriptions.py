@@ -8,7 +8,8 @@ from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from server.common.errors import Refusal
 from server.outbound.download import Declined
-from server.sources.feeds.readers.markup import (
+from server.sources.feeds.reading import decoded, is_a_page
+from server.sources.markup import (
     Element,
     child_text,
     children,
@@ -18,7 +19,6 @@ from server.sources.feeds.readers.markup import (
     parse_xml,
     web_url,
 )
-from server.sources.feeds.reading import decoded, is_a_page
 
 GEO = "http://a9.com/-/opensearch/extensions/geo/1.0/"
 LONGEST_NAME = 60

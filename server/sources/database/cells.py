@@ -8,8 +8,8 @@ from typing import Any
 
 from server.sources.database.picking import Picked
 from server.sources.database.secrets import is_secret_column, is_secret_value
-from server.sources.feeds.readers.markup import plain_text
 from server.sources.files.tables import Cells, clean, text_of
+from server.sources.markup import plain_text
 
 # "a < b" and "<unknown>" are not HTML.
 _MARKUP = re.compile(r"</[a-z]\w*>|<(?:br|hr|p|img)\b[^<>]*>|&(?:[a-z]{2,8}|#\d{2,6}|#x[0-9a-f]{2,5});", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from server.sources.feeds.readers.markup import web_url
+from server.sources.markup import web_url
 
 # As in RFC 6570, {+column} is for a column that holds a path.
 PLACEHOLDER = re.compile(r"\{(\+?)([^{}]+)\}")

@@ -16,7 +16,6 @@ from server.language.usage import language_of
 from server.sources.database.cells import cells_of
 from server.sources.database.plans import Plan
 from server.sources.database.rows import Fetched, as_text
-from server.sources.feeds.readers.markup import LONGEST_TEXT, shortened, web_url
 from server.sources.files import layout
 from server.sources.files.columns import candidates, words_of
 from server.sources.files.positions import Located, Locator
@@ -24,6 +23,7 @@ from server.sources.files.records import GEOCODED, RecordMaker
 from server.sources.files.tables import CHUNK_ROWS, Cells, Row, Table
 from server.sources.files.witnesses import Witnesses
 from server.sources.job import Job
+from server.sources.markup import LONGEST_TEXT, shortened, web_url
 from server.sources.osm.tags import url_of
 from server.sources.vicinity import country_code_of
 

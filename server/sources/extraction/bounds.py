@@ -11,7 +11,7 @@ from server.sources.extraction.parts import parts_of
 from server.sources.extraction.patterns import LONGEST_STREET, Written
 from server.sources.extraction.streets import Sign
 from server.sources.extraction.wrappers import Span
-from server.sources.feeds.readers.markup import Element
+from server.sources.markup import Element
 
 MOST_READINGS = 3
 LONGEST_BARE_STREET = 60

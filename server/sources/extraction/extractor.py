@@ -22,9 +22,9 @@ from server.sources.extraction.taught import Taught
 from server.sources.feeds.choices import Home
 from server.sources.feeds.items import digest
 from server.sources.feeds.placing import WIDEST_VENUE_METRES, Placer
-from server.sources.feeds.readers.markup import Element
 from server.sources.feeds.records import RecordMaker
 from server.sources.files.records import GEOCODED
+from server.sources.markup import Element
 from server.sources.options import Options
 
 __all__ = ["Extractor", "merged"]

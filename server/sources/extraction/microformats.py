@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from server.sources.feeds.readers.markup import Element
+from server.sources.markup import Element
 
 Thing = dict[str, Any]
 

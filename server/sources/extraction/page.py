@@ -10,7 +10,7 @@ from lxml import etree
 
 from server.sources.extraction.patterns import LONGEST_TEXT
 from server.sources.extraction.vocabulary import CAPITAL
-from server.sources.feeds.readers.markup import Element
+from server.sources.markup import Element
 
 FOOT_CHARACTERS = 400
 MOST_PIECES = 100_000

@@ -21,7 +21,7 @@ from server.sources.extraction.names import (
     without_a_lead_in,
 )
 from server.sources.extraction.vocabulary import CAPITAL, any_of
-from server.sources.feeds.readers.markup import Element, one_line
+from server.sources.markup import Element, one_line
 
 MOST_TEXT_SEARCHED, FOOT_SEARCHED = 50_000, 3_000
 LONGEST_ADDITION = 14  # letters after the host's name, as in "Acme Insurance" for acme.com

@@ -23,7 +23,7 @@ from server.sources.extraction.vocabulary import any_of
 from server.sources.feeds.items import MALFORMED, Item
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.dates import written_date
-from server.sources.feeds.readers.markup import Element, one_line, plain_text, web_url
+from server.sources.markup import Element, one_line, plain_text, web_url
 
 LONGEST_DESCRIPTION = 2_000
 MOST_THINGS, DEEPEST = 20_000, 12

@@ -11,7 +11,7 @@ from lxml import etree
 from server.sources.extraction import microformats
 from server.sources.extraction.microformats import Thing
 from server.sources.feeds.items import MALFORMED
-from server.sources.feeds.readers.markup import Element
+from server.sources.markup import Element
 
 MOST_MARKED_ELEMENTS, MOST_ELEMENTS_READ = 5_000, 60_000  # beyond which microdata and RDFa would take minutes
 _WORTH_PARSING = re.compile(r"(?i)address|latitude|startDate")

@@ -21,7 +21,7 @@ from server.sources.extraction.taught import Stored
 from server.sources.extraction.wrappers import LONGEST_VALUE, Row, Span, Wrapping
 from server.sources.feeds.choices import home_of
 from server.sources.feeds.items import digest
-from server.sources.feeds.readers.markup import parse_html
+from server.sources.markup import parse_html
 from server.sources.options import Options
 from server.sources.site.errands import fetch_page
 

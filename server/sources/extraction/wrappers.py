@@ -9,7 +9,7 @@ import msgspec
 
 from server.sources.extraction.page import HEADINGS, Page, Piece, common_ancestor, lineage
 from server.sources.extraction.vocabulary import listed
-from server.sources.feeds.readers.markup import Element
+from server.sources.markup import Element
 
 LONGEST_VALUE = 300
 _VARYING_CLASS = re.compile(

@@ -18,7 +18,7 @@ from server.sources.feeds.choices import Home
 from server.sources.feeds.items import Document, Item
 from server.sources.feeds.placing import Placer
 from server.sources.feeds.profile import language_of_item
-from server.sources.feeds.readers.markup import shortened
+from server.sources.markup import shortened
 
 FEED_ID = "(feed)"
 LONGEST_TITLE, TITLE_FROM_TEXT = 300, 80

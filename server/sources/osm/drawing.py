@@ -3,7 +3,6 @@
 import errno
 import multiprocessing
 import signal
-from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from types import TracebackType
 
@@ -11,13 +10,14 @@ from server.common import outages
 from server.common.errors import Refusal
 from server.common.processes import end_with_parent, give_way
 from server.common.progress import Progress
+from server.sources.child_progress import ChildProgress
 
 
 class MapDrawing:
     def __init__(self, extract: Path, folder: Path) -> None:
         context = multiprocessing.get_context("spawn")
         self._tiles = folder / "tiles.mbtiles"
-        self._done = context.RawValue("q", 0)
+        self._done = ChildProgress()
         self._process = context.Process(target=_draw, args=(extract, self._tiles, folder, self._done), daemon=True)
         folder.mkdir()
 
@@ -32,12 +32,7 @@ class MapDrawing:
     def tiles(self, progress: Progress) -> Path:
         """Waits for them."""
         progress.start("Drawing the map")
-        reported = 0
-        while self._process.is_alive():
-            self._process.join(0.2)
-            done = self._done.value
-            progress.advance(done - reported)
-            reported = done
+        self._done.relay(self._process, progress)
         if self._process.exitcode == errno.ENOSPC:
             raise outages.Outage(f"The places are searchable, but the map could not be drawn. {outages.FULL_DISK}")
         if self._process.exitcode:
@@ -47,22 +42,14 @@ class MapDrawing:
         return self._tiles
 
 
-class _SharedCount(Progress):
-    def __init__(self, done: "Synchronized[int]") -> None:
-        self._done = done
-
-    def advance(self, count: int = 1) -> None:
-        self._done.value += count
-
-
-def _draw(extract: Path, tiles: Path, folder: Path, done: "Synchronized[int]") -> None:
+def _draw(extract: Path, tiles: Path, folder: Path, done: ChildProgress) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loading process hears Ctrl-C too, and ends this one
     end_with_parent()
     give_way()
     from server.sources.osm.basemap import draw_map  # geopandas stays out of the loading process
 
     try:
-        draw_map(extract, tiles, folder, _SharedCount(done))
+        draw_map(extract, tiles, folder, done)
     except Refusal:  # the loading process reads the same file, and says what is wrong with it
         raise SystemExit(1) from None
     except Exception as error:

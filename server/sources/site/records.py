@@ -16,8 +16,8 @@ from server.sources.feeds.choices import Home
 from server.sources.feeds.items import Item
 from server.sources.feeds.placing import AT_HOME, Placer
 from server.sources.feeds.profile import language_code, language_of_item
-from server.sources.feeds.readers.markup import parse_html
 from server.sources.feeds.records import RecordMaker, address_of
+from server.sources.markup import parse_html
 
 BY_ADDRESS = "address"
 CHARACTERS_PONDERED = 3_000  # for its place and topics. A page has said what it is about by then

@@ -9,7 +9,7 @@ from server.outbound.download import Declined, fetch
 from server.sources.feeds import reading
 from server.sources.feeds.dialects import LIMITS
 from server.sources.feeds.readers import pages
-from server.sources.feeds.readers.markup import Element, descendants, parse_html, parse_xml, web_url
+from server.sources.markup import Element, descendants, parse_html, parse_xml, web_url
 
 RESULTS_WANTED = 50
 _BEST_FORMAT_FIRST = ("rss+xml", "atom+xml", "/json", "html")

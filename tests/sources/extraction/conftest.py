@@ -3,7 +3,7 @@ import pytest
 from server.catalog.models import Source
 from server.sources.extraction.extractor import Extractor
 from server.sources.feeds.choices import Home
-from server.sources.feeds.readers.markup import parse_html
+from server.sources.markup import parse_html
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from server.sources.extraction.extractor import Extractor, merged
 from server.sources.feeds.choices import Home, home_of
-from server.sources.feeds.readers.markup import parse_html
+from server.sources.markup import parse_html
 from server.sources.options import Options
 from tests.support.worlds import store
 

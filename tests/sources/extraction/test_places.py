@@ -8,7 +8,7 @@ from server.sources import running
 from server.sources.extraction.extractor import Extractor, merged
 from server.sources.extraction.placeless import check_placeless
 from server.sources.feeds.choices import Home, home_of
-from server.sources.feeds.readers.markup import parse_html
+from server.sources.markup import parse_html
 from server.sources.options import Options
 from tests.support.tables import load, saved
 from tests.support.worlds import node, osm_file, way

@@ -7,7 +7,7 @@ from server.common.errors import Refusal
 from server.sources.extraction import teaching
 from server.sources.extraction.extractor import Extractor
 from server.sources.feeds.choices import Home
-from server.sources.feeds.readers.markup import parse_html
+from server.sources.markup import parse_html
 from tests.support.sites import Site
 
 SHOPS = [

@@ -16,8 +16,8 @@ from server.common.errors import Refusal
 from server.geo.location import Location
 from server.sources.feeds.items import MALFORMED, Document, Item, Unfit, check_count, digest
 from server.sources.feeds.readers import shapes
-from server.sources.feeds.readers.markup import one_line, plain_text, tidied, web_url
 from server.sources.feeds.readers.recurrence import check_rule
+from server.sources.markup import one_line, plain_text, tidied, web_url
 
 YEAR, LOOKING_BACK = timedelta(days=366), timedelta(days=30)
 MOST_SECONDS = 30  # a series is worked out from its start, however long ago

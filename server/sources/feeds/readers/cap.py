@@ -12,7 +12,7 @@ from server.geo.location import Location
 from server.sources.feeds.items import MALFORMED, Area, Document, Item, Message, Unfit, digest
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import (
+from server.sources.markup import (
     Element,
     child_text,
     children,

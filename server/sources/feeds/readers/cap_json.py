@@ -10,7 +10,7 @@ from server.geo.tidying import from_wkt
 from server.sources.feeds.items import MALFORMED, Area, Document, Message
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.cap import message_in
-from server.sources.feeds.readers.markup import Element, one_line
+from server.sources.markup import Element, one_line
 
 
 def read(content: Any, url: str) -> Document:

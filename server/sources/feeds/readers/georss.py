@@ -11,7 +11,7 @@ from pyproj.exceptions import ProjError
 from server.geo.location import Location
 from server.sources.feeds.items import MALFORMED
 from server.sources.feeds.readers import shapes
-from server.sources.feeds.readers.markup import Element, child_text, descendants, name_of, text_of
+from server.sources.markup import Element, child_text, descendants, name_of, text_of
 
 _SHAPES = frozenset({"point", "line", "linestring", "polygon", "box", "envelope", "circle", "circlebycenterpoint"})
 # Other items, the feed that an item was copied from, and drawings in its text.

@@ -13,7 +13,7 @@ from server.sources.feeds.items import MALFORMED, Document, Item, digest
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.cap import severity_called
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import one_line, plain_text, web_url
+from server.sources.markup import one_line, plain_text, web_url
 
 LONGEST_TAG = 200
 _KEYS = {

@@ -8,7 +8,7 @@ from server.geo.location import Location
 from server.sources.feeds.items import MALFORMED, Document, Item, digest
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import one_line, plain_text, tidied, web_url
+from server.sources.markup import one_line, plain_text, tidied, web_url
 
 
 def read(content: Any, url: str) -> Document:

@@ -1,8 +1,8 @@
 """OPML, a list of feeds."""
 
 from server.sources.feeds.items import Document
-from server.sources.feeds.readers.markup import descendants, parse_xml
 from server.sources.feeds.readers.pages import feed_url
+from server.sources.markup import descendants, parse_xml
 
 
 def read(text: str, url: str) -> Document:

@@ -12,7 +12,7 @@ from server.geo.location import Location
 from server.sources.feeds.items import MALFORMED, Item
 from server.sources.feeds.readers import shapes
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import Element, one_line, parse_html, text_of, text_shown, web_url
+from server.sources.markup import Element, one_line, parse_html, text_of, text_shown, web_url
 
 NOT_TO_FOLLOW, NOT_TO_INDEX = frozenset({"nofollow", "none"}), frozenset({"noindex", "none"})
 _FEED_TYPE = re.compile(r"(application|text)/((rss|atom|rdf|cap)\+xml|feed\+json|calendar|xml)", re.I)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from server.sources.feeds.items import Document, Item, Unfit
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import (
+from server.sources.markup import (
     Element,
     child_text,
     children,

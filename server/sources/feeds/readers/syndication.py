@@ -14,7 +14,7 @@ from server.common.errors import Refusal
 from server.sources.feeds.items import MALFORMED, Document, Item, Link, Unfit, check_count, digest
 from server.sources.feeds.readers import cap, georss
 from server.sources.feeds.readers.dates import EARLIEST_YEAR, LATEST_YEAR, instant, written_date
-from server.sources.feeds.readers.markup import (
+from server.sources.markup import (
     Element,
     Xml,
     child_text,

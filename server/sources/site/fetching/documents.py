@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from server.common.errors import Refusal
 from server.sources.feeds.items import Item
-from server.sources.feeds.readers.markup import one_line, tidied
+from server.sources.markup import one_line, tidied
 from server.sources.site.messages import LONGEST_TEXT
 
 MOST_UNPACKED_BYTES = 200_000_000

@@ -7,7 +7,7 @@ from urllib.parse import urlencode, urlsplit
 from lxml import html
 from scrapy import Request
 
-from server.sources.feeds.readers.markup import Element, web_url
+from server.sources.markup import Element, web_url
 from server.sources.site.messages import Credentials, Link
 
 OPTS_IN = "submit-forms"

@@ -15,7 +15,7 @@ from server.common.errors import Refusal
 from server.outbound.download import seconds_to_wait
 from server.sources import robots
 from server.sources.addresses import home_page
-from server.sources.feeds.readers.markup import web_url
+from server.sources.markup import web_url
 
 LONGEST_DELAY = 120
 LONGEST_PAUSE = 120  # a longer one ends the run, and the schedule takes it over

@@ -9,9 +9,9 @@ from scrapy.http import HtmlResponse, Response
 from server.common.errors import Refusal
 from server.outbound.download import REDIRECTS, Version
 from server.sources.feeds.dialects import dialect_of
-from server.sources.feeds.readers.markup import web_url
 from server.sources.feeds.readers.pages import NOT_TO_INDEX
 from server.sources.formats import HEAD_BYTES
+from server.sources.markup import web_url
 from server.sources.robots import ROBOT
 from server.sources.site.fetching import documents, sitemaps, web_pages
 from server.sources.site.messages import Link, Outcome, Task

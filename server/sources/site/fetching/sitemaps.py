@@ -7,8 +7,8 @@ from scrapy.utils.gz import gunzip
 
 from server.common.errors import Refusal
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import child_text, children, name_of, parse_xml, web_url
 from server.sources.formats import DAMAGE
+from server.sources.markup import child_text, children, name_of, parse_xml, web_url
 from server.sources.site.messages import Link
 
 MOST_BYTES, MOST_ADDRESSES = 52_428_800, 50_000  # the protocol's own limits

@@ -12,7 +12,7 @@ from server.common.errors import Refusal
 from server.sources.feeds.items import Item
 from server.sources.feeds.readers import pages
 from server.sources.feeds.readers.dates import instant
-from server.sources.feeds.readers.markup import Element, one_line, parse_html, text_of, text_shown, tidied, web_url
+from server.sources.markup import Element, one_line, parse_html, text_of, text_shown, tidied, web_url
 from server.sources.site.fetching import forms
 from server.sources.site.messages import LONGEST_APOLOGY, LONGEST_TEXT, Link, Outcome
 
