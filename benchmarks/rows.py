@@ -2,10 +2,8 @@
 
 import asyncio
 import csv
-import json
 import random
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -22,7 +20,7 @@ from benchmarks import generated
 from benchmarks.alerts import Van
 from benchmarks.checks import require
 from benchmarks.figures import Figure
-from benchmarks.running import COMMAND, environment, run, serving
+from benchmarks.running import new_users_token, run, serving
 
 ROWS = 1_000_000
 REQUESTS_PER_SECOND = 10  # of each kind
@@ -57,13 +55,13 @@ async def _timed(send: Callable[[int], Any], loading: "asyncio.Future[Any]") -> 
 
 
 async def _measure(data: Path, address: str, table: Path, count: int) -> list[Figure]:
-    user = json.loads(subprocess.check_output([COMMAND, "user", "add", "driver", "--json"], env=environment(data)))
+    token = new_users_token(data)
     queries: list[dict[str, Any]] = [
         {"q": place.kind if number % 2 else place.name.split()[0], "lat": place.position.lat, "lon": place.position.lon}
         for number, place in enumerate(generated.places(QUERIES, seed=2))
     ]
     async with aiohttp.ClientSession(address, raise_for_status=True) as http:
-        created = await http.post("/api/v1/devices", json={"name": "Van"}, headers=_bearer(user["token"]))
+        created = await http.post("/api/v1/devices", json={"name": "Van"}, headers=_bearer(token))
         van = Van((await created.json())["token"], seed=1)
 
         def search(number: int) -> Any:

@@ -1,5 +1,6 @@
 """Runs the real command, as a user would."""
 
+import json
 import os
 import subprocess
 import sys
@@ -35,6 +36,11 @@ def run(data: Path, *arguments: str | Path) -> Cost:
     if process.returncode:
         sys.exit(f"`hereabouts {arguments[0]}` failed.")
     return Cost(time.perf_counter() - started, peak / 1e6)
+
+
+def new_users_token(data: Path) -> str:
+    said = subprocess.check_output([COMMAND, "user", "add", "someone", "--json"], env=environment(data))
+    return str(json.loads(said)["token"])
 
 
 def warm(folder: Path) -> None:

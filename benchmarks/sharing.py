@@ -1,10 +1,8 @@
 """Two real nodes: one mirrors the other's Liechtenstein, and a subscriber there hears of its events."""
 
-import json
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +16,7 @@ import httpx
 
 from benchmarks.checks import needs
 from benchmarks.figures import Figure
-from benchmarks.running import COMMAND, LIECHTENSTEIN, environment, run, serving
+from benchmarks.running import LIECHTENSTEIN, new_users_token, run, serving
 
 VADUZ = {"lat": 47.1391, "lon": 9.5214}
 EVENTS, PATIENCE_SECONDS = 20, 600
@@ -30,7 +28,7 @@ def sharing(folder: Path) -> Iterator[Figure]:
         origin, mirror = Path(temporary, "origin"), Path(temporary, "mirror")
         run(origin, "load", LIECHTENSTEIN)
         run(origin, "source", "set", "events", "--visibility", "shared")
-        tokens = [_token(origin), _token(mirror)]
+        tokens = [new_users_token(origin), new_users_token(mirror)]
         empty, total = _megabytes(mirror), _count(origin, "count(*) FROM catalog_resource")
         with patch.dict(os.environ, HEREABOUTS_COMMUNITY="on", HEREABOUTS_WORKERS="1"):
             addresses = [running.enter_context(serving(origin, "--no-demo"))]
@@ -69,11 +67,6 @@ def _seconds_until(condition: Callable[[], object]) -> float:
             sys.exit("The other node was waited for in vain.")
         time.sleep(0.1)
     return time.perf_counter() - started
-
-
-def _token(data: Path) -> str:
-    said = subprocess.check_output([COMMAND, "user", "add", "someone", "--json"], env=environment(data))
-    return str(json.loads(said)["token"])
 
 
 def _count(data: Path, what: str) -> int:

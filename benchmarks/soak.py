@@ -21,6 +21,7 @@ import numpy as np
 import osmium
 import psutil
 
+from benchmarks.checks import needs
 from benchmarks.client import Connection
 from benchmarks.figures import Figure
 from benchmarks.neighbour import SUBJECTS, Neighbour
@@ -49,8 +50,7 @@ class Usage(NamedTuple):
 
 
 def soak(folder: Path) -> Iterator[Figure]:
-    if not LIECHTENSTEIN.exists():
-        sys.exit(f"This benchmark needs {LIECHTENSTEIN}.")
+    needs(LIECHTENSTEIN)
     with tempfile.TemporaryDirectory(dir=folder) as name, Neighbour(PAGES) as neighbour:
         server = Server(Path(name, "data"), folder / "soak.log", HEREABOUTS_CRAWL_DELAY=CRAWL_DELAY)
         print("Loading Liechtenstein and a site…", file=sys.stderr)

@@ -23,7 +23,7 @@ import psutil
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of
 from benchmarks.limits import cap, inputs
-from benchmarks.running import COMMAND, environment
+from benchmarks.running import COMMAND, environment, new_users_token
 
 REQUEST_SECONDS, COMMAND_SECONDS = 2, 5
 MEGABYTE = b" " * 1_000_000
@@ -42,8 +42,7 @@ def limits(folder: Path) -> Iterator[Figure]:
 
 def _of_requests(data: Path, publisher: str) -> Iterator[Figure]:
     with _serving(data, workers=1) as (http, process):
-        added = subprocess.check_output([COMMAND, "user", "add", "user", "--json"], env=environment(data))
-        http.headers["authorization"] = f"Bearer {json.loads(added)['token']}"
+        http.headers["authorization"] = f"Bearer {new_users_token(data)}"
         device = http.post("devices", json={"name": "Van"}).json()["id"]
 
         def post(path: str, body: Any, **headers: str) -> Attempt:
@@ -103,7 +102,7 @@ def _of_rates(data: Path) -> Iterator[Figure]:
                     break
             return number
 
-        guess = {"name": "user", "password": "a guess"}
+        guess = {"name": "someone", "password": "a guess"}
         yield Figure("Guesses taken by two processes", taken("POST", "session", 1, json=guess), "", 8, 8)
         text = {"text": " " * 4_500}  # which counts as ten
         requests = 10 * taken("POST", "geoparse", 2, json=text)

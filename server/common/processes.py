@@ -20,6 +20,12 @@ def end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
+def answer_to_parent() -> None:
+    """Ctrl-C reaches the parent too, which ends this process once it has tidied up."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    end_with_parent()
+
+
 def give_way() -> None:
     """For long work, in this thread and in all that it starts. Searches and position reports go first."""
     os.nice(max(NICENESS - os.nice(0), 0))

@@ -1,7 +1,6 @@
 """Lets a second core index a large load while the first is saving it."""
 
 import multiprocessing
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -10,7 +9,7 @@ import django
 from django.db import OperationalError
 
 from server.common.garbage import seldom_collected
-from server.common.processes import end_with_parent
+from server.common.processes import answer_to_parent
 from server.common.progress import Progress
 from server.sources.child_progress import ChildProgress
 
@@ -40,8 +39,7 @@ def indexed_meanwhile(resources: int, progress: Progress) -> Iterator[None]:
 
 def _index(ending: Connection, done: ChildProgress) -> None:
     """`ending` closes when the load has been saved."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loading process hears Ctrl-C too, and ends this one
-    end_with_parent()
+    answer_to_parent()
     django.setup()
     from server.index.bulk import index_until
 

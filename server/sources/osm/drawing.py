@@ -2,13 +2,12 @@
 
 import errno
 import multiprocessing
-import signal
 from pathlib import Path
 from types import TracebackType
 
 from server.common import outages
 from server.common.errors import Refusal
-from server.common.processes import end_with_parent, give_way
+from server.common.processes import answer_to_parent, give_way
 from server.common.progress import Progress
 from server.sources.child_progress import ChildProgress
 
@@ -43,8 +42,7 @@ class MapDrawing:
 
 
 def _draw(extract: Path, tiles: Path, folder: Path, done: ChildProgress) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loading process hears Ctrl-C too, and ends this one
-    end_with_parent()
+    answer_to_parent()
     give_way()
     from server.sources.osm.basemap import draw_map  # geopandas stays out of the loading process
 

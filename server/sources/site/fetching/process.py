@@ -3,7 +3,6 @@
 import asyncio
 import multiprocessing
 import resource
-import signal
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from multiprocessing.connection import Connection
 
 from django.conf import settings
 
-from server.common.processes import end_with_parent
+from server.common.processes import answer_to_parent
 from server.sources.domains import splitter
 from server.sources.site.messages import Brief, Outcome, Task
 
@@ -56,8 +55,7 @@ def keep_cookies_offline() -> None:
 
 
 def _fetch(brief: Brief, pipe: Connection, lines: list[Connection]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the crawl hears Ctrl-C too, and ends this process
-    end_with_parent()
+    answer_to_parent()
     warnings.simplefilter("ignore")  # of libraries about other people's files
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
