@@ -10,19 +10,23 @@ def lan_folder() -> Path:
     return folder
 
 
-def last_served() -> str | None:
-    """The address of the running server, or of the last one. With `--lan` it is the HTTPS one."""
-    path: Path = settings.DATA_FOLDER / "address"
-    return path.read_text() if path.exists() else None
+def address_in_links() -> str | None:
+    """Of the running server, or of the last one. A command in another terminal may lack its HEREABOUTS_URL."""
+    return settings.PUBLIC_URL or next(reversed(_noted()), None)
 
 
 def note_served(address: str) -> None:
-    (settings.DATA_FOLDER / "address").write_text(address)
+    (settings.DATA_FOLDER / "address").write_text(f"{address}\n{settings.PUBLIC_URL}")
+
+
+def _noted() -> list[str]:
+    path: Path = settings.DATA_FOLDER / "address"
+    return path.read_text().split() if path.exists() else []
 
 
 def lan_address() -> str | None:
-    address = last_served()
-    return address if address and address.startswith("https:") else None
+    address = next(iter(_noted()), "")
+    return address if address.startswith("https:") else None
 
 
 def address_for_others() -> str | None:

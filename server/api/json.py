@@ -10,8 +10,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-# A parsed value takes about 100 bytes, however few it was written in. Real bodies have over 10 bytes for each.
-BYTES_PER_VALUE = 10
+# A parsed value takes about 100 bytes, however few it was written in. Real bodies have over 8 bytes for each.
+BYTES_PER_VALUE = 8
 
 
 def values_in(text: bytes) -> int:

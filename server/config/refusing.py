@@ -1,7 +1,10 @@
 """Refusals of requests that never reach Django."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
+
+logger = logging.getLogger(__name__)
 
 
 def head_and_body(
@@ -9,6 +12,7 @@ def head_and_body(
 ) -> tuple[list[tuple[bytes, bytes]], bytes]:
     from server.api.problems import problem  # uvicorn imports its connection before Django is set up
 
+    logger.info("A request was turned away: %d %s", status, detail, extra={"fields": {"status": status}})
     reply = problem(status, detail, headers)
     reply["Content-Length"] = len(reply.content)
     return [(name.lower().encode(), value.encode()) for name, value in reply.items()], reply.content

@@ -4,6 +4,7 @@ import pytest
 from django.core.management import get_commands
 from django.test import override_settings
 
+from server.api import addresses
 from server.common.errors import Refusal
 from server.config import dispatch
 from server.config.environment import read_environment
@@ -89,3 +90,12 @@ def test_an_invitation_says_when_nobody_else_could_open_it(person, capsys):
     with override_settings(PUBLIC_URL="https://near.example.org"):
         dispatch.run(["user", "invite"])
     assert capsys.readouterr().err == ""
+
+
+def test_a_link_leads_to_the_address_that_the_server_was_given(tmp_path):
+    with override_settings(DATA_FOLDER=tmp_path):
+        with override_settings(PUBLIC_URL="https://near.example.org"):
+            addresses.note_served("http://127.0.0.1:8000")
+        assert (addresses.address_in_links(), addresses.lan_address()) == ("https://near.example.org", None)
+        addresses.note_served("http://127.0.0.1:8080")
+        assert addresses.address_in_links() == "http://127.0.0.1:8080"

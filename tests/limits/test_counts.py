@@ -49,8 +49,8 @@ def test_sockets_are_counted_by_account_and_their_messages_by_values(owner, van,
                 return True
 
         with opened(van) as first:
-            first.send(json.dumps([{}] * 500_001))
-            assert "1,000,000 values" in first.recv(60)
+            first.send(json.dumps([{}] * 625_001))
+            assert "1,250,000 values" in first.recv(60)
             with pytest.raises(InvalidStatus) as refused, opened(owner):
                 pass
         assert refused.value.response.status_code == 429

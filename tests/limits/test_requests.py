@@ -71,7 +71,7 @@ def test_a_stated_length_past_the_limit_is_refused_unread_whatever_other_headers
 
 
 def test_a_body_that_would_grow_in_memory_is_refused(http):
-    assert "1,000,000 values" in http.post("/", content=json.dumps([{}] * 500_001)).json()["detail"]
+    assert "1,250,000 values" in http.post("/", content=json.dumps([{}] * 625_001)).json()["detail"]
     assert http.post("/", content=b"\x1f\x8b", headers={"content-encoding": "gzip"}).status_code == 415
 
 
@@ -141,3 +141,8 @@ def test_one_stranger_leaves_threads_for_the_others(http, monkeypatch):
         finally:
             released.set()
     assert sorted(each.result() for each in flood) == [200] * (THREADS + 1) + [429]
+
+
+def test_a_refusal_is_logged_without_its_path(http, caplog):
+    assert http.post("/secret", content=b"x", headers={"content-encoding": "gzip"}).status_code == 415
+    assert ("415 Send the body" in caplog.text, "secret" in caplog.text) == (True, False)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from urllib.parse import urljoin
 
+from django.db.models import Q
+
 from server.accounts.viewers import Visibility
 from server.catalog.models import Source
 from server.common.errors import Refusal
@@ -46,7 +48,7 @@ def add_finds(job: Job, urls: Iterable[str], origin: str) -> int:
         except Refusal:
             job.report.skip("whose address is not allowed", url)
             continue
-        if url in offered or Source.objects.filter(address=url).exists():
+        if url in offered or Source.objects.filter(Q(address=url) | Q(memory__feed_url=url)).exists():
             continue
         if len(offered) >= MOST_FINDS:
             job.report.skip(f"beyond the limit of {MOST_FINDS:,} feeds", url)

@@ -5,6 +5,7 @@ import pytest
 
 from server.catalog.models import Source
 from server.common.errors import Refusal
+from server.sources import defining, running
 from tests.support.feeds import item, rss
 from tests.support.sites import Crawled, Site, page
 
@@ -147,3 +148,12 @@ def test_feeds_met_on_the_way_become_sources(site):
         ("feed", f"{site.url}/{name}") for name in ("news.xml", "jobs")
     }
     assert crawled.titles == ["Home"]
+
+
+def test_a_feed_that_is_read_through_its_home_page_is_not_added_again(site):
+    announced = '<link rel="alternate" type="application/rss+xml" href="/news.xml">'
+    site.pages = {"/": page("Home", head=announced), "/news.xml": rss(item("Fair"))}
+    defining.add(site.url, "news", defining.Wishes("feed"))
+    running.run("news")
+    Crawled(site).run()
+    assert set(Source.objects.values_list("name", flat=True)) == {"news", "site"}

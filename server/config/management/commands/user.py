@@ -2,14 +2,13 @@ import json
 from argparse import BooleanOptionalAction
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 
 from server.accounts import tokens, users
 from server.accounts.models import Purpose, TokenKind, User
 from server.alerts.guests import with_accounts
 from server.api.accounts import delete_account
-from server.api.addresses import last_served
+from server.api.addresses import address_in_links
 from server.common.locks import writing
 from server.config.management.base import HereaboutsCommand
 from server.config.terminal import print_table, warn
@@ -72,4 +71,4 @@ class Command(HereaboutsCommand):
 
 
 def _link(purpose: Purpose, user: User | None = None) -> str:
-    return f"{settings.PUBLIC_URL or last_served() or USUAL_ADDRESS}{users.new_link(purpose, user)}"
+    return f"{address_in_links() or USUAL_ADDRESS}{users.new_link(purpose, user)}"
