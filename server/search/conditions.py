@@ -8,7 +8,7 @@ from server.language import wordnet
 from server.language.ontology import WIDESPREAD, named, ontology
 from server.language.phrasebook import AMOUNTS, DISTANCE, HOURS_IN, NUMBERS, SPAN, TIME, phrasebook
 from server.language.tokens import phrase, words
-from server.search.interpretation import Date, Genre, When, Words
+from server.search.interpretation import Date, Denial, Genre, When, Words
 
 ALTERNATIVE = "\n"  # stands for OR
 NAME = "__"  # stands around the name of something loaded
@@ -19,6 +19,7 @@ LEAST_BARE_METRES = 100  # less is a pool's length, or a house's number and lett
 METRES_PER_UNIT = {"k": 1_000, "min": WALKED_METRES_PER_MINUTE, "mi": 1_609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 FIRST_MORNING_HOUR = 5
 RECENT_MINUTES = 14 * 24 * 60
+LONGEST_SUBJECT_OF_A_DENIAL = 3  # in words, unless it is a kind of place. More is likelier a sentence of a text
 
 _NEED = "\1"  # where one was taken out
 _CLOCKS = ("until", "after", "before", "at")
@@ -29,21 +30,24 @@ _OTHERS = (
     "here", "nearest", "best", "within", "walkable", "bare distance", "open", "now", "always", "late", "later",
     "tonight", "events", "but", "without", "not", "anything", "non",
 )  # fmt: skip
+_TIMES = ("late", "always", "later", "tonight", "open", "now", "weekday", "holiday", "day and month", "month and day")
+_OF_DENIALS = ("denial", "deniable", "next condition", "next item", "denied too")
 
 
 @cache
 def expression(key: str) -> re.Pattern[str]:
+    if key in _OF_DENIALS:
+        return re.compile(_patterns_of_denials()[key])
     book = phrasebook()
     on, day = book.pattern("before_a_day"), r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
-    unwanted = rf"(?:{book.pattern('articles')} )?(?P<word>{'|'.join(book.needs.values())}|[a-z]\S*)"
+    unwanted = rf"(?:{book.pattern('articles')} )?(?P<word>{'|'.join(book.needs.values())}|[a-z_][^\s,]*)"
     composed = {
         "weekday": rf"(?:{on} )?\b(?P<name>{book.choice('weekdays')})s?\b",
         # Without its preposition, a date is likelier a street's name.
         "day and month": rf"{on} (?:the )?{day} (?:of |de )?(?P<month>{book.pattern('months')})",
         "month and day": rf"{on} (?P<month>{book.pattern('months')}) {day}\b(?!:)",
         "holiday": rf"{on} (?P<name>{'|'.join(sorted(book.dates, key=len, reverse=True))})\b",
-        "unwanted": rf"(?<=\S) {book.pattern('but')} {unwanted}",
-        "denied": rf"(?<=\S) (?:{book.pattern('without')}|(?P<not>{book.pattern('not')})) {unwanted}",
+        "unwanted": unwanted,
         "non": rf"(?:{book.choice('non')})[ -]",  # also before a hyphen
         "denied first": rf"^\W*(?:{book.choice('non')})[ -]{unwanted}(?= (?P<rest>.+))",
         "anything but": rf"^\W*{book.pattern('anything')},? (?:but(?! not)|{book.pattern('but')}) {unwanted}",
@@ -53,6 +57,26 @@ def expression(key: str) -> re.Pattern[str]:
         "any need": rf"{_NEED}\s*(?:{ALTERNATIVE}|{book.pattern('either')})\s*{_NEED}",
     }
     return re.compile(composed.get(key) or book.needs.get(key) or book.pattern(key))
+
+
+@cache
+def _patterns_of_denials() -> dict[str, str]:
+    def any_of(*keys: str) -> str:
+        return re.sub(r"\?P<\w+>", "?:", f"(?:{'|'.join(expression(key).pattern for key in keys)})")
+
+    time, need = any_of(*_TIMES, *_CLOCKS, *_DAYS, "past", *_PAST_DAYS), any_of(*phrasebook().needs)
+    reach, place, nor = any_of("here", "within", "walkable"), any_of("near", "inside"), any_of("either", "nor")
+    denial, other = any_of("but", "without", "not"), any_of("nearest", "best", "latest", "bare distance")
+    condition = rf"(?:{time}|{reach}|{other}|{denial}|{place}(?= +\S))"
+    following = rf"{ALTERNATIVE}|,?(?: {nor})? (?:{condition}|{need})"
+    return {
+        # "Without gluten" is a need.
+        "denial": rf"(?<=\S) +(?!{need})(?:(?P<but>{any_of('but')})|{any_of('without')}|(?P<not>{any_of('not')})) +",
+        "deniable": rf"{time}(?: (?:{nor} )?{time})*|{reach}|{place}",
+        "next condition": following,
+        "next item": rf"{following}|,| {nor} ",
+        "denied too": rf"(?:,? (?P<nor>{nor})|,) (?!{condition})(?=(?P<word>[a-z_]\S*))",
+    }
 
 
 @cache
@@ -84,6 +108,7 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
     if not _any_condition().search(folded):
         return folded, {}
     text, conditions = _Text(folded), dict[str, Any]()
+    excluded, unmet = _take_denials(text)  # first, or "not open now" would be open now
     # Longer phrases go first: "le plus proche" holds "proche", and "heute Abend" holds "heute".
     conditions["here"] = _take_here(text)
     past = _take_past(text)
@@ -96,7 +121,8 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
         conditions["when"] = conditions["when"] or When(relation="past", minute=RECENT_MINUTES)
     conditions["only_events"] = bool(text.take("events"))
     conditions["genre"] = not conditions["only_events"] and next(filter(text.take, _GENRES), None)
-    conditions["excluded"] = tuple(filter(None, [_take_unwanted(text)]))
+    conditions["excluded"] = tuple(filter(None, [*excluded, _take_leading_denial(text)]))
+    conditions["unmet"] = tuple(unmet)
     conditions["needs"] = frozenset(need for need in phrasebook().needs if text.take(need, _NEED))
     while text.take("any need", _NEED):
         conditions["any_need"] = True
@@ -148,29 +174,76 @@ def _everyday_kind(text: str) -> Words:
     return subject if is_everyday else ()
 
 
-def _take_unwanted(text: _Text) -> Words:
-    """As in "restaurant without pizza" and "cafe not Starbucks", but not "school not closing" or "bar no Porto"."""
-    if (found := text.find("anything but")) and names_a_kind(words(found["word"])):
-        text.drop(found, "restaurant " if _is_a_cuisine(words(found["word"])) else " ")
-        return words(found["word"])
-    if found := text.take("unwanted"):
-        return words(found["word"])
-    if (found := text.find("denied first")) and (kind := _everyday_kind(found["rest"])):
-        return _take_denied(text, found, kind)
-    if (found := text.find("denied")) and (kind := _everyday_kind(text.left[: found.start()])):
-        return _take_denied(text, found, kind)
-    return ()
+def _take_denials(text: _Text) -> tuple[list[Words], list[Denial]]:
+    """What is left out, and what is denied in vain. As in "restaurant without pizza", but not "bar no Porto"."""
+    if (found := text.find("anything but")) and names_a_kind(word := words(found["word"])):
+        text.left = f"{'restaurant' if _is_a_cuisine(word) else ','} except {text.left[found.start('word') :]}"
+    excluded, unmet, start = list[Words](), list[Denial](), 0
+    subject = None
+    while found := expression("denial").search(text.left, start):
+        subject = take_conditions(text.left[: found.start()])[0] if subject is None else subject
+        if not (read := _read_denial(text.left, found, subject)):
+            start = found.end()
+            continue
+        end, unwanted, denial = read
+        excluded += filter(None, [unwanted])
+        unmet += filter(None, [denial])
+        more = expression("denied too").match(text.left, end)
+        goes_on = more and (more["nor"] or names_a_kind(words(more["word"])))  # a town may follow a comma
+        rest = found[0] + text.left[more.end() :] if more and goes_on else f" {text.left[end:].lstrip()}"
+        text.left = text.left[: found.start()].rstrip() + rest
+    return excluded, unmet
 
 
-def _take_denied(text: _Text, found: re.Match[str], kind: Words) -> Words:
-    word = words(found["word"])
-    unwanted = next((each for each in (word, (kind[-1], *word)) if named(" ".join(each), WIDESPREAD)), ())
-    if expression("inside").match(found[0].strip()) and not _is_a_cuisine(unwanted):
-        unwanted = ()  # "restaurante no mercado" is in the market
-    if needs_called(found["word"]) or (found.groupdict().get("not") and not any(map(wordnet.is_in_use, word))):
-        unwanted = unwanted or word
-    if unwanted:
-        text.drop(found)
+def _read_denial(text: str, found: re.Match[str], subject: str) -> tuple[int, Words, Denial | None] | None:
+    """Where it ends, what it leaves out, and itself if that may not be all that it means."""
+    kind, start = _everyday_kind(subject), found.end()
+    if condition := expression("deniable").match(text, start):
+        end = _end_of("next condition", text, condition.end())
+        is_meant = kind or found["but"] or len(words(subject)) <= LONGEST_SUBJECT_OF_A_DENIAL
+        return (end, (), Denial(words(text[found.start() : end]))) if is_meant else None
+    first = expression("unwanted").match(text, start)
+    if not first or not (kind or found["but"]):
+        return None
+    end, word = _end_of("next item", text, first.end()) if kind else first.end(), words(first["word"])
+    what = words(text[first.start("word") : end])
+    if expression("near").fullmatch(what[-1] if what else ""):  # "ei aseman lähellä"
+        return end, (), Denial(words(text[found.start() : end]))
+    may_be_a_name = found["but"] or found["not"]
+    known, is_english = _kind_or_need(what, kind), all(map(wordnet.is_in_use, what))
+    may_end_in_a_town = not (known or may_be_a_name or all(map(wordnet.is_in_use, what[len(word) :])))
+    if may_end_in_a_town and (known := _kind_or_need(word, kind)):
+        end = first.end()  # "restaurant without pizza Helsinki"
+    is_plain = _is_a_cuisine(known) or needs_called(" ".join(known))
+    is_plain_english = not known and is_english and all(map(wordnet.lemmas_of, kind))
+    if expression("inside").fullmatch(found[0].strip()) and not (is_plain or is_plain_english):
+        return None  # "restaurante no mercado" is in the market
+    if known:
+        return end, known, None
+    is_a_name = found["but"] or (found["not"] and not is_english)
+    denial = None if is_a_name and len(what) == 1 else Denial(words(text[found.start() : end]), what)
+    return end, what if is_a_name else (), denial
+
+
+def _end_of(key: str, text: str, start: int) -> int:
+    found = expression(key).search(text, start)
+    return found.start() if found else len(text)
+
+
+def _kind_or_need(what: Words, kind: Words) -> Words:
+    kinds = (each for each in (what, (*kind[-1:], *what)) if named(" ".join(each), WIDESPREAD))
+    return next(kinds, what if needs_called(" ".join(what)) else ())
+
+
+def _take_leading_denial(text: _Text) -> Words:
+    """As in "non-vegan restaurant"."""
+    if not ((found := text.find("denied first")) and (kind := _everyday_kind(found["rest"]))):
+        return ()
+    unwanted = _kind_or_need(words(found["word"]), kind)
+    is_a_place = expression("inside").match(found[0].strip()) and not _is_a_cuisine(unwanted)
+    if not unwanted or (is_a_place and not needs_called(found["word"])):
+        return ()
+    text.drop(found)
     return unwanted
 
 

@@ -27,7 +27,7 @@ _SEARCH_LINK = re.compile(
 )
 _PAIR = re.compile(r"[(\[]?([-+]?\d{1,2}\.\d+)°?\s*[,;/ ]\s*([-+]?\d{1,3}\.\d+)°?[)\]]?")
 _LABELLED = re.compile(rf"lat[a-z]*[ :=]*{_DECIMAL}°?[,; ]+l(?:on|ng)[a-z]*[ :=]*{_DECIMAL}°?", re.IGNORECASE)
-_PAIR_WITH_DECIMAL_COMMAS = re.compile(r"([-+]?\d{1,2},\d{3,})[,;]?\s+([-+]?\d{1,3},\d{3,})")
+_PAIR_WITH_DECIMAL_COMMAS = re.compile(r"([-+]?\d{1,2},\d{2,})[,;]?\s+([-+]?\d{1,3},\d{2,})")
 _ANGLE = r"""(\d{1,3}(?:\.\d+)?)°?\s*(?:(\d{1,2}(?:\.\d+)?)['′’]\s*)?(?:(\d{1,2}(?:\.\d+)?)(?:["″”]|'')\s*)?"""
 _HEMISPHERE_LAST = re.compile(rf"{_ANGLE}([NS])[,; ]*{_ANGLE}([EW])", re.IGNORECASE)
 _HEMISPHERE_FIRST = re.compile(rf"([NS])\s*{_ANGLE}[,; ]*([EW])\s*{_ANGLE}", re.IGNORECASE)

@@ -13,7 +13,7 @@ LONGEST_NAME_IN_WORDS = 6
 
 
 def may_have_lost_words(asked: Interpretation) -> bool:
-    return bool(asked.wrapping or asked.excluded) or asked.within is not None
+    return bool(asked.wrapping or asked.excluded or asked.unmet) or asked.within is not None
 
 
 def name_in(text: str, readings: Sequence[Interpretation], is_any_loaded: Callable[[Sequence[Words]], bool]) -> Words:
@@ -23,7 +23,7 @@ def name_in(text: str, readings: Sequence[Interpretation], is_any_loaded: Callab
     if asked.quoted or not names or not is_any_loaded(names):
         return ()
     # A place called "Cafe Open" takes no word from "cafe open now, please".
-    plain = (name for name in names if take_conditions(" ".join(name))[1].keys() <= {"excluded", "within"})
+    plain = (name for name in names if take_conditions(" ".join(name))[1].keys() <= {"excluded", "unmet", "within"})
     return next((name for name in plain if is_any_loaded([name])), ())
 
 
@@ -46,10 +46,11 @@ def _cut_runs(asked: Interpretation) -> Iterator[Words]:
     if not may_have_lost_words(asked):
         return
     words, filler = asked.literal, phrasebook().filler
-    kept = {*chain(*asked.subjects, *asked.excluded), *(asked.where.words if asked.where else ())}
+    denied = (*asked.excluded, *(each.what for each in asked.unmet))
+    kept = {*chain(*asked.subjects, *denied), *(asked.where.words if asked.where else ())}
     for length in range(min(LONGEST_NAME_IN_WORDS, len(words) - 1), 1, -1):
         for start in range(len(words) - length + 1):
             run = words[start : start + length]
             lost = set(run) - kept
-            if not kept.isdisjoint(run) and (lost - filler or (lost and run[-1:] in asked.excluded)):
+            if not kept.isdisjoint(run) and (lost - filler or (lost and run[-1:] in denied)):
                 yield run

@@ -71,6 +71,13 @@ class Wrapping(NamedTuple):
     after: Words = ()
 
 
+class Denial(NamedTuple):
+    """One that is not understood, or not surely. The user is told."""
+
+    said: Words
+    what: Words = ()  # unless it is a condition. It may be a name
+
+
 class Proximity(NamedTuple):
     """A phrase, or words within a few of each other in any order."""
 
@@ -106,6 +113,7 @@ class Interpretation(NamedTuple):
     subjects: tuple[Words, ...] = ()  # any of them. None at all asks for anything
     quoted: tuple[Proximity, ...] = ()
     excluded: tuple[Words, ...] = ()
+    unmet: tuple[Denial, ...] = ()
     where: Where | None = None
     within: float | None = None  # metres
     when: When | None = None
@@ -134,8 +142,8 @@ class Interpretation(NamedTuple):
         return self.only_events or self.genre is not None or self.order == "latest" or self.looks_back
 
     def as_said(self, subject: Words) -> Words:
-        around = self.wrapping
-        return (*around.before, *around.determiners, *subject, *around.after) if around and subject else subject
+        around, denied = self.wrapping or Wrapping(), (word for each in self.unmet for word in each.said)
+        return (*around.before, *around.determiners, *subject, *denied, *around.after) if subject else subject
 
     @property
     def live_order(self) -> Live | None:

@@ -106,7 +106,10 @@ def _around_a_position(text: str, reported: Reported) -> Interpretation | None:
         if point := position_in(text[gap.end() :]):
             head = text[: gap.start()]
             ends = (found[0] for found in expression("near").finditer(fold(head)) if fold(head).endswith(found[0]))
-            readings = parse(head.rsplit(" ", len(next(ends, "").split()))[0], reported)
+            subject = head.rsplit(" ", len(next(ends, "").split()))[0]
+            if any(found.end() > len(fold(subject)) for found in expression("denial").finditer(f"{fold(subject)} ")):
+                return None
+            readings = parse(subject, reported)
             where = Where((), "near", point=point)
             return next((each._replace(where=where) for each in readings if each.where is None), None)
     return None

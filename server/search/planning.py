@@ -15,8 +15,10 @@ from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
 from server.language.status_words import KINDS_OF_TOPIC
+from server.language.tokens import fold
 from server.search import guesses, inner_names, spots, world
 from server.search.attempts import Attempt, Reading, is_good
+from server.search.conditions import expression, names_a_kind, needs_called
 from server.search.cursors import Mode
 from server.search.geography import geography_of
 from server.search.interpretation import Interpretation, Words
@@ -68,7 +70,7 @@ class Plan:
         readings = interpret(text, listings)
         if name := inner_names.name_in(text, readings, self._has_a_place_called):
             readings = inner_names.better_of(readings, interpret(text, listings, name))
-        self.interpretations = tuple(map(self._with_its_article, readings))
+        self.interpretations = tuple(self._without_names(self._with_its_article(each)) for each in readings)
         self._references: dict[int, Reference | None] = {}
         self._subjects: dict[int, list[Subject]] = {}
         self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
@@ -85,7 +87,7 @@ class Plan:
         last = len(self.interpretations) - 1
         first = self.interpretations[0]
         conditions = (first.where, first.when, first.order, first.only_texts, first.excluded, first.subjects[1:])
-        is_structured = any(conditions) or first.within is not None or first.status or first.wrapping
+        is_structured = any(conditions) or first.within is not None or first.status or first.wrapping or first.unmet
         if is_structured and self.interpretations[last].subjects == (first.literal,) and self._is_a_name(first):
             return last
         if first.genre and first.subjects and named(" ".join(first.literal), WIDESPREAD):
@@ -134,6 +136,8 @@ class Plan:
         best = self._best_guess(may_guess)
         if may_guess and (literal := as_written(best, self.interpretations, self.attempt)):
             return literal
+        if may_guess and (name := self._name_like_a_denial()):
+            return name
         if may_guess and self._spot and not self._is_answered_as_stated(best):
             return self.attempt(Reading(self.stated, "spot"))
         if not (may_guess and is_question(best)) or self.request.unfinished:
@@ -144,6 +148,19 @@ class Plan:
         position = self.stated if is_confined or self.interpretations[-1].where else len(self.interpretations) - 1
         loose = self.attempt(Reading(position, "loose"))
         return loose if loose.best else best
+
+    def _name_like_a_denial(self) -> Attempt | None:
+        """A part of one, or one with a slip: "Hotel Sans Souci", "Restaurant Not Guilyt"."""
+        asked, last = self.interpretations[self.stated], len(self.interpretations) - 1
+        is_doubtful = asked.unmet or not all(
+            names_a_kind(each) or needs_called(" ".join(each)) for each in asked.excluded
+        )
+        if not is_doubtful or self.interpretations[last].subjects != (asked.literal,):
+            return None
+        whole = self.attempt(Reading(last, "forgiving"))
+        if whole.first is None or whole.first.score.manner not in ("name", "words", "spelling"):
+            return None
+        return whole if expression("denial").search(f". {fold(whole.first.match.entry.record.name)}") else None
 
     def _best_guess(self, may_guess: bool) -> Attempt:
         stated = self.attempt(Reading(self.stated, self._mode(self.stated)))
@@ -225,7 +242,7 @@ class Plan:
             return False
         first = self.interpretations[0]
         conditions = (first.needs, first.when, first.status, first.excluded, first.only_events, first.wrapping)
-        if not asked.literal and any(conditions):
+        if not asked.literal and (any(conditions) or first.unmet):
             return False
         if not asked.literal and first.only_texts and not named(" ".join(first.literal), WIDESPREAD):
             return False
@@ -279,7 +296,10 @@ class Plan:
 
     def _is_answered_as_stated(self, attempt: Attempt) -> bool:
         is_stated = attempt.reading.interpretation == self.stated
-        return is_stated and attempt.first is not None and attempt.first.score.manner not in _LOOSE
+        is_a_postcode = self._spot and self._spot.area  # much has both words of "00100 Helsinki"
+        has_a_town = is_a_postcode and len(self.interpretations[self.stated].subjects[0]) > 1
+        loose = _LOOSE | {"words"} if has_a_town else _LOOSE
+        return is_stated and attempt.first is not None and attempt.first.score.manner not in loose
 
     @cached_property
     def _spot(self) -> Reference | None:
@@ -362,6 +382,14 @@ class Plan:
         if not self._is_something_called(name):
             return asked
         return asked._replace(subjects=(name,), wrapping=around._replace(determiners=around.determiners[:-1]))
+
+    def _without_names(self, asked: Interpretation) -> Interpretation:
+        """A denial is understood after all if it is of a loaded place: "cafe not Coffee House"."""
+        names = [each.what for each in asked.unmet if each.what and self._has_a_place_called([each.what])]
+        if not names:
+            return asked
+        unmet = tuple(each for each in asked.unmet if each.what not in names)
+        return asked._replace(excluded=tuple(dict.fromkeys((*asked.excluded, *names))), unmet=unmet)
 
     def _is_a_name(self, asked: Interpretation) -> bool:
         """As "Open Kitchen" or "Frankfurt am Main" is. A kiosk called "News" does not put an end to news."""

@@ -10,8 +10,10 @@ from server.catalog.reading import Sources
 from server.geo.areas import Circle
 from server.geo.box import Point
 from server.geo.geodesic import distance
+from server.language.phrasebook import phrasebook
 from server.language.tokens import fold
 from server.language.tokens import words as words_of
+from server.search import world
 from server.search.conditions import expression
 from server.search.interpretation import Where, Words
 from server.search.postcodes import POSTCODE, postcodes_called
@@ -31,8 +33,17 @@ def may_be_one(where: Where) -> bool:
 
 
 def postcode(words: Words, here: Point, sources: Sources) -> Reference | None:
-    code = next(filter(POSTCODE.fullmatch, (joint.join(words).upper() for joint in ("-", ""))), None)
-    found = postcodes_called(code, here, frozenset(), sources) if code else []
+    """Alone, or with its town before or after it."""
+    cuts = range(len(words), 0, -1)
+    divisions = [*((words[:cut], words[cut:]) for cut in cuts), *((words[cut:], words[:cut]) for cut in cuts)]
+    found = [
+        match
+        for part, town in divisions
+        if (code := next(filter(POSTCODE.fullmatch, (joint.join(part).upper() for joint in ("-", ""))), None))
+        and (not town or world.gazetteer().named(" ".join(town)))
+        for match in postcodes_called(code, here, frozenset(), sources)
+        if not town or words_of(match.entry.record.address.town) in (town, ())
+    ]
     if not (found and (middle := found[0].location)):
         return None
     return Reference(found[0].entry.record.name, middle.point, Circle(middle.point, middle.precision))
@@ -45,6 +56,9 @@ def crossing(words: Words, text: str, streets_called: Callable[[Words], Iterator
         found = list(islice(streets_called(name), MOST_STREETS))
         return [each for each in found if any(way.manner == "name" for way in each.ways)] or found
 
+    if corner := expression("corner").search(line := " ".join(words)):
+        is_leading = phrasebook().filler.issuperset(line[: corner.start()].split())
+        words = words_of(line[corner.end() :]) if is_leading else words
     for first, second in islice(_divisions(words, fold(text)), MOST_DIVISIONS):
         streets = likeliest(first)
         for one, other in product(streets, likeliest(second) if streets else ()):

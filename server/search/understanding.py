@@ -107,6 +107,7 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Se
     notes = [NOTES[best.manner]] if best and best.manner in NOTES else []
     if best and _is_a_guess_at_a_kind(best, attempt):
         notes.append(A_GUESS)
+    notes += (f"“{' '.join(each.said)}” was not understood, so these may not meet it." for each in query.asked.unmet)
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
     if (
         unplaced

@@ -1,6 +1,7 @@
 """Takes off what people say around a query: "hi, where is the nearest ...", "... opening hours, please"."""
 
 import re
+import unicodedata
 from functools import cache
 
 from server.language import wordnet
@@ -65,9 +66,22 @@ def take_determiners(text: str) -> tuple[Words, str]:
 
 def without_emoji(text: str, typed: str) -> str:
     """One says what is sought only where no word does, as in "☕ near the station"."""
-    emoji = [re.escape(name) for name in map(fold, set(typed)) if len(name) > 2 and name[0] == name[-1] == ":"]
-    plain = re.sub("|".join(emoji), " ", text) if emoji else text
-    return plain if phrasebook().content(before_any_place(plain)) else text
+    emoji = {name: sign for sign in set(typed) if len(name := fold(sign)) > 2 and name[0] == name[-1] == ":"}
+    if not emoji:
+        return text
+    pattern = re.compile("|".join(map(re.escape, emoji)))
+    plain = pattern.sub(" ", text)
+    if phrasebook().content(before_any_place(plain)):
+        return plain
+    return pattern.sub(lambda found: f" {_meaning(emoji[found[0]])} ", text)
+
+
+def _meaning(emoji: str) -> str:
+    """Its short name may be words run together, as "fuelpump" is. Unicode's has them apart, and one may be a kind."""
+    short, full = words(emoji), words(unicodedata.name(emoji, ""))
+    if names_a_kind(short) or wordnet.lemmas_of(" ".join(short)) or "".join(short) != "".join(full):
+        return " ".join(short)
+    return " ".join(full[:1] if names_a_kind(full[:1]) else full)
 
 
 def _take_last(key: str, text: str) -> tuple[Words, str]:
