@@ -36,7 +36,7 @@ def held():
         "A page being read: address, title and text": of("api.related", "LONGEST_URL LONGEST_TITLE LONGEST_TEXT"),
         "Radius around a page being read": of("api.related", "MOST_METRES"),
         "Positions in a batch": of("tracking.recording", "MAX_BATCH"),
-        "A position's other fields": of("tracking.fixes", "MAX_DETAILS_BYTES", "MAX_DETAILS_DEPTH"),
+        "A position's other fields": of("tracking.fixes", "MAX_DETAILS_BYTES MAX_DETAILS_DEPTH"),
         "An event's name and text": of("api.events", "LONGEST_NAME LONGEST_TEXT"),
         "Reach of an unofficial event": of("sources.events", "UNOFFICIAL_REACH_METRES"),
         "A status report": of("catalog.status", "MOST_KEYS LONGEST_KEY LONGEST_TEXT"),
