@@ -165,7 +165,16 @@ def _changed(definition: Definition, changes: Json) -> Definition:
             fields |= dict.fromkeys(alternatives)
     if fields["areas"] and changes.get("radius") is not None:
         raise ValidationError("Each of these areas has its own radius. Change it in areas.")
-    return definition_from(fields | {name: value for name, value in changes.items() if name not in ("id", "active")})
+    changed = definition_from(fields | {name: value for name, value in changes.items() if name not in ("id", "active")})
+    if changed.target.q != definition.target.q:
+        _check_understood(changed.target.q)
+    return changed
+
+
+def _check_understood(q: str) -> None:
+    """A search would say so in a note. A subscription would alert for the very thing that was denied."""
+    if unmet := [each for reading in parse(q)[:1] for each in reading.unmet if not each.what]:
+        raise ValidationError({"q": f"“{' '.join(unmet[0].said)}” is not understood. Leave it out."})
 
 
 def describe(subscription: Subscription) -> Json:
@@ -183,6 +192,7 @@ class Subscriptions(UserView):
         definition = definition_from(request.data)
         if definition.expires is not None and definition.expires <= time.time():
             raise ValidationError({"expires": "This has passed."})
+        _check_understood(definition.target.q)
         return Response(describe(subscriptions.create(self.caller.user, definition)), 201)
 
 

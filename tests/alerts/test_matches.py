@@ -238,3 +238,10 @@ def test_unofficial_events_are_limited_and_can_be_removed(owner, person):
     assert person("stranger").refusal("DELETE", f"resources/{events[0]['id']}")[0] == 403
     person("boss", admin=True).call("DELETE", f"resources/{events[0]['id']}")
     assert len(owner.get("search?kind=event&limit=100")["features"]) == 29
+
+
+def test_a_subscription_cannot_deny_a_place(owner):
+    body = {"on": "match", "q": "cafe not in Helsinki", **circle()}
+    assert "“not in helsinki” is not understood" in owner.refusal("POST", "subscriptions", body)[1]
+    id = owner.post("subscriptions", {**body, "q": "hotel Sans Souci"})["id"]
+    assert owner.refusal("PATCH", f"subscriptions/{id}", {"q": "cafe not open now"})[0] == 400
