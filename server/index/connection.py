@@ -30,7 +30,13 @@ class _Cursor(sqlite3.Cursor):
     executemany = _guarded(sqlite3.Cursor.executemany)
     fetchone = _guarded(sqlite3.Cursor.fetchone)
     fetchall = _guarded(sqlite3.Cursor.fetchall)
-    __next__ = _guarded(sqlite3.Cursor.__next__)
+
+    def __iter__(self) -> Any:
+        """A guard around each row would cost more than the row."""
+        try:
+            yield from iter(super().__next__, None)
+        except sqlite3.DatabaseError as error:
+            raise cast(Connection, self.connection).understood(error) from error.__cause__
 
 
 class Connection(sqlite3.Connection):
@@ -39,10 +45,11 @@ class Connection(sqlite3.Connection):
         self._path = path
 
     def execute(self, statement: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        return cast(sqlite3.Cursor, _Cursor(self).execute(statement, parameters))
+        # Only `cursor` makes the connection forget its dead cursors.
+        return cast(sqlite3.Cursor, self.cursor(_Cursor).execute(statement, parameters))
 
     def executemany(self, statement: str, parameters: Any, /) -> sqlite3.Cursor:
-        return cast(sqlite3.Cursor, _Cursor(self).executemany(statement, parameters))
+        return cast(sqlite3.Cursor, self.cursor(_Cursor).executemany(statement, parameters))
 
     def __exit__(self, *failure: Any) -> Any:
         try:
