@@ -14,8 +14,9 @@ BUILD_INPUTS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 run: .venv/installed
 	@$(BIN)/hereabouts serve $(ARGS)
 
+# In the tree's order. By default the files with few tests, which start servers and wait, would all come last.
 test: bytecode
-	$(PYTEST) -m "not cluster and not slow" $(ARGS)
+	$(PYTEST) --no-loadscope-reorder -m "not cluster and not slow" $(ARGS)
 
 test-slow: bytecode node_modules/.package-lock.json
 	$(PYTEST) -m "not cluster and slow" $(ARGS)
