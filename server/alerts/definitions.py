@@ -66,6 +66,10 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
     def follows(self) -> bool:
         return self.on == "match" and not self.areas
 
+    def build_areas(self) -> tuple[Area, ...]:
+        """Widening a large shape takes seconds, so do this before taking the write lock."""
+        return tuple(named.build() for named in self.areas)
+
 
 class Definition(msgspec.Struct, frozen=True, omit_defaults=True):
     target: Target

@@ -11,7 +11,6 @@ from server.common.locks import writing
 
 
 def notify_operators(title: str, text: str) -> None:
-
     now, unsubscribed = time.time(), Definition(Target("match"))
     with writing():
         operators = User.objects.filter(admin=True).values_list("id", flat=True)

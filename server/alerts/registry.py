@@ -34,8 +34,7 @@ class Armed(NamedTuple):
     def from_row(cls, row: Row) -> "Armed":
         id, owner, text, after_report, after_change = row
         definition = decode(text)
-        areas = tuple(named.build() for named in definition.target.areas)
-        return cls(id, owner, definition, after_report, after_change, areas)
+        return cls(id, owner, definition, after_report, after_change, definition.target.build_areas())
 
     @property
     def target(self) -> Target:

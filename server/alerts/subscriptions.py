@@ -34,7 +34,7 @@ SMALL_BYTES = MAX_BYTES // MAX_SUBSCRIPTIONS  # for one of these, the others are
 
 
 def create(owner: int, definition: Definition) -> Subscription:
-    areas = _areas_of(definition)
+    areas = definition.target.build_areas()
     with writing():
         if Subscription.objects.filter(owner=owner).count() >= MAX_SUBSCRIPTIONS:
             raise Refusal(f"An account can have {MAX_SUBSCRIPTIONS:,} subscriptions.")
@@ -50,7 +50,7 @@ def update(subscription: Subscription, definition: Definition) -> bool:
     """
     before = decode(subscription.definition)
     afresh = before.target != definition.target or not before.is_active(time.time())
-    areas = _areas_of(definition) if afresh else ()
+    areas = definition.target.build_areas() if afresh else ()
     with writing():
         as_read = {field: getattr(subscription, field) for field in ("pk", "definition", "armed_at")}
         if not Subscription.objects.filter(**as_read).exists():
@@ -80,7 +80,7 @@ def revise(ids: list[int]) -> None:
 
 def start_watching(subscription: Subscription, sights: list[Sight]) -> None:
     definition = decode(subscription.definition)
-    _watch(_armed(subscription, definition, _areas_of(definition)), sights)
+    _watch(_armed(subscription, definition, definition.target.build_areas()), sights)
 
 
 def _watch(armed: Armed, sights: list[Sight]) -> None:
@@ -175,11 +175,6 @@ def _not_yet_alerted(subscription: Armed, findings: list[Finding]) -> list[Findi
         return []
     given = warnings_given(subscription.owner, subscription.id)
     return [finding for finding in findings if finding.resource and finding.resource["id"] not in given]
-
-
-def _areas_of(definition: Definition) -> tuple[Area, ...]:
-    """Widening a large shape takes seconds, which other writers must not wait for."""
-    return tuple(named.build() for named in definition.target.areas)
 
 
 def _armed(saved: Subscription, definition: Definition, areas: tuple[Area, ...]) -> Armed:
