@@ -1,27 +1,25 @@
 """From a request to the one query that answers it. Searches and subscriptions both start here."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from server.catalog.reading import Sources
 from server.catalog.records import Kind
 from server.geo.box import Point
-from server.index.current import IndexUnavailable, current_index
+from server.index.current import current_index
 from server.index.prose import PROSE_KINDS
-from server.index.terms import LONGEST_PREFIX, Clause, kind_term, need_term, whole_name_term
+from server.index.terms import LONGEST_PREFIX, Clause, need_term
 from server.language.expansion import Stage
 from server.language.ontology import WIDESPREAD, named
 from server.language.phrasebook import phrasebook
 from server.language.status_words import KINDS_OF_TOPIC
-from server.language.tokens import fold
 from server.search import guesses, inner_names, spots, world
 from server.search.attempts import Attempt, Reading, is_good
-from server.search.conditions import expression, names_a_kind, needs_called
 from server.search.cursors import Mode
 from server.search.geography import geography_of
 from server.search.interpretation import Interpretation, Words
+from server.search.known_names import KnownNames
 from server.search.listings import Listing, Listings
 from server.search.matching import matches
 from server.search.preferences import Preferences
@@ -35,8 +33,7 @@ from server.search.status_order import Contender, contenders
 from server.search.text_planning import is_only_for_texts, is_question, with_texts
 from server.search.text_readings import as_written
 from server.search.text_shortlist import TextSearch
-from server.search.vocabulary import interpret
-from server.search.ways import Subject, every_word_way, is_no_need, name_way, spellings, subject_of, whole_names
+from server.search.ways import Subject, is_no_need, subject_of
 
 NOWHERE = Point(0.0, 0.0)
 MOST_TOWNS = 3
@@ -45,7 +42,6 @@ _ANYTHING = Way("anything", ())
 _WITHOUT_CATEGORIES = frozenset({"locality", "street", "address"})
 _EVENTS: frozenset[Kind] = frozenset({"event"})
 _LOOSE = frozenset({"spelling", "spare word", "street", "nearest kind", "encoder", "some words"})
-_NAMED_THINGS = frozenset(map(kind_term, ("place", "street", "locality")))
 
 
 class Plan:
@@ -67,10 +63,8 @@ class Plan:
         text = phrasebook().completed(request.text) if request.unfinished else request.text
         self._wanted = frozenset(id for id, source in self.known.items() if request.source in ("", source.name))
         self.here = request.near or (request.box and request.box.centre) or sources.home or NOWHERE
-        readings = interpret(text, listings)
-        if name := inner_names.name_in(text, readings, self._has_a_place_called):
-            readings = inner_names.better_of(readings, interpret(text, listings, name))
-        self.interpretations = tuple(self._without_names(self._with_its_article(each)) for each in readings)
+        self._names = KnownNames(sources, self._wanted, self.here)
+        self.interpretations = inner_names.interpret_around(self._names, text, listings)
         self._references: dict[int, Reference | None] = {}
         self._subjects: dict[int, list[Subject]] = {}
         self._texts: dict[tuple[int, tuple[Clause, ...]], TextSearch] = {}
@@ -136,7 +130,7 @@ class Plan:
         best = self._best_guess(may_guess)
         if may_guess and (literal := as_written(best, self.interpretations, self.attempt)):
             return literal
-        if may_guess and (name := self._name_like_a_denial()):
+        if may_guess and (name := inner_names.like_a_denial(self.interpretations, self.stated, self.attempt)):
             return name
         if may_guess and self._spot and not self._is_answered_as_stated(best):
             return self.attempt(Reading(self.stated, "spot"))
@@ -148,19 +142,6 @@ class Plan:
         position = self.stated if is_confined or self.interpretations[-1].where else len(self.interpretations) - 1
         loose = self.attempt(Reading(position, "loose"))
         return loose if loose.best else best
-
-    def _name_like_a_denial(self) -> Attempt | None:
-        """A part of one, or one with a slip: "Hotel Sans Souci", "Restaurant Not Guilyt"."""
-        asked, last = self.interpretations[self.stated], len(self.interpretations) - 1
-        is_doubtful = asked.unmet or not all(
-            names_a_kind(each) or needs_called(" ".join(each)) for each in asked.excluded
-        )
-        if not is_doubtful or self.interpretations[last].subjects != (asked.literal,):
-            return None
-        whole = self.attempt(Reading(last, "forgiving"))
-        if whole.first is None or whole.first.score.manner not in ("name", "words", "spelling"):
-            return None
-        return whole if expression("denial").search(f". {fold(whole.first.match.entry.record.name)}") else None
 
     def _best_guess(self, may_guess: bool) -> Attempt:
         stated = self.attempt(Reading(self.stated, self._mode(self.stated)))
@@ -312,13 +293,8 @@ class Plan:
     def _spot_called(self, words: Words) -> Reference | None:
         if self._only_places or self.request.unfinished:
             return None
-        postcode = spots.postcode(words, self.here, self.sources)
-        return postcode or spots.crossing(words, self.request.text, self._streets_called)
-
-    def _streets_called(self, words: Words) -> Iterator[Match]:
-        ways = (name_way(words), every_word_way(words, self._languages))
-        query = Query(Interpretation((words,)), ways, False, self._wanted, frozenset({"street"}), self.here)
-        return Retrieval(current_index(), self.sources, query, self._at, self.listings).by_distance(spots.MOST_STREETS)
+        streets = partial(self._names.streets_called, self._languages, self._at, self.listings)
+        return spots.postcode(words, self.here, self.sources) or spots.crossing(words, self.request.text, streets)
 
     def _retrieval(self, reading: Reading) -> Retrieval:
         index = current_index()
@@ -334,7 +310,7 @@ class Plan:
             as_kind = reading.mode == "kind" or (len(subjects) > 1 and subject.as_kind)
             if as_kind and subject.as_kind:
                 ways.append(subject.as_kind)
-            elif asked.order == "nearest" and is_no_need(words, subject) and self._is_something_called(words):
+            elif asked.order == "nearest" and is_no_need(words, subject) and self._names.is_something_called(words):
                 ways += (way for way in subject.ways if way.manner not in ABOUT_KINDS)  # no score puts it first
             else:
                 ways += subject.ways
@@ -373,50 +349,13 @@ class Plan:
         asked = self.interpretations[position]
         return not asked.literal and asked.where is None and world.names_a_likely_town(asked.subjects[0], self.here)
 
-    def _with_its_article(self, asked: Interpretation) -> Interpretation:
-        """It stays in "where is The Body Shop" and "take me to El Paso"."""
-        around = asked.wrapping
-        if not (around and around.determiners and len(asked.subjects) == 1):
-            return asked
-        name = (around.determiners[-1], *asked.subjects[0])
-        if not self._is_something_called(name):
-            return asked
-        return asked._replace(subjects=(name,), wrapping=around._replace(determiners=around.determiners[:-1]))
-
-    def _without_names(self, asked: Interpretation) -> Interpretation:
-        """A denial is understood after all if it is of a loaded place: "cafe not Coffee House"."""
-        names = [each.what for each in asked.unmet if each.what and self._has_a_place_called([each.what])]
-        if not names:
-            return asked
-        unmet = tuple(each for each in asked.unmet if each.what not in names)
-        return asked._replace(excluded=tuple(dict.fromkeys((*asked.excluded, *names))), unmet=unmet)
-
     def _is_a_name(self, asked: Interpretation) -> bool:
         """As "Open Kitchen" or "Frankfurt am Main" is. A kiosk called "News" does not put an end to news."""
         if (asked.genre and len(asked.literal) == 1) or is_only_for_texts(self.request, Interpretation()):
             return False
         is_remote = self.remote and self.remote.has_a_place_called(asked.typed)
         may_go_on = self.request.unfinished and inner_names.may_have_lost_words(asked)  # "Ciao! C" starts a name
-        return is_remote or self._is_something_called(asked.literal, may_go_on=may_go_on)
-
-    def _has_a_place_called(self, names: Iterable[Words]) -> bool:
-        clause = (frozenset(map(whole_name_term, names)), frozenset({kind_term("place")}))
-        query = Query(Interpretation(), (Way("name", clause),), True, self._wanted, frozenset(), self.here)
-        with suppress(IndexUnavailable):
-            return current_index().has_any(clauses_for(query, self.sources))
-        return False
-
-    def _is_something_called(self, words: Words, *, may_go_on: bool = False) -> bool:
-        in_a_name = (*(frozenset(spellings(word)) for word in words), _NAMED_THINGS)
-        longer = current_index().terms_starting(whole_name_term(words), guesses.MOST_COMPLETIONS) if may_go_on else ()
-        whole = (frozenset({*whole_names(words), *longer}), _NAMED_THINGS | {kind_term("address")})
-        query = Query(
-            Interpretation(), (Way("name", whole), Way("words", in_a_name)), True, self._wanted, frozenset(), self.here
-        )
-        with suppress(IndexUnavailable):
-            if current_index().has_any(clauses_for(query, self.sources)[: 1 + (len(words) > 2)]):
-                return True
-        return bool(world.gazetteer().named(" ".join(words))) and len(words) > 1
+        return is_remote or self._names.is_something_called(asked.literal, may_go_on=may_go_on)
 
     @cached_property
     def _languages(self) -> frozenset[str]:
