@@ -11,28 +11,42 @@ from server.accounts.models import Token, User
 from server.alerts import subscriptions
 from server.alerts.definitions import Definition, decode
 from server.alerts.models import Alert, Subscription
+from server.alerts.registry import stored_areas
 from server.common.locks import writing
 from server.common.wakeups import wake
+from server.geo.areas import Area
 from server.monitoring import clock
 from server.tracking import history
 from server.tracking.models import Device, Share
 from server.tracking.sharing import live_topic, sights_of
 
+Built = dict[str, tuple[Area, ...]]  # by the stored definition
 
-def set_group(device: Device, group: str) -> None:
+
+def areas_of_group(owner: int, group: str) -> Built:
+    """For `set_group`. Widening a large shape takes seconds, so do this before taking the write lock."""
+    found = _mentioning(owner, '"group"')
+    return {each.definition: stored_areas(each.pk, read) for each, read in found if read.target.group == group}
+
+
+def set_group(device: Device, group: str, built: Built | None = None) -> None:
     """The old group's subscriptions let go of the device, and the new group's take it as it stands."""
     if group == device.group:
         return
     with writing():
         old, device.group = device.group, group
         device.save(update_fields=["group"])
+        sights = sights_of(device.owner_id, [device.pk])
         for subscription, definition in _mentioning(device.owner_id, '"group"'):
             target = definition.target
             if device.pk in target.devices or target.group not in (old, group):
                 continue
             subscriptions.stop_watching(subscription, device.pk)
             if target.group == group and definition.is_active(time.time()):
-                subscriptions.start_watching(subscription, sights_of(device.owner_id, [device.pk]))
+                areas = (built or {}).get(subscription.definition)
+                if areas is None:
+                    areas = stored_areas(subscription.pk, definition) if sights[0].latest else ()
+                subscriptions.start_watching(subscription, areas, sights)
 
 
 def end_shares(shares: QuerySet[Share]) -> int:

@@ -34,7 +34,7 @@ class Armed(NamedTuple):
     def from_row(cls, row: Row) -> "Armed":
         id, owner, text, after_report, after_change = row
         definition = decode(text)
-        return cls(id, owner, definition, after_report, after_change, definition.target.build_areas())
+        return cls(id, owner, definition, after_report, after_change, stored_areas(id, definition))
 
     @property
     def target(self) -> Target:
@@ -43,6 +43,15 @@ class Armed(NamedTuple):
     def covers(self, device: int, owner: int, group: str) -> bool:
         target = self.definition.target
         return device in target.devices or (group != "" and (target.group, self.owner) == (group, owner))
+
+
+def stored_areas(id: int, definition: Definition) -> tuple[Area, ...]:
+    """One that cannot be built must stop nothing else."""
+    try:
+        return definition.target.build_areas()
+    except (Refusal, ShapelyError):
+        logger.warning("Subscription %d has an area that encloses nothing, and alerts nobody", id)
+        return ()
 
 
 Fence = tuple[int, int]  # a subscription, and the position of one of its areas
@@ -119,11 +128,7 @@ class Registry:
         self.fixed_matches = Shortlist(each for each in subscriptions if each.target.on not in FENCES)
 
     def _remember(self, row: Row) -> Armed:
-        try:
-            subscription = Armed.from_row(row)
-        except (Refusal, ShapelyError):  # one area that cannot be built must not stop everybody's alerts
-            logger.warning("Subscription %d has an area that encloses nothing, and alerts nobody", row[0])
-            subscription = Armed(row[0], row[1], decode(row[2]), row[3], row[4], ())
+        subscription = Armed.from_row(row)
         self.by_id[subscription.id] = subscription
         for key in _attachments(subscription):
             self._attached[key].add(subscription.id)

@@ -78,9 +78,8 @@ def revise(ids: list[int]) -> None:
     wake("decider")
 
 
-def start_watching(subscription: Subscription, sights: list[Sight]) -> None:
-    definition = decode(subscription.definition)
-    _watch(_armed(subscription, definition, definition.target.build_areas()), sights)
+def start_watching(subscription: Subscription, areas: tuple[Area, ...], sights: list[Sight]) -> None:
+    _watch(_armed(subscription, decode(subscription.definition), areas), sights)
 
 
 def _watch(armed: Armed, sights: list[Sight]) -> None:

@@ -87,12 +87,14 @@ class OneDevice(DeviceView):
 
     @extend_schema(request=DeviceFields, responses=OBJECT)
     def patch(self, request: Request, id: int) -> Response:
+        before, given = self.owned(id), checked(DeviceFields, request.data, partial=True)
+        is_regrouped = given.get("group") not in (None, "", before.group)
+        areas = lifecycle.areas_of_group(before.owner_id, given["group"]) if is_regrouped else None
         with writing():
             device = self.owned(id)
-            given = checked(DeviceFields, request.data, partial=True)
             device.name = given.get("name", device.name)
             device.save(update_fields=["name"])
-            lifecycle.set_group(device, given.get("group", device.group))
+            lifecycle.set_group(device, given.get("group", device.group), areas)
         return self.get(request, id)
 
     @extend_schema(responses={204: None})

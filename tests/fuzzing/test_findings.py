@@ -77,6 +77,17 @@ def test_such_a_fence_from_an_earlier_release_stops_no_other(world):
     assert registry.fences.meeting([(24, 60, 25, 61)]) == [[(sound.pk, 0)]]
 
 
+def test_such_a_fence_keeps_no_device_from_joining_its_group(world):
+    fence = world.ask(
+        "POST", "subscriptions", {"on": "enter", "group": "vans", "area": {"type": "Polygon", "coordinates": [RING]}}
+    )
+    stored = Subscription.objects.filter(pk=fence["id"])
+    definition = decode(stored.get().definition)
+    target = msgspec.structs.replace(definition.target, areas=(NamedArea(FLAT),))
+    stored.update(definition=msgspec.structs.replace(definition, target=target).encode())
+    assert world.ask("PATCH", f"devices/{world.device}", {"group": "vans"})["group"] == "vans"
+
+
 def test_a_line_can_be_widened_by_next_to_nothing():
     assert (
         NamedArea({"type": "LineString", "coordinates": [[24, 60], [24, 60]]}, 5e-324).build().contains(Point(24, 60))
