@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
 import psutil
@@ -54,10 +55,18 @@ def warm(folder: Path) -> None:
 @contextmanager
 def serving(data: Path, *options: str) -> Iterator[str]:
     """Gives the server's address once it has printed it."""
+    with server_process(environment(data), *options) as (address, _):
+        yield address
+
+
+@contextmanager
+def server_process(
+    settings: dict[str, str], *options: str, prepare: Callable[[], None] | None = None
+) -> Iterator[tuple[str, int]]:
     command = [str(COMMAND), "serve", "--port", "0", *options]
-    with subprocess.Popen(command, env=environment(data), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(command, env=settings, stdout=PIPE, stderr=DEVNULL, text=True, preexec_fn=prepare) as server:
         try:
-            assert server.stdout
-            yield next(word for line in server.stdout for word in line.decode().split() if word.startswith("http://"))
+            said = (word for line in server.stdout or () for word in line.split())
+            yield next(word for word in said if word.startswith("http://")), server.pid
         finally:
             server.terminate()

@@ -23,7 +23,7 @@ import psutil
 from benchmarks.figures import Figure
 from benchmarks.in_process import figures_of
 from benchmarks.limits import cap, inputs
-from benchmarks.running import COMMAND, environment, new_users_token
+from benchmarks.running import COMMAND, environment, new_users_token, server_process
 
 REQUEST_SECONDS, COMMAND_SECONDS = 2, 5
 MEGABYTE = b" " * 1_000_000
@@ -158,15 +158,12 @@ def _refusal(title: str, words: str, said: str, seconds: float, target: float) -
 @contextmanager
 def _serving(data: Path, workers: int) -> Iterator[tuple[httpx.Client, int]]:
     """With the id of the process that answers, if there is one worker."""
-    command, settings = [str(COMMAND), "serve", "--port", "0"], environment(data) | {"HEREABOUTS_WORKERS": str(workers)}
-    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(command, env=settings, preexec_fn=cap.cap_memory, **pipes) as server:
-        try:
-            address = next(word for line in server.stdout or () for word in line.split() if word.startswith("http://"))
-            with httpx.Client(base_url=f"{address}api/v1/", trust_env=False, timeout=cap.SECONDS) as http:
-                yield http, server.pid
-        finally:
-            server.terminate()
+    settings = environment(data) | {"HEREABOUTS_WORKERS": str(workers)}
+    with (
+        server_process(settings, prepare=cap.cap_memory) as (address, process),
+        httpx.Client(base_url=f"{address}api/v1/", trust_env=False, timeout=cap.SECONDS) as http,
+    ):
+        yield http, process
 
 
 def _connected(http: httpx.Client) -> socket.socket:
