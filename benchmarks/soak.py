@@ -138,6 +138,8 @@ def _latencies(idle: list[float], busy: list[float]) -> Iterator[Figure]:
     (idle_median, idle_slowest), (median, slowest) = (np.percentile(each, [50, 99]) for each in (idle, busy))
     yield Figure("Search on the idle server, p50", idle_median, "ms")
     yield Figure("Search on the idle server, p99", idle_slowest, "ms")
+    # Or a machine that was disturbed while the server idled would pass, however slow it was when busy.
+    yield Figure("Idle p99 to idle p50", idle_slowest / idle_median, "times", 5)
     yield Figure("Search on the busy server, p50", median, "ms")
     yield Figure("Search on the busy server, p99", slowest, "ms")
     yield Figure("Busy p99 to idle p99", slowest / idle_slowest, "times", 5)
