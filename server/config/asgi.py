@@ -14,6 +14,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, reset_queries
 from django.urls import re_path
 
+from server.common import page_cache
 from server.config.lane import Lane
 from server.config.processes import settle_in, spare_the_collector
 
@@ -29,6 +30,7 @@ settle_in()
 _wsgi = get_wsgi_application()
 _django = WSGIMiddleware(_wsgi, workers=THREADS)  # type: ignore[arg-type]
 _lane = Lane(_wsgi, spare_threads=_django.executor)
+_lane.prepare(page_cache.favour_this_thread)
 _checks = WSGIMiddleware(_wsgi, workers=2)  # type: ignore[arg-type]  # for when all the others hang on some part
 
 from server.config.client_gate import ClientGate  # noqa: E402, as these need Django set up

@@ -31,6 +31,10 @@ class Lane:
         self._own_thread, self._spare_threads = ThreadPoolExecutor(1), spare_threads
         self._latest: Future[_Reply | Postponed] | None = None
 
+    def prepare(self, work: Callable[[], None]) -> None:
+        """On its own thread."""
+        self._own_thread.submit(work).result()
+
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         reply = await self._run(scope, None)
         while isinstance(reply, Postponed):

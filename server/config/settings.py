@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.utils.functional import lazy
 
 import mobile_client
+from server.common import page_cache
 from server.config.data_folder import open_data_folder, secret_key
 from server.config.environment import origin_of, read_environment
 
@@ -122,8 +123,8 @@ EMBEDDED_DATABASE = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # What is acknowledged is on disk, and what is deleted is overwritten.
-        "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-8000;"
-        " PRAGMA journal_size_limit=8000000",
+        "init_command": "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA journal_size_limit=8000000;"
+        f" PRAGMA cache_size=-{page_cache.LARGE_KILOBYTES}",
     },
 }
 _postgresql = {"ENGINE": "server.common.postgres", "NAME": urlsplit(DATABASE_URL).path[1:] or "-", "URL": DATABASE_URL}

@@ -5,6 +5,7 @@ from itertools import permutations
 from pathlib import Path
 
 from server.catalog.records import Entry
+from server.common import page_cache
 from server.index import texts
 from server.index.connection import Connection
 from server.index.interface import Link
@@ -32,7 +33,7 @@ class SqliteIndex(SqliteShelf):
             database.executescript(SCHEMA)
         super().__init__(database, "")
         self.path, self.texts = path, texts.SqliteTexts(database)
-        self.use_cache(8_000)
+        self.use_cache(page_cache.kilobytes())
         database.execute(f"PRAGMA journal_size_limit={LOG_BYTES_KEPT}")
 
     @property

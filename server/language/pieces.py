@@ -1,5 +1,6 @@
 """Takes a long text apart between its spaces. Most of the pieces have been seen before, which makes that quick."""
 
+import re
 import sys
 from collections.abc import Iterable
 from itertools import chain
@@ -8,6 +9,7 @@ from server.language.tokens import words_of_prose
 
 MOST_REMEMBERED = 100_000
 LONGEST_REMEMBERED = 60  # characters
+_LONG_NUMBER = re.compile(r"\d(?:\W?\d){4}")  # there is no end of ids, dates and amounts, and few come twice
 _AROUND_A_WORD = '.,;:!?()"'
 
 
@@ -33,7 +35,7 @@ class _Remembered(dict[str, tuple[str, ...]]):
         words = (sys.intern(bare.lower()),) if bare.isascii() and bare.isalpha() else words_of_prose(piece)
         if len(self) >= MOST_REMEMBERED:
             self.clear()
-        if len(piece) <= LONGEST_REMEMBERED:
+        if len(piece) <= LONGEST_REMEMBERED and not _LONG_NUMBER.search(piece):
             self[piece] = words
         return words
 

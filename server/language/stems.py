@@ -15,13 +15,23 @@ _NAMES = {
 _STEMMERS = {code: SnowballStemmer(name).stem for code, name in _NAMES.items()}
 
 
-@lru_cache(maxsize=50_000)
 def stem_in(language: str, word: str) -> str:
     """Marked with its language unless that is English, since one's stem may be another's unrelated word."""
-    if not (word.isascii() and word.isalpha()) or len(word) > LONGEST_STEMMED:
-        return word
+    return _remembered_stem(language, word) if _has_a_stem(word) else word
+
+
+@lru_cache(maxsize=1_024)
+def stems_of(word: str) -> frozenset[str]:
+    """Of a query's word. Its stems in other languages would crowd out those that texts have."""
+    return frozenset([_stem(language, word) for language in ("en", *_STEMMERS)] if _has_a_stem(word) else [word])
+
+
+def _has_a_stem(word: str) -> bool:
+    return word.isascii() and word.isalpha() and len(word) <= LONGEST_STEMMED
+
+
+def _stem(language: str, word: str) -> str:
     return f"{language}/{_STEMMERS[language](word)}" if language in _STEMMERS else stem(word)
 
 
-def stems_of(word: str) -> set[str]:
-    return {stem_in(language, word) for language in ("en", *_STEMMERS)}
+_remembered_stem = lru_cache(maxsize=50_000)(_stem)

@@ -2,6 +2,7 @@ import unicodedata
 
 import pytest
 
+from server.language import pieces, stems
 from server.language.ontology import WIDESPREAD, named, ontology
 from server.language.tokens import words
 
@@ -61,3 +62,11 @@ def test_a_tag_that_says_no_gives_no_category():
 )
 def test_a_phrase_names_just_its_kind(phrase, category):
     assert named(phrase, WIDESPREAD) == {category}
+
+
+def test_what_seldom_comes_twice_is_not_remembered():
+    remembered = len(pieces._remembered), stems._remembered_stem.cache_info().misses
+    found = pieces.words_of_long("A-4711-0815 2026-12-31 0.72915")
+    assert [stems.stem_in("de", word) for word in found[1:]] == ["4711", "0815", "2026", "12", "31", "0", "72915"]
+    assert {"bakri", "de/bakri"} <= stems.stems_of("bakries")
+    assert (len(pieces._remembered), stems._remembered_stem.cache_info().misses) == remembered
