@@ -35,7 +35,8 @@ _BY_ROOT = {"osmchange": "osm", "featurecollection": "gml"}
 _XML_ROOT = re.compile(
     rb"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.S | re.I
 )
-_JSON = re.compile(rb'[\s\x1e]*(\{\s*["}]|\[\s*[{\]])')
+# With a comment or a Markdown fence before it, it is faulty JSON rather than a table.
+_JSON = re.compile(rb'(?:[\s\x1e]+|(?://|```)[^\r\n]*|/\*.*?\*/)*+(\{\s*["}]|\[\s*[{\]])', re.S)
 _OPL = re.compile(rb"[nwr]-?\d+ [vdcTxN]")
 
 

@@ -21,7 +21,9 @@ _GEOGRAPHIC = re.compile(
 def is_geographic(path: Path) -> bool:
     """GeoJSON, or its kin from Esri and TopoJSON."""
     with path.open("rb") as file:
-        return bool(_GEOGRAPHIC.search(file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")))
+        head = file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    # GDAL cannot say what is wrong with a comment or a fence before it.
+    return bool(_GEOGRAPHIC.search(head)) and not head.lstrip().startswith((b"/", b"`"))
 
 
 def read(path: Path, name: str, options: Options) -> Iterator[Table]:

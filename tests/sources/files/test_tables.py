@@ -143,8 +143,10 @@ def test_projected_coordinates_may_be_grouped(tmp_path, written):
         ("", {}, "is empty"),
         ("<!DOCTYPE html><html><body>Sign in", {}, "web page"),
         (gzip.compress(CLEAN.encode())[:-20], {}, "cut short"),
+        ('// exported\n[{"name": "A", "lat": 1, "lon": 2}]', {}, "not valid JSON.*line 1"),
+        ('```json\n{"type": "FeatureCollection", "features": []}\n```', {}, "not valid JSON.*line 1"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_a_bad_file_says_why_and_loses_nothing(tmp_path, table, options, reason):
     before = loaded(saved(tmp_path / "places.csv", CLEAN))
