@@ -5,7 +5,9 @@ import math
 import sqlite3
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -117,6 +119,11 @@ class Gazetteer:
             " ORDER BY population DESC, geonames_id LIMIT ?",
             *(west, south, east, north, min_population, limit),
         )
+
+    def towns(self) -> Iterator[Place]:
+        """All of them, most populous first. As a list they would take over 100 MB."""
+        clauses = "FROM towns JOIN places USING (geonames_id) ORDER BY population DESC, geonames_id"
+        return starmap(Place, self._database.execute(f"SELECT {_COLUMNS} {clauses}"))
 
     def at(self, lat: float, lon: float) -> Whereabouts:
         """The town, region and country that a position most likely lies in. All are None on the open sea."""

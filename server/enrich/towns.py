@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,11 +60,9 @@ class _Atlas:
     def __init__(self) -> None:
         from pykdtree.kdtree import KDTree  # not scipy's: wherever that is installed, nltk spends 0.6 s importing it
 
-        self._towns = gazetteer().towns_in(-180, -90, 180, 90)  # the most populous first
-        vectors = _vectors(np.array([(town.lon, town.lat) for town in self._towns]))
-        self._reach = np.array([town.reach for town in self._towns])
-        self._region = np.array([town.region_id or -hash(town.country_code) for town in self._towns])
-        large = sum(town.population >= _LARGE_POPULATION for town in self._towns)
+        rows = map(_numbers_of, gazetteer().towns())
+        self._towns, self._region, population, self._reach, lon, lat = np.fromiter(rows, (float, 6)).T
+        vectors, large = _vectors(np.column_stack([lon, lat])), np.count_nonzero(population >= _LARGE_POPULATION)
         self._all, self._large = KDTree(vectors), KDTree(vectors[:large])
         self._address_of = lru_cache(maxsize=100_000)(self._address)
 
@@ -82,7 +80,7 @@ class _Atlas:
         ]
 
     def _address(self, number: int) -> Address:
-        town = self._towns[number]
+        town = cast(Place, gazetteer().get(int(self._towns[number])))
         region, country = gazetteer().region_of(town), gazetteer().country(town.country_code)
         return Address(
             town=town.name,
@@ -90,6 +88,11 @@ class _Atlas:
             country=country.name if country else "",
             country_code=town.country_code,
         )
+
+
+def _numbers_of(town: Place) -> tuple[float, ...]:
+    region = town.region_id or -hash(town.country_code)
+    return town.geonames_id, region, town.population, town.reach, town.lon, town.lat
 
 
 @cache
