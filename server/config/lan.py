@@ -6,8 +6,10 @@ import socket
 from typing import Any
 
 from server.common.errors import Refusal
+from server.config.refusing import refuse
 
 BEFORE_TRUST = ("/trust", "/static/", "/community/")  # what other nodes send is signed, and holds no secret
+FOR_PROGRAMS = ("/api/", "/ingest/", "/nominatim/", "/photon/", "/ogc/")
 _NOWHERE = ("192.0.2.1", 9)  # reserved for documentation
 
 
@@ -35,6 +37,9 @@ def plain_application() -> Any:
     async def guarded(scope: Any, receive: Any, send: Any) -> None:
         if is_loopback(scope["client"][0]) or (scope["type"] == "http" and scope["path"].startswith(BEFORE_TRUST)):
             await application(scope, receive, send)
+        elif scope["type"] == "http" and (scope["method"] != "GET" or scope["path"].startswith(FOR_PROGRAMS)):
+            # A tracker would follow a redirect, and take the page that it finds for an acknowledgement.
+            await refuse(send, 403, "Nothing was done. Use the HTTPS address, which the page at /trust gives.")
         elif scope["type"] == "http":
             await send({"type": "http.response.start", "status": 303, "headers": [(b"location", b"/trust")]})
             await send({"type": "http.response.body"})

@@ -21,7 +21,10 @@ def test_a_phone_is_led_from_the_printed_address_to_https(installation):
     with installation.serve("--lan", "--host", "127.0.0.1", "--no-demo") as server:
         printed = server.log.read_text()
         assert "█" in printed
-        assert server.http.get("/api/v1/session", headers=FROM_A_PHONE).headers["location"] == "/trust"
+        assert server.http.get("/", headers=FROM_A_PHONE).headers["location"] == "/trust"
+        for method, path in (("GET", "/api/v1/session"), ("GET", "/ingest/osmand?lat=1&lon=2"), ("POST", "/")):
+            refused = server.http.request(method, path, headers=FROM_A_PHONE)
+            assert (refused.status_code, "HTTPS" in refused.json()["detail"]) == (403, True)
         steps = server.http.get(re.search(r"http\S+/trust", printed)[0], headers=FROM_A_PHONE).text
         assert re.search(r"fingerprint is (.*)", printed)[1] in steps
         authority = server.http.get("/trust/hereabouts.crt", headers=FROM_A_PHONE).content
