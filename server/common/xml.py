@@ -4,7 +4,9 @@ import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+from server.common.printable import printable_lines
+
+_NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 
 def node(tag: str, /, *content: Element | str | None, **attributes: object) -> Element:
@@ -24,4 +26,4 @@ def document(root: Element) -> bytes:
 
 
 def legal(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text)
+    return _NOT_IN_XML.sub(" ", printable_lines(text))

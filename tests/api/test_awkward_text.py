@@ -159,6 +159,13 @@ def test_no_cell_is_a_formula_whatever_a_spreadsheet_splits_at(browser):
     )
 
 
+@pytest.mark.parametrize("ending", ["csv", "gpx"])
+def test_a_download_can_be_printed_to_a_terminal(browser, ending):
+    text = get(browser, f"/api/v1/search.{ending}", **AROUND).decode()
+    assert "[2J" in text
+    assert set(OBEYED.findall(text)) <= {"\r", "\t"}
+
+
 def test_other_tools_protocols(browser):
     everything = dict.fromkeys(("addressdetails", "extratags", "namedetails"), 1)
     for name in PLACES:

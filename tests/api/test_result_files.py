@@ -38,7 +38,7 @@ def test_gdal_reads_the_names_and_positions(client, tmp_path, ending, name):
 
 def test_in_csv_a_name_is_never_a_formula(client):
     rows = list(csv.DictReader(io.StringIO(fetch(client, "csv").content.decode("utf-8-sig"))))
-    assert [row["name"] for row in rows] == ["Kulma", f"'{ODD}"]
+    assert [row["name"] for row in rows] == ["Kulma", "'" + ODD.replace("\x0b", " ")]
     assert float(rows[0]["lat"]) == pytest.approx(HERE.lat, abs=1e-5)
 
 

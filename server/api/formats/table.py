@@ -5,6 +5,7 @@ import io
 import re
 
 from server.api.formats.found import Found
+from server.common.printable import printable_lines
 
 PROPERTIES = ("id", "name", "kind", "label", "address", "distance", "open", "starts", "ends", "url", "source")
 _SIGN = "[-=+@\uff0d\uff1d\uff0b\uff20]"  # or its full-width form
@@ -26,4 +27,4 @@ def write(found: Found) -> bytes:
 
 
 def _cell(value: object) -> object:
-    return _BEFORE_A_FORMULA.sub("'", value) if isinstance(value, str) else value
+    return _BEFORE_A_FORMULA.sub("'", printable_lines(value)) if isinstance(value, str) else value
