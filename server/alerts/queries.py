@@ -61,7 +61,9 @@ class Questions:
         )
         profile = self._owners.profile_of(subscription.owner)
         request = Request(text=target.q, kinds=frozenset(target.kinds), source=target.source, profile=profile, **where)
-        return Plan(request, self.sources[viewer], at, listings or self._listings[viewer])
+        plan = Plan(request, self.sources[viewer], at, listings or self._listings[viewer])
+        plan.offers_rivals = False
+        return plan
 
     def matching(self, subscription: Armed, area: Area, found: Entry | Listing, at: datetime) -> Match | None:
         return self.plan(subscription, area, at).matches(Listing((found,)) if isinstance(found, Entry) else found)

@@ -1,6 +1,7 @@
 """Takes the conditions out of folded text: order, distance, time, needs and what is not wanted."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, get_args
 
@@ -28,7 +29,7 @@ _PAST_DAYS = ("last_weekend", "last_week", "last_month", "yesterday")
 _GENRES = ("feeds", *(genre for genre in get_args(Genre) if genre != "feeds"))  # "news feeds" holds "news"
 _OTHERS = (
     "here", "nearest", "best", "within", "walkable", "bare distance", "open", "now", "always", "late", "later",
-    "tonight", "events", "but", "without", "not", "anything", "non",
+    "tonight", "events", "but", "without", "not", "anything", "non", "beyond", "unrecorded",
 )  # fmt: skip
 _TIMES = ("late", "always", "later", "tonight", "open", "now", "weekday", "holiday", "day and month", "month and day")
 _OF_DENIALS = ("denial", "deniable", "next condition", "next item", "denied too")
@@ -70,8 +71,9 @@ def _patterns_of_denials() -> dict[str, str]:
     condition = rf"(?:{time}|{reach}|{other}|{denial}|{place}(?= +\S))"
     following = rf"{ALTERNATIVE}|,?(?: {nor})? (?:{condition}|{need})"
     return {
-        # "Without gluten" is a need.
-        "denial": rf"(?<=\S) +(?!{need})(?:(?P<but>{any_of('but')})|{any_of('without')}|(?P<not>{any_of('not')})) +",
+        # "Without gluten" is a need, and "not far from" is near.
+        "denial": rf"(?<=\S) +(?!{need}|{any_of('within', 'near')})"
+        rf"(?:(?P<but>{any_of('but')})|{any_of('without')}|(?P<not>{any_of('not')})) +",
         "deniable": rf"{time}(?: (?:{nor} )?{time})*|{reach}|{place}",
         "next condition": following,
         "next item": rf"{following}|,| {nor} ",
@@ -108,7 +110,9 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
     if not _any_condition().search(folded):
         return folded, {}
     text, conditions = _Text(folded), dict[str, Any]()
-    excluded, unmet = _take_denials(text)  # first, or "not open now" would be open now
+    # These go first, or "not open now" would be open now, and "over 1 km away" within it.
+    opposites = [*_take_beyond(text), *_take_unrecorded(text)]
+    excluded, unmet = _take_denials(text)
     # Longer phrases go first: "le plus proche" holds "proche", and "heute Abend" holds "heute".
     conditions["here"] = _take_here(text)
     past = _take_past(text)
@@ -122,7 +126,7 @@ def take_conditions(folded: str) -> tuple[str, dict[str, Any]]:
     conditions["only_events"] = bool(text.take("events"))
     conditions["genre"] = not conditions["only_events"] and next(filter(text.take, _GENRES), None)
     conditions["excluded"] = tuple(filter(None, [*excluded, _take_leading_denial(text)]))
-    conditions["unmet"] = tuple(unmet)
+    conditions["unmet"] = (*opposites, *unmet)
     conditions["needs"] = frozenset(need for need in phrasebook().needs if text.take(need, _NEED))
     while text.take("any need", _NEED):
         conditions["any_need"] = True
@@ -172,6 +176,29 @@ def _everyday_kind(text: str) -> Words:
     subject = before_any_place(text)
     is_everyday = any(kind in ontology().common or kind.startswith("cuisine/") for kind in names_a_kind(subject))
     return subject if is_everyday else ()
+
+
+def _take_beyond(text: _Text) -> Iterator[Denial]:
+    """As in "hotel far from the station". "Floods over 2 m" has a depth, and "1 km away from home" is within it."""
+    if not (found := text.find("beyond")) or not words(subject := text.left[: found.start()]):
+        return
+    nearness = [each for key in ("within", "near") for each in expression(key).finditer(text.left)]
+    overlapping = [each for each in nearness if each.start() < found.end() <= each.end()]
+    if any(each.start() <= found.start() for each in overlapping):
+        return
+    if overlapping or _everyday_kind(take_conditions(subject)[0]):
+        end = _end_of("next condition", text.left, max(each.end() for each in (found, *overlapping)))
+        yield Denial(words(text.left[found.start() : end]))
+        text.left = f"{subject.rstrip()} {text.left[end:].lstrip()}"
+
+
+def _take_unrecorded(text: _Text) -> Iterator[Denial]:
+    """As in "alcohol-free bar". "Car-free day" is an event."""
+    if found := text.find("unrecorded"):
+        (rest := _Text(text.left)).drop(found)
+        if not rest.find("unrecorded") and _everyday_kind(take_conditions(rest.left)[0]):
+            text.left = rest.left
+            yield Denial(words(found[0]))
 
 
 def _take_denials(text: _Text) -> tuple[list[Words], list[Denial]]:

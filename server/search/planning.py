@@ -33,7 +33,7 @@ from server.search.status_order import Contender, contenders
 from server.search.text_planning import is_only_for_texts, is_question, with_texts
 from server.search.text_readings import as_written
 from server.search.text_shortlist import TextSearch
-from server.search.ways import Subject, is_no_need, subject_of
+from server.search.ways import Subject, is_no_need, may_be_a_brand, subject_of
 
 NOWHERE = Point(0.0, 0.0)
 MOST_TOWNS = 3
@@ -46,6 +46,7 @@ _LOOSE = frozenset({"spelling", "spare word", "street", "nearest kind", "encoder
 
 class Plan:
     uses_encoder = True
+    offers_rivals = True  # of a brand, after its own places
 
     def __init__(
         self,
@@ -310,8 +311,8 @@ class Plan:
             as_kind = reading.mode == "kind" or (len(subjects) > 1 and subject.as_kind)
             if as_kind and subject.as_kind:
                 ways.append(subject.as_kind)
-            elif asked.order == "nearest" and is_no_need(words, subject) and self._names.is_something_called(words):
-                ways += (way for way in subject.ways if way.manner not in ABOUT_KINDS)  # no score puts it first
+            elif self._is_only_a_name(asked, words, subject):
+                ways += (way for way in subject.ways if way.manner not in ABOUT_KINDS)
             else:
                 ways += subject.ways
             if self.request.unfinished and asked.where is None:
@@ -330,6 +331,16 @@ class Plan:
         yield from (way._replace(clause=way.clause + needs) for way in ways)
         if needs and not asked.where and not asked.when:  # "Vegan Corner" need not be tagged to be found
             yield from subject_of(asked.literal, self._languages, literal=True).ways
+
+    def _is_only_a_name(self, asked: Interpretation, words: Words, subject: Subject) -> bool:
+        """Where no score would put the places of that name before the others."""
+        is_by_distance = asked.order == "nearest"
+        if is_by_distance and is_no_need(words, subject) and self._names.is_something_called(words):
+            return True
+        return (is_by_distance or not self.offers_rivals) and self.is_a_brand(words, subject)
+
+    def is_a_brand(self, words: Words, subject: Subject) -> bool:
+        return may_be_a_brand(words, subject) and self._names.has_a_place_called([words])
 
     def _may_be_a_kind(self, position: int) -> bool:
         subjects = self.subjects(position)

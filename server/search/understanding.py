@@ -28,6 +28,7 @@ NOTES = {
     "street": "That house number is not known, so this is the street.",
 }
 A_GUESS = "Nothing is called so. These are a guess at the kind of place."
+RIVALS = "No place of that name fits as well, so others of its kind come first."
 MANY_SENSES = 3
 
 
@@ -105,13 +106,16 @@ def understanding_of(plan: Plan, attempt: Attempt, best: Score | None, shown: Se
     is_a_text = bool(shown) and shown[0].entry.record.kind in PROSE_KINDS
     is_for_places = bool(query.ways) and not is_a_text
     notes = [NOTES[best.manner]] if best and best.manner in NOTES else []
-    if best and _is_a_guess_at_a_kind(best, attempt):
+    subjects = zip(plan.interpretations[position].subjects, plan.subjects(position), strict=True)
+    if best and about_kinds and any(plan.is_a_brand(*each) for each in subjects):
+        notes.append(RIVALS)
+    elif best and _is_a_guess_at_a_kind(best, attempt):
         notes.append(A_GUESS)
     notes += (f"“{' '.join(each.said)}” was not understood, so these may not meet it." for each in query.asked.unmet)
     unplaced = next((each.where for each in plan.interpretations[:position] if each.where), None)
     if (
         unplaced
-        and unplaced.relation == "near"
+        and (unplaced.relation == "near" or (best is None and not plan.reference(0)))
         and not unplaced.is_a_guess
         and query.asked.where is None
         and (best is None or notes)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from server.index import terms
 from server.index.terms import Clause, address_term, category_term, detail_term, prose_term, whole_name_term
 from server.language import wordnet
+from server.language.everyday import in_english
 from server.language.expansion import Expansion, Stage, expand, is_a_landform
 from server.language.ontology import Bond, meanings, named
 from server.language.phrasebook import phrasebook
@@ -53,8 +54,20 @@ def _subject_of(words: Words, languages: frozenset[str], literal: bool, with_enc
 
 def is_no_need(words: Words, subject: Subject) -> bool:
     """As "Starbucks" is not, though it suggests cafés."""
-    is_offered = subject.expansion.named or any(each.bond == Bond.OFFER for each in meanings(" ".join(words)))
-    return not is_offered and not all(map(wordnet.is_in_use, phrasebook().content(words)))
+    return not _is_offered(words, subject) and not all(map(wordnet.is_in_use, phrasebook().content(words)))
+
+
+def may_be_a_brand(words: Words, subject: Subject) -> bool:
+    """As "Lidl" and "Burger King" may, which suggest kinds of place without saying what those are or offer."""
+    if not subject.expansion.kinds or _is_offered(words, subject):
+        return False
+    if is_no_need(words, subject):
+        return not in_english(words, phrasebook().filler, most_unknown=0)
+    return len(phrasebook().content(words)) > 1 and subject.expansion.stage == Stage.ENCODER
+
+
+def _is_offered(words: Words, subject: Subject) -> bool:
+    return bool(subject.expansion.named) or any(each.bond == Bond.OFFER for each in meanings(" ".join(words)))
 
 
 def expansion_of(words: Words, languages: frozenset[str], *, guess: bool = False) -> Expansion:

@@ -6,8 +6,9 @@ import shapely
 from server.alerts import following
 from server.catalog.records import Address
 from server.geo.box import Box
+from server.search.understanding import RIVALS
 from tests.support.people import circle, fix
-from tests.support.worlds import HERE, away, place, store
+from tests.support.worlds import HERE, away, names, place, store, understood
 
 FLOODED = shapely.box(*Box.around(HERE, 30_000)).__geo_interface__
 
@@ -57,6 +58,27 @@ def test_a_first_load_alerts_only_for_current_events(owner):
     assert owner.new("title") == ["On"]
     store([*first, place("New café"), place("Far café", 2_000)])
     assert owner.new("title") == ["New café"]
+
+
+def test_a_brand_alerts_for_none_of_its_rivals_which_a_search_offers_with_a_note(owner):
+    first = [place("Lidl", 5_000, "shop/supermarket")]
+    store(first)
+    owner.subscribe("match", q="Lidl", **circle(1_000))
+    first.append(place("Foo Foods", 100, "shop/supermarket"))
+    store(first)
+    assert owner.new("title") == []
+    assert (names("Lidl 200m"), RIVALS in understood("Lidl 200m")["notes"]) == (["Foo Foods"], True)
+    store([*first, place("Lidl Kamppi", 150, "shop/supermarket")])
+    assert owner.new("title") == ["Lidl Kamppi"]
+    assert RIVALS not in understood("Lidl 200m")["notes"]
+
+
+def test_a_need_alerts_though_a_place_has_its_name(owner):
+    first = [place("Bread", 5_000, "shop/clothes")]
+    store(first)
+    owner.subscribe("match", q="bread", **circle(1_000))
+    store([*first, place("Kanniston", 100, "shop/bakery")])
+    assert owner.new("title") == ["Kanniston"]
 
 
 def test_a_subscriber_hears_only_of_what_they_may_see(owner, person):

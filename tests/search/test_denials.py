@@ -61,6 +61,15 @@ def plan(text):
         "cafe not near Bulevardi 3, Helsinki",
         "cafe not near 60.17, 24.94",
         "cafe not within 150 m of Savotta",
+        "cafe at least 150 m from Savotta",
+        "cafe over 150m away",
+        "cafe far from Savotta",
+        "cafe away from Savotta",
+        "cafe mehr als 150 m vom Bahnhof",
+        "cafe à plus de 150 m de la gare",
+        "cafe closed now",
+        "non-smoking cafe",
+        "alcohol-free cafe",
     ],
 )
 def test_a_denial_that_cannot_be_honoured_gives_the_kind_and_a_note_and_goes_to_no_peer(text):
@@ -69,6 +78,34 @@ def test_a_denial_that_cannot_be_honoured_gives_the_kind_and_a_note_and_goes_to_
     assert (read["where"], read["when"], read["within"], read["without"]) == (None, None, None, [])
     assert sum("was not understood" in note for note in read["notes"]) == 1
     assert {each.question.subjects for each in questions_for(plan(text))} == {(("cafe",),)}
+
+
+@pytest.mark.parametrize(
+    ("text", "within"),
+    [
+        ("cafe not far from Savotta", None),
+        ("cafe pas loin de Savotta", None),
+        ("cafe no more than 150 m from Savotta", 150),
+        ("cafe 150 m away from Savotta", 150),
+    ],
+)
+def test_what_only_sounds_far_is_near(text, within):
+    read = understood(text)
+    assert (read["where"]["name"], read["within"]) == ("Savotta", within)
+    assert not any("was not understood" in note for note in read["notes"])
+
+
+@pytest.mark.parametrize("text", ["floods over 2 m", "sugar free week", "school closed today"])
+def test_news_and_events_keep_such_words(text):
+    assert parse(text)[0].unmet == ()
+
+
+def test_the_size_of_a_party_is_no_part_of_what_is_sought():
+    assert names("pizza for 4 people") == names("pizza for 2") == names("pizza") != []
+
+
+def test_an_unknown_area_is_named():
+    assert any("No place called “90210”" in note for note in understood("cafe in 90210")["notes"])
 
 
 def test_the_other_conditions_stand():
