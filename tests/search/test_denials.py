@@ -84,6 +84,7 @@ def test_a_denial_that_cannot_be_honoured_gives_the_kind_and_a_note_and_goes_to_
     ("text", "within"),
     [
         ("cafe not far from Savotta", None),
+        ("cafe not too far from Savotta", None),
         ("cafe pas loin de Savotta", None),
         ("cafe no more than 150 m from Savotta", 150),
         ("cafe 150 m away from Savotta", 150),
