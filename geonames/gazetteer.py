@@ -122,8 +122,7 @@ class Gazetteer:
 
     def towns(self) -> Iterator[Place]:
         """All of them, most populous first. As a list they would take over 100 MB."""
-        clauses = "FROM towns JOIN places USING (geonames_id) ORDER BY population DESC, geonames_id"
-        return starmap(Place, self._database.execute(f"SELECT {_COLUMNS} {clauses}"))
+        return self._each_place("FROM towns JOIN places USING (geonames_id) ORDER BY population DESC, geonames_id")
 
     def at(self, lat: float, lon: float) -> Whereabouts:
         """The town, region and country that a position most likely lies in. All are None on the open sea."""
@@ -192,7 +191,10 @@ class Gazetteer:
         return sorted((metres, town) for metres, town in measured if metres <= radius)
 
     def _places(self, clauses: str, *parameters: float | str) -> list[Place]:
-        return [Place(*row) for row in self._database.execute(f"SELECT {_COLUMNS} {clauses}", parameters)]
+        return list(self._each_place(clauses, *parameters))
+
+    def _each_place(self, clauses: str, *parameters: float | str) -> Iterator[Place]:
+        return starmap(Place, self._database.execute(f"SELECT {_COLUMNS} {clauses}", parameters))
 
     @property
     def _database(self) -> sqlite3.Connection:

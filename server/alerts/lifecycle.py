@@ -46,7 +46,7 @@ def set_group(device: Device, group: str, built: Built | None = None) -> None:
                 areas = (built or {}).get(subscription.definition)
                 if areas is None:
                     areas = stored_areas(subscription.pk, definition) if sights[0].latest else ()
-                subscriptions.start_watching(subscription, areas, sights)
+                subscriptions.start_watching(subscription, definition, areas, sights)
 
 
 def end_shares(shares: QuerySet[Share]) -> int:

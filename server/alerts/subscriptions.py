@@ -78,8 +78,8 @@ def revise(ids: list[int]) -> None:
     wake("decider")
 
 
-def start_watching(subscription: Subscription, areas: tuple[Area, ...], sights: list[Sight]) -> None:
-    _watch(_armed(subscription, decode(subscription.definition), areas), sights)
+def start_watching(saved: Subscription, definition: Definition, areas: tuple[Area, ...], sights: list[Sight]) -> None:
+    _watch(_armed(saved, definition, areas), sights)
 
 
 def _watch(armed: Armed, sights: list[Sight]) -> None:
